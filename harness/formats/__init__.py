@@ -1,0 +1,1 @@
+"""Files as users write them, to values and back."""

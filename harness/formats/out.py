@@ -1,0 +1,68 @@
+"""Read .out reports, and the optimiser's own words."""
+
+import re
+
+from harness import storage
+from harness.errors import FileError
+from harness.values.reference import Printed, Report
+
+# The C program's words, then the Python port's.
+_STOPS = {
+    1: ("GRADIENT STOPPING",),
+    2: ("PARAMETER STOPPING", "STEP STOPPING"),
+    3: ("LAST GLOBAL STEP", "RELATIVE GRADIENT SMALL"),
+    4: ("ITERATION LIMIT", "INITIAL GRADIENT SMALL"),
+    5: ("FIVE CONSECUTIVE", "MAXIMUM CONSECUTIVE"),
+}
+_NUMBER = r"([+-]?(?:\d{1,320}(?:\.\d{1,30})?|nan|inf))"
+_STOP = re.compile(rf"AFTER (\d{{1,9}}) ITERATIONS \[GRADIENT NORM = *(?:{_NUMBER}|N/A)\]")
+_ESTIMATE = re.compile(rf"^[ \t]*{_NUMBER}[ \t]*\( *{_NUMBER}\)[ \t]*\[ *(\d{{1,9}})\]", re.M)
+_TRACE = re.compile(rf"F: {_NUMBER}")
+_DECLARED = re.compile(r"^Parameters[ \t]*:[ \t]*(\d{1,9})", re.M)
+
+
+def read_termcode(text: str) -> int | None:
+    """The line about convergence is printed for every termcode; the one above it tells."""
+    found = (code for code, phrases in _STOPS.items() for words in phrases if words in text)
+    return next(found, None)
+
+
+def read_stop(text: str) -> tuple[int | None, Printed | None]:
+    """The iterations and the gradient norm."""
+    if not (stop := _STOP.search(text)):
+        return None, None
+    return int(stop[1]), Printed.parse(stop[2]) if stop[2] else None
+
+
+def read_trace(text: str) -> tuple[float, ...]:
+    """The objective at each iteration, divided by its first value."""
+    return tuple(map(float, _TRACE.findall(text)))
+
+
+def read_out(content: bytes, path: str) -> Report:
+    text = storage.decode(content)
+    if not (loglik := _labelled("logelf", text)):
+        raise FileError(path, None, "is not a whole fue report: it has no `logelf:` line")
+    termcode = read_termcode(text)
+    iterations, gradient_norm = read_stop(text)
+    if iterations is not None and termcode is None:
+        raise FileError(path, None, "does not say which stopping rule ended the search")
+    rows = sorted(_ESTIMATE.findall(text), key=lambda row: int(row[2]))
+    if (declared := _DECLARED.search(text)) and int(declared[1]) != len(rows):
+        raise FileError(path, None, f"declares {declared[1]} parameters and prints {len(rows)}")
+    return Report(
+        loglik=loglik,
+        termcode=termcode,
+        iterations=iterations,
+        gradient_norm=gradient_norm,
+        sigma2=_labelled("sigma2", text),
+        estimates=tuple(Printed.parse(row[0]) for row in rows),
+        std_errors=tuple(Printed.parse(row[1]) for row in rows),
+        finite_differences="Standard errors: fdhess" in text,
+    )
+
+
+def _labelled(label: str, text: str) -> Printed | None:
+    # The look-ahead refuses a number that is cut off or has a decimal comma.
+    found = re.search(rf"^[ \t]*{label}:[ \t]*{_NUMBER}(?=\s)", text, re.M)
+    return Printed.parse(found[1]) if found else None

@@ -1,0 +1,112 @@
+"""The lexical layer of .inp files: sections of lines of fields, and the numbers in them."""
+
+import math
+import re
+from typing import NamedTuple
+
+from harness.errors import FileError
+
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+INTEGER = re.compile(r"[+-]?\d{1,9}(\.0*)?", re.ASCII)
+COMMA_DECIMAL = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?", re.ASCII)
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
+
+
+class Line(NamedTuple):
+    number: int
+    fields: list[str]
+
+
+Section = list[Line]
+
+
+def split_sections(text: str) -> list[Section]:
+    """The sections that hold anything. The words on a `**` line mean nothing."""
+    # Spreadsheets add separators and quotes; word processors add the Unicode minus.
+    text = text.partition("\x1a")[0].replace(";", " ").replace('"', " ").replace("−", "-")
+    sections: list[Section] = []
+    lines: list[Line] | None = None
+    for number, row in enumerate(text.split("\n"), 1):
+        fields = row.split()
+        if not fields:
+            continue
+        if fields[0].startswith("**"):
+            lines = []
+        elif lines is not None and fields[0][0] != "*":
+            if not lines:
+                sections.append(lines)
+            lines.append(Line(number, fields))
+    return sections
+
+
+def quoted(field: str) -> str:
+    return repr(field if len(field) <= 40 else field[:40] + "…")
+
+
+class Cursor:
+    """Walks the sections of one file, and words each error with file and line."""
+
+    def __init__(self, path: str, sections: list[Section]) -> None:
+        self.path = path
+        self.sections = sections
+        self.position = 0
+
+    def error(self, line: Line | None, cause: str) -> FileError:
+        return FileError(self.path, line.number if line else None, cause)
+
+    def peek(self, ahead: int = 0) -> Section:
+        found = self.sections[self.position + ahead : self.position + ahead + 1]
+        return found[0] if found else []
+
+    def lines(self, what: str) -> list[Line]:
+        if not (lines := self.peek()):
+            raise self.error(self.sections[-1][-1], f"the file ends before {what}")
+        self.position += 1
+        return lines
+
+    def line(self, what: str) -> Line:
+        """A section that has a single line."""
+        first, *others = self.lines(what)
+        if others:
+            raise self.error(others[0], f"one line expected for {what}; is a ** line missing?")
+        return first
+
+    def joined(self, what: str) -> Line:
+        """A section whose fields may run over several lines."""
+        lines = self.lines(what)
+        return Line(lines[0].number, [field for line in lines for field in line.fields])
+
+    def expect_fields(self, line: Line, count: int, what: str) -> None:
+        if len(line.fields) != count:
+            raise self.error(line, f"{what}: {count} expected, {len(line.fields)} found")
+
+    def number(self, line: Line, field: str, what: str) -> float:
+        if THOUSANDS.fullmatch(field):
+            raise self.error(
+                line,
+                f"the comma in {quoted(field)} may be a decimal comma or a thousands separator; "
+                "write the number with a decimal point and no separator",
+            )
+        written = field.replace(",", ".") if COMMA_DECIMAL.fullmatch(field) else field
+        if not NUMBER.fullmatch(written) or not math.isfinite(float(written)):
+            hint = "; separate fields with spaces, not commas" if "," in field else ""
+            raise self.error(line, f"{what} is not a finite number: {quoted(field)}{hint}")
+        return float(written)
+
+    def integer(self, line: Line, field: str, what: str, least: int, most: int) -> int:
+        if not INTEGER.fullmatch(field):
+            raise self.error(
+                line, f"{what} must be a whole number from {least} to {most:,}, not {quoted(field)}"
+            )
+        value = int(field.partition(".")[0])
+        if value < least:
+            bound = "cannot be negative" if least == 0 else f"must be at least {least}"
+            raise self.error(line, f"{what} {bound}, and is {value}")
+        if value > most:
+            raise self.error(line, f"{what} is {value:,}, above the limit of {most:,}")
+        return value
+
+    def flag(self, line: Line, field: str) -> bool:
+        if not INTEGER.fullmatch(field) or float(field) not in (0, 1):
+            raise self.error(line, f"a flag is 0 or 1, not {quoted(field)}")
+        return float(field) == 1

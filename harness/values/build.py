@@ -1,0 +1,73 @@
+"""A build is data: how to compile the engine, and the arithmetic that it must show."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from harness.values.fit import Positive
+
+Target = Literal["x86_64", "i686", "aarch64"]
+
+
+class Edit(Struct, frozen=True, forbid_unknown_fields=True):
+    file: str
+    find: Annotated[str, Meta(min_length=1)]
+    replace: str
+
+
+class Arithmetic(Struct, frozen=True, forbid_unknown_fields=True):
+    word_bits: int
+    macheps: float  # as the engine's own cmacheps() measures it
+    fused: bool = False  # whether a*b+c is rounded once
+
+
+class Build(Struct, frozen=True, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$")]
+    target: Target
+    flags: tuple[str, ...]
+    proves: Arithmetic
+    description: str = ""
+    compiler: Annotated[str, Meta(pattern=r"^(gcc|clang)(-[0-9]+)?$")] = "gcc"
+    platform: Literal["linux/amd64", "linux/arm64"] = "linux/amd64"
+    emulate: bool = False
+    tolerances: Literal["measured", "library"] = "measured"
+    macheps: Positive | None = None
+    gradtol: Positive | None = None
+    steptol: Positive | None = None
+    edits: tuple[Edit, ...] = ()
+
+
+class Provenance(Struct, frozen=True):
+    """Where one compiled engine came from, and what ran it."""
+
+    build: str
+    engine: str
+    engine_sha256: str
+    driver_sha256: str
+    binary_sha256: str
+    backend: str
+    image: str | None
+    compiler: str
+    target: str
+    flags: tuple[str, ...]
+    gsl: str
+    libc: str
+    cpu: str
+    emulator: str | None
+    arithmetic: Arithmetic
+    macheps: float
+    gradtol: float
+    steptol: float
+
+    def platform(self) -> str:
+        """Everything but the engine's source that can change a rounding."""
+        machine = f"{self.emulator} on {self.cpu}" if self.emulator else self.cpu
+        compiler = " ".join((self.compiler, self.target, *self.flags))
+        return f"{compiler}; libc {self.libc}; GSL {self.gsl}; {machine}"
+
+
+class Releases(Struct, frozen=True, forbid_unknown_fields=True):
+    """The engine's releases by sdist hash, and the one that the baselines belong to."""
+
+    pinned: str
+    releases: dict[str, str]

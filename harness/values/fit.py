@@ -1,0 +1,90 @@
+"""What is asked of the engine, and what it answers."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from harness.values.model import Model
+
+Status = Literal["ok", "invalid", "refused", "nothing_free", "unsupported", "crash", "timeout"]
+Rounding = Literal["nearest", "down", "up", "zero"]
+Positive = Annotated[float, Meta(gt=0, le=1)]
+
+TERMCODES = {
+    1: "the gradient test was met",
+    2: "the iterates froze, which need not be a maximum",
+    3: "the line search found no better point",
+    4: "the iteration limit was reached",
+    5: "five steps in a row had maximum length, so the likelihood may be unbounded",
+}
+FINITE_DIFFERENCES = 1
+SE_METHODS = {
+    0: "the search's BFGS Hessian",
+    FINITE_DIFFERENCES: "a finite-difference Hessian",
+    2: "BFGS, as the optimum is on the boundary",
+    3: "BFGS, as the Hessian is not positive definite",
+    4: "none, as the optimum is on the boundary",
+    5: "none, as the Hessian is not positive definite",
+}
+
+
+class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Overrides for one fit. None leaves the choice to the build and the engine."""
+
+    macheps: Positive | None = None
+    gradtol: Positive | None = None
+    steptol: Positive | None = None
+    max_iterations: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
+    hessian: Literal["bfgs", "differences"] | None = None
+    likelihood: Literal["exact", "approximate"] | None = None
+    invertible: bool | None = None
+    rounding: Rounding = "nearest"
+    trace: bool = False
+
+
+class Request(Struct, frozen=True):
+    model: Model
+    settings: Settings = Settings()
+
+
+class Fit(Struct, frozen=True, omit_defaults=True):
+    """One answer. Every number in it is finite; only `ok` has a likelihood and estimates."""
+
+    status: Status
+    message: str = ""
+    ifault: int | None = None
+    termcode: int | None = None
+    announced: int | None = None  # the termcode that the engine's printed words stand for
+    iterations: int | None = None
+    gradient_norm: float | None = None
+    scaled_gradient: float | None = None
+    loglik: float | None = None
+    placeholder_loglik: float | None = None  # what the engine returns when nothing is free
+    sigma2: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    estimates: tuple[float, ...] = ()
+    se_method: int | None = None
+    std_errors: tuple[float, ...] = ()
+    covariance: tuple[float, ...] = ()
+    residuals: tuple[float, ...] = ()
+    macheps: float | None = None
+    gradtol: float | None = None
+    steptol: float | None = None
+    defaults: dict[str, float] = {}  # the engine's own settings that are not zero
+    trace: tuple[float, ...] = ()
+    cpu_seconds: float = 0.0
+
+    @property
+    def converged(self) -> bool:
+        return self.status == "ok" and self.termcode == 1
+
+    def outcome(self) -> str:
+        """The fit in a few words."""
+        if self.status != "ok":
+            return f"{self.status} ({self.message})" if self.message else self.status
+        return f"termcode {self.termcode}, {self.iterations} iterations, logL {self.loglik:.10f}"
+
+
+def termcode_in_words(termcode: int | None) -> str:
+    return TERMCODES.get(termcode or 0, "no known stopping rule")
