@@ -1,0 +1,447 @@
+/* The harness's driver for the fue engine.  SPDX-License-Identifier: GPL-2.0-or-later
+ *
+ *     driver REQUESTS JOBS SECONDS
+ *
+ * REQUESTS holds doubles, laid out by harness/engine/wire.py, and is deleted. Each runs in a
+ * process of its own, so a crash, a hang or exit() costs that request alone. Each answer is one
+ * line of JSON on stdout, in the order in which they finish.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fenv.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <gnu/libc-version.h>
+#include <gsl/gsl_version.h>
+
+#include "fue_api.h"
+#include "engine_features.h" /* generated from fue_api.h: which fields this engine has */
+
+extern double macheps;
+extern FILE *outputv;
+double cmacheps(void);
+
+enum { FIT, PROBE, WORKLOAD };
+enum { LOG_BYTES = 1 << 20, LOG_TAIL = 240, LAST_WORDS = 300 };
+#define MEMORY_BYTES (2048UL << 20)
+
+/* ---- JSON ---- */
+
+static FILE *out;
+
+static void put_value(double value)
+{
+    uint64_t bits; /* isfinite() is compiled away by -ffast-math */
+    memcpy(&bits, &value, sizeof bits);
+    if ((bits >> 52 & 0x7ff) == 0x7ff) fputs("null", out);
+    else fprintf(out, "%.17g", value);
+}
+
+static void put_number(const char *key, double value)
+{
+    fprintf(out, ",\"%s\":", key);
+    put_value(value);
+}
+
+static void put_array(const char *key, const double *values, int count)
+{
+    fprintf(out, ",\"%s\":[", key);
+    for (int i = 0; i < count; i++) {
+        if (i) fputc(',', out);
+        put_value(values[i]);
+    }
+    fputc(']', out);
+}
+
+static void put_text(const char *key, const char *text, size_t length)
+{
+    fprintf(out, ",\"%s\":\"", key);
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = text[i];
+        if (c < ' ' || c > '~' || c == '"' || c == '\\') fprintf(out, "\\u%04x", c);
+        else fputc(c, out);
+    }
+    fputc('"', out);
+}
+
+static void put_string(const char *key, const char *text) { put_text(key, text, strlen(text)); }
+
+static void finish(void)
+{
+    fputs("}\n", out);
+    fflush(out);
+    exit(0); /* not _exit: a coverage build writes its counts now */
+}
+
+static void unsupported(const char *feature)
+{
+    put_string("unsupported", feature);
+    finish();
+}
+
+/* ---- One request ---- */
+
+static double *cursor;
+static FueModelSpec spec;
+static char engine_log[LOG_BYTES];
+
+static double next(void) { return *cursor++; }
+
+static int next_count(int capacity, const char *feature)
+{
+    int count = (int)next();
+    if (count > capacity) unsupported(feature);
+    return count;
+}
+
+static double *next_series(void)
+{
+    cursor += spec.nobs;
+    return cursor - spec.nobs;
+}
+
+static int read_polynomial(double *values, int *free_flags)
+{
+    int count = next_count(FUE_MAX_POLYORD, "a polynomial of this order");
+    for (int i = 0; i < count; i++) {
+        values[i] = next();
+        free_flags[i] = (int)next();
+    }
+    return count;
+}
+
+static int read_factors(FueFactor *factors)
+{
+    int count = next_count(FUE_MAX_FACTORS, "this many factors");
+    for (int i = 0; i < count; i++)
+        factors[i].order = read_polynomial(factors[i].coefs, factors[i].coef_free);
+    return count;
+}
+
+static int read_fixed_factors(double *frequencies, double *values, int *free_flags)
+{
+    int count = next_count(FUE_MAX_FACTORS, "this many factors");
+    for (int i = 0; i < count; i++) {
+        frequencies[i] = next();
+        read_polynomial(&values[i], &free_flags[i]);
+    }
+    return count;
+}
+
+/* Engines before 0.1.9 fit a wrong model in silence when given a code that they lack. */
+#ifndef FUE_ITV_COMPIMP
+#define FUE_ITV_COMPIMP -1
+#endif
+#ifndef FUE_ITV_EASTER
+#define FUE_ITV_EASTER -1
+#endif
+#ifndef FUE_ITV_TREND
+#define FUE_ITV_TREND -1
+#endif
+
+static void read_input(FueIntervention *input)
+{
+    static const struct { int code; const char *name; } kinds[] = {
+        {FUE_ITV_PULSE, "impulse"}, {FUE_ITV_COMPIMP, "compimp"}, {FUE_ITV_STEP, "step"},
+        {FUE_ITV_RAMP, "ramp"},     {FUE_ITV_COS, "cos"},         {FUE_ITV_SIN, "sin"},
+        {FUE_ITV_ALTER, "alter"},   {FUE_ITV_EASTER, "easter"},   {FUE_ITV_TREND, "trend"},
+        {FUE_ITV_CUSTOM, "regressor"}};
+    int kind = (int)next();
+    if (kinds[kind].code < 0) unsupported(kinds[kind].name);
+    input->type = kinds[kind].code;
+    input->obs_index = (int)next();
+    input->harmonic = next();
+    input->nomega = read_polynomial(input->omega, input->omega_free) - 1;
+    input->ndelta = read_polynomial(input->delta, input->delta_free);
+    input->indicator_data = input->type == FUE_ITV_CUSTOM ? next_series() : NULL;
+}
+
+static void read_model(void)
+{
+    spec.nobs = (int)next();
+    spec.data = next_series();
+    spec.sper = (int)next();
+    spec.numbering = (int)next();
+    spec.begtime = (int)next();
+    spec.begyear = (int)next();
+    spec.boxlam = next();
+    spec.refactor = next();
+    spec.nrdiff = (int)next();
+    spec.nadiff = (int)next();
+    spec.mu0 = next();
+    spec.estimate_mu = (int)next();
+    for (int left = (int)next(); left > 0; left--) {
+        if (spec.sper != 4 && spec.sper != 12)
+            unsupported("factors of the yearly difference at this frequency");
+        spec.ifadf[(int)next()] = 1;
+    }
+    spec.ninterventions = next_count(FUE_MAX_DETVARS, "this many inputs");
+    for (int i = 0; i < spec.ninterventions; i++) read_input(&spec.interventions[i]);
+    spec.nar1 = read_factors(spec.ar1);
+    spec.nar2 = read_factors(spec.ar2);
+    spec.nma1 = read_factors(spec.ma1);
+    spec.nma2 = read_factors(spec.ma2);
+    spec.nar1f = read_fixed_factors(spec.ar1f_freq, spec.ar1f_coef, spec.ar1f_free);
+    spec.nma1f = read_fixed_factors(spec.ma1f_freq, spec.ma1f_coef, spec.ma1f_free);
+}
+
+/* The driver overrides some defaults, so a change to them would otherwise go unseen. */
+static void report_defaults(void)
+{
+    memset(&spec, 0x11, sizeof spec); /* a field that fue_defaults forgets must show */
+    fue_defaults(&spec);
+    fputs("\"defaults\":{\"macheps\":", out);
+    put_value(macheps);
+#define REPORT(field) if (spec.field != 0) put_number(#field, (double)spec.field);
+    SPEC_SCALARS(REPORT)
+    fputc('}', out);
+}
+
+#define OVERRIDE(field) do { double value = next(); if (value >= 0) field = value; } while (0)
+
+static void read_settings(void)
+{
+    if (next()) { /* as the original programs do, and the library does not */
+        macheps = cmacheps();
+        spec.grtol = pow(macheps, 1.1 / 3.0);
+        spec.sptol = pow(macheps, 2.0 / 3.0);
+    }
+    OVERRIDE(macheps);
+    OVERRIDE(spec.grtol);
+    OVERRIDE(spec.sptol);
+    OVERRIDE(spec.maxits);
+    OVERRIDE(spec.eml);
+    OVERRIDE(spec.chkma);
+#ifdef SPEC_HAS_hessian_bfgs
+    OVERRIDE(spec.hessian_bfgs);
+#else
+    if (next() == 0) unsupported("a finite-difference Hessian");
+#endif
+    put_number("macheps", macheps);
+    put_number("gradtol", spec.grtol);
+    put_number("steptol", spec.sptol);
+}
+
+static void fit(int rounding, int tracing)
+{
+    static const int modes[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
+    read_model();
+    FILE *log_file = outputv = fmemopen(engine_log, sizeof engine_log - 1, "w");
+    fesetround(modes[rounding]);
+    FueResult *result = fue_estimate(&spec);
+    fesetround(FE_TONEAREST);
+    fflush(log_file);
+    if (!result) {
+        fputs("fue_estimate returned NULL", stderr);
+        exit(1);
+    }
+    put_number("ifault", result->ifault);
+    if (result->ifault) { /* the other fields are uninitialised */
+        put_string("refusal", fue_strerror(result->ifault));
+    } else {
+        size_t length = strlen(engine_log);
+        size_t skipped = tracing || length < LOG_TAIL ? 0 : length - LOG_TAIL;
+        put_text("log", engine_log + skipped, length - skipped);
+        fputs(",\"scalars\":{\"npar\":", out);
+        put_value(result->npar);
+#define SCALAR(field) put_number(#field, (double)result->field);
+        RESULT_SCALARS(SCALAR)
+        fputc('}', out);
+        put_array("estimates", result->params, result->npar);
+        put_array("std_errors", result->std_errors, result->npar);
+        put_array("covariance", result->cov_matrix, result->npar * result->npar);
+        put_array("residuals", result->residuals, result->npar ? result->nresiduals : 0);
+    }
+    fue_result_free(result);
+}
+
+static void probe(void)
+{
+    /* (1 + e)(1 - e) - 1 is -e*e only if the product is not rounded first; e*e is below even
+       the precision of the x87. */
+    volatile double above = 1 + 0x1p-40, below = 1 - 0x1p-40, one = 1;
+    char cpuinfo[2048];
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    put_text("cpuinfo", cpuinfo, file ? fread(cpuinfo, 1, sizeof cpuinfo, file) : 0);
+    put_number("word_bits", 8 * sizeof(void *));
+    put_number("measured_macheps", cmacheps());
+    fprintf(out, ",\"fused\":%s", above * below - one != 0 ? "true" : "false");
+#ifdef __clang__
+    put_string("compiler", "clang " __clang_version__);
+#else
+    put_string("compiler", "gcc " __VERSION__);
+#endif
+    put_string("gsl", gsl_version);
+    put_string("libc", gnu_get_libc_version());
+}
+
+/* A yardstick for CPU time that no change to the engine can move. */
+static void workload(void)
+{
+    volatile double state = 0.5;
+    for (int i = 0; i < 2000000; i++) state = 0.9 * state + 1.0 / (2.0 + state);
+}
+
+static void answer(double *request)
+{
+    cursor = request;
+    int task = (int)next(), rounding = (int)next(), tracing = (int)next();
+    fputc('{', out);
+    report_defaults();
+    read_settings();
+    if (task == FIT) fit(rounding, tracing);
+    if (task == PROBE) probe();
+    if (task == WORKLOAD) workload();
+    finish();
+}
+
+/* ---- Many requests ---- */
+
+typedef struct {
+    pid_t pid;
+    int index;
+    char *answer, words[LAST_WORDS];
+    size_t answer_length, words_length;
+} Worker;
+
+static void die(const char *what)
+{
+    perror(what);
+    _exit(70);
+}
+
+static void start(Worker *worker, struct pollfd *pipes, double *request, double seconds)
+{
+    int answers[2], words[2];
+    pid_t parent = getpid();
+    if (pipe(answers) || pipe(words)) die("pipe");
+    if ((worker->pid = fork()) < 0) die("fork");
+    if (worker->pid == 0) {
+        struct rlimit memory = {MEMORY_BYTES, MEMORY_BYTES}, core = {0, 0};
+        long micros = (long)((seconds - (long)seconds) * 1e6);
+        struct itimerval limit = {{0, 0}, {(long)seconds, seconds < 1e-6 ? 1 : micros}};
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent) _exit(70);
+        setrlimit(RLIMIT_AS, &memory);
+        setrlimit(RLIMIT_CORE, &core);
+        signal(SIGALRM, SIG_DFL);
+        setitimer(ITIMER_REAL, &limit, NULL);
+        dup2(words[1], STDOUT_FILENO);
+        dup2(words[1], STDERR_FILENO);
+        out = fdopen(answers[1], "w");
+        answer(request);
+    }
+    close(answers[1]);
+    close(words[1]);
+    pipes[0] = (struct pollfd){answers[0], POLLIN, 0};
+    pipes[1] = (struct pollfd){words[0], POLLIN, 0};
+    worker->answer_length = worker->words_length = 0;
+}
+
+/* Keep all of the answer, and only the end of what the engine prints. */
+static void drain(Worker *worker, struct pollfd *source, int is_answer)
+{
+    static char chunk[1 << 16];
+    ssize_t length = read(source->fd, chunk, sizeof chunk);
+    if (length <= 0) {
+        close(source->fd);
+        source->fd = -1;
+    } else if (is_answer) {
+        if (!(worker->answer = realloc(worker->answer, worker->answer_length + length)))
+            die("realloc");
+        memcpy(worker->answer + worker->answer_length, chunk, length);
+        worker->answer_length += length;
+    } else {
+        size_t fresh = length < LAST_WORDS ? length : LAST_WORDS, kept = LAST_WORDS - fresh;
+        if (kept > worker->words_length) kept = worker->words_length;
+        memmove(worker->words, worker->words + worker->words_length - kept, kept);
+        memcpy(worker->words + kept, chunk + length - fresh, fresh);
+        worker->words_length = kept + fresh;
+    }
+}
+
+static void reap(Worker *worker)
+{
+    int status;
+    struct rusage used;
+    size_t length = worker->answer_length;
+    if (wait4(worker->pid, &status, 0, &used) < 0) die("wait4");
+    worker->pid = 0;
+    fprintf(out, "{\"index\":%d", worker->index);
+    put_number("signal", WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+    put_number("exit_code", WIFEXITED(status) ? WEXITSTATUS(status) : 0);
+    put_number("cpu_seconds", used.ru_utime.tv_sec + used.ru_stime.tv_sec +
+                                  1e-6 * (used.ru_utime.tv_usec + used.ru_stime.tv_usec));
+    put_text("last_words", worker->words, worker->words_length);
+    if (status == 0 && length && worker->answer[length - 1] == '\n') {
+        fputs(",\"answer\":", out);
+        fwrite(worker->answer, 1, length - 1, out);
+    }
+    fputs("}\n", out);
+    if (fflush(out)) die("stdout");
+}
+
+static double *load(const char *path, double **end)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file || fseek(file, 0, SEEK_END)) die(path);
+    size_t count = ftell(file) / sizeof(double);
+    double *requests = malloc(count * sizeof(double) + 1);
+    rewind(file);
+    if (!requests || fread(requests, sizeof(double), count, file) != count) die(path);
+    fclose(file);
+    unlink(path);
+    *end = requests + count;
+    return requests;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4) {
+        fputs("usage: driver REQUESTS JOBS SECONDS\n", stderr);
+        return 64;
+    }
+    double *end, *request = load(argv[1], &end), seconds = atof(argv[3]);
+    int jobs = atoi(argv[2]), started = 0, running = 0;
+    Worker *workers = calloc(jobs, sizeof *workers);
+    struct pollfd *pipes = calloc(2 * jobs + 1, sizeof *pipes), *reader = &pipes[2 * jobs];
+    for (int i = 0; i < 2 * jobs; i++) pipes[i].fd = -1;
+    reader->fd = STDOUT_FILENO; /* reports an error once the harness is gone */
+    out = stdout;
+
+    while (request < end || running) {
+        for (int i = 0; i < jobs && request < end; i++) {
+            if (workers[i].pid) continue;
+            workers[i].index = started++;
+            start(&workers[i], &pipes[2 * i], request + 1, seconds);
+            request += 1 + (size_t)*request;
+            running++;
+        }
+        if (poll(pipes, 2 * jobs + 1, -1) < 0) {
+            if (errno == EINTR) continue;
+            die("poll");
+        }
+        if (reader->revents) _exit(70);
+        for (int i = 0; i < jobs; i++) {
+            struct pollfd *pair = &pipes[2 * i];
+            if (pair[0].revents) drain(&workers[i], &pair[0], 1);
+            if (pair[1].revents) drain(&workers[i], &pair[1], 0);
+            if (workers[i].pid && pair[0].fd < 0 && pair[1].fd < 0) {
+                reap(&workers[i]);
+                running--;
+            }
+        }
+    }
+    return 0;
+}

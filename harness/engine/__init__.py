@@ -1,0 +1,1 @@
+"""From the engine's source to its fits: source, build, back end, driver."""
