@@ -45,9 +45,13 @@ class Compilation:
             return binary
         with storage.locked(storage.cache_folder() / "locks" / self.key[:2]):
             if (binary := storage.cache_get("binaries", self.key)) is None:
-                known = {unit: storage.cache_get("objects", key) for unit, key in self._keys.items()}
+                known = {
+                    unit: storage.cache_get("objects", key) for unit, key in self._keys.items()
+                }
                 stale = [unit for unit in self.units if known[unit] is None]
-                announce(f"compiling {len(stale)} of {len(self.units)} files for {self._build.name}")
+                announce(
+                    f"compiling {len(stale)} of {len(self.units)} files for {self._build.name}"
+                )
                 folder = self.make(jobs, {unit: made for unit, made in known.items() if made})
                 for unit in stale:
                     made = self._sandbox.get(f"{folder}/{object_name(unit)}")
@@ -103,7 +107,9 @@ def describe_api(header: bytes) -> bytes:
 
 
 def _scalar_fields(header: str, struct: str) -> list[str]:
-    body = re.search(rf"\{{([^{{}}]*)\}}\s*{struct}\s*;|struct\s+{struct}\s*\{{([^{{}}]*)\}}", header)
+    body = re.search(
+        rf"\{{([^{{}}]*)\}}\s*{struct}\s*;|struct\s+{struct}\s*\{{([^{{}}]*)\}}", header
+    )
     if not body:
         raise CompileError(f"{API_HEADER} does not declare {struct} as the driver expects")
     numeric = r"\b(?:int|long|short|unsigned|double|float|real|bool|_Bool|size_t|u?int\d+_t)\b"

@@ -62,7 +62,9 @@ def _inventory(root: Path) -> bytes:
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
                 else:
-                    files.append((os.fsencode(entry.name), entry.stat(follow_symlinks=False).st_size))
+                    files.append(
+                        (os.fsencode(entry.name), entry.stat(follow_symlinks=False).st_size)
+                    )
     return storage.cache_key(sorted(files)).encode()
 
 

@@ -158,7 +158,9 @@ def _operator(cursor: Cursor, operator: str) -> tuple[Factor, ...]:
     line = cursor.joined(f"the {title} factors")
     count = cursor.integer(line, line.fields[0], f"the number of {title} factors", 0, MAX_COUNT)
     listed = Line(line.number, line.fields[1:])
-    cursor.expect_fields(listed, count, f"{'frequencies' if fixed else 'orders'} of {title} factors")
+    cursor.expect_fields(
+        listed, count, f"{'frequencies' if fixed else 'orders'} of {title} factors"
+    )
     factors = []
     for number, field in enumerate(listed.fields, 1):
         frequency = cursor.number(line, field, "a frequency") if fixed else 0.0

@@ -42,7 +42,9 @@ def _lines(model: Model) -> Iterator[str]:
         factors = model.factors(operator)
         fixed = operator.startswith("fixed")
         yield f"** {title}"
-        yield _row([len(factors), *(f.frequency if fixed else len(f.coefficients) for f in factors)])
+        yield _row(
+            [len(factors), *(f.frequency if fixed else len(f.coefficients) for f in factors)]
+        )
         yield from _coefficients(factor.coefficients for factor in factors)
     yield from ("** Mean:", _row((model.mean.value, model.mean.free)))
     yield "** Box-Cox lambda and differences:"

@@ -1,0 +1,1 @@
+"""A workspace: its builds, cases, references and baselines."""

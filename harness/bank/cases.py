@@ -1,0 +1,136 @@
+"""Name, select and load the cases of a workspace."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness import download, storage
+from harness.bank.archive import Archive
+from harness.bank.references import Listed, listed_runs
+from harness.bank.workspace import Workspace
+from harness.errors import EvidenceError, FileError, NotFoundError, UnreachableError, UsageError
+from harness.formats.inp import read_inp
+from harness.values.finding import Case
+from harness.values.fit import Settings
+
+SUFFIXES = (".inp", ".pre")
+
+
+def input_files(folder: Path) -> Iterator[Path]:
+    """Every .inp and .pre below a folder, sorted. Hidden files are editors' leftovers."""
+    return (file for file in visible_files(folder) if file.suffix.lower() in SUFFIXES)
+
+
+def visible_files(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise FileError(error.filename, None, f"cannot be read: {error.strerror}")
+
+    if not folder.is_dir():
+        return
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def printable(name: str) -> str:
+    """A file name with any bytes that are not UTF-8 spelled out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def load_file(path: Path, name: str | None = None) -> Case:
+    content = storage.read_bytes(path)
+    model, notices = read_inp(content, str(path))
+    sidecar = path.with_suffix(".settings.yaml")
+    settings = storage.load_yaml(sidecar, Settings) if sidecar.exists() else Settings()
+    name = name or printable(str(path))
+    return Case(name, model, storage.sha256(content), path, settings, notices=notices)
+
+
+class Bank:
+    """The cases in series/, the downloaded ones, and any that only a baseline remembers."""
+
+    def __init__(self, workspace: Workspace, remembered: Iterable[str] = ()) -> None:
+        self._listed = listed_runs(workspace)
+        self._archive = Archive()
+        self.files: dict[str, Path] = {}
+        start = len(workspace.series.as_posix()) + 1
+        for file in input_files(workspace.series):
+            relative = printable(file.as_posix()[start:])
+            name = relative[: -len(file.suffix)]
+            # A .pre beside its .inp keeps its suffix.
+            self.files[relative if name in self.files else name] = file
+        for name, listed in self._listed.items():
+            if listed.manifest.download and name in self.files:
+                raise FileError(self.files[name], None, f"has the name of a run in {listed.file}")
+        self.names = list(dict.fromkeys([*self.files, *self._listed, *remembered]))
+
+    def select(self, choices: Sequence[str] = ()) -> list[str]:
+        """The names that the choices stand for; with no choice, all."""
+        found = {choice: self._matches(choice) for choice in choices}
+        unknown = ", ".join(repr(choice) for choice, names in found.items() if not names)
+        chosen = [name for names in found.values() for name in names] if choices else self.names
+        if not chosen:
+            cause = f"nothing is called {unknown}" if choices else "the workspace has none"
+            raise EvidenceError(
+                f"no case was selected: {cause}", "Add cases with `fue-harness add`."
+            )
+        if unknown:
+            raise UsageError(f"no case or file is called {unknown}")
+        return list(dict.fromkeys(chosen))
+
+    def one(self, choice: str) -> Case:
+        """A single case that has its input."""
+        if len(names := self._matches(choice)) != 1:
+            count = f"{len(names)} cases, not one" if names else "no case or file"
+            raise UsageError(f"{choice!r} names {count}")
+        case = self.load(names[0])
+        if not case.model:
+            raise EvidenceError(f"{case.name} is {case.absence}: {' '.join(case.notices)}")
+        return case
+
+    def load(self, name: str) -> Case:
+        listed = self._listed.get(name)
+        if listed and listed.manifest.download:
+            return self._downloaded(listed)
+        if name not in self.files:
+            return Case(name, absence="missing")
+        case = load_file(self.files[name], name)
+        if not listed or not case.model:
+            return case
+        report = None
+        if digest := listed.run.out_sha256:
+            path = listed.local_report
+            report = download.verified(storage.read_bytes(path), digest, str(path))
+        stale = listed.run.model_sha256 != case.model.digest()
+        return replace(case, reference=listed.reference(report), reference_is_stale=stale)
+
+    def _downloaded(self, listed: Listed) -> Case:
+        name = listed.run.case
+        try:
+            content, report = self._archive.files(listed).values()
+        except (NotFoundError, UnreachableError) as error:
+            return Case(name, absence="unavailable", notices=(error.cause,))
+        model, notices = read_inp(content, f"{name}.inp")
+        reference = listed.reference(report)
+        return Case(name, model, storage.sha256(content), reference=reference, notices=notices)
+
+    def _matches(self, choice: str) -> list[str]:
+        """A name, a file, a unique tail of a name, or a folder of cases."""
+        if choice in self.names:
+            return [choice]
+        path = Path(choice)
+        if path.is_file():
+            same = (name for name, file in self.files.items() if file.name == path.name)
+            name = next((name for name in same if self.files[name].samefile(path)), None)
+            self.files.setdefault(name or printable(choice), path)
+            return [name or printable(choice)]
+        stem = choice[: -len(path.suffix)] if path.suffix.lower() in SUFFIXES else choice
+        for tail in (f"/{choice}", f"/{stem}"):
+            if len(tails := [name for name in self.names if f"/{name}".endswith(tail)]) > 1:
+                raise UsageError(f"{choice!r} fits several cases:\n  " + "\n  ".join(tails[:20]))
+            if tails:
+                return tails
+        folder = choice.removeprefix("series/").rstrip("/")
+        return [name for name in self.names if name.startswith(f"{folder}/")]

@@ -1,0 +1,1 @@
+"""Bug records in upstream's format: read them, file them, accept them."""

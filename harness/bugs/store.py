@@ -1,0 +1,140 @@
+"""The bugs/ folder of a workspace."""
+
+import datetime
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from harness import storage
+from harness.bank.workspace import Workspace
+from harness.bugs.record import Record, markdown
+from harness.check.verdict import Known
+from harness.errors import FileError, UsageError
+from harness.values.finding import Pin
+from harness.values.run import visible
+
+INDEX = "INDEX.md"  # README.md belongs to upstream's own tool
+
+
+class Store:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.folder = workspace.bugs
+
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("BUG-*.md"))
+
+    def records(self) -> list[Record]:
+        return [Record(path, storage.read_stored(path)) for path in self.files()]
+
+    def find(self, name: str) -> Record:
+        """By id or by number."""
+        number = name.upper().removeprefix("BUG-")
+        found = [record for record in self.records() if record.id == f"BUG-{number.zfill(4)}"]
+        if len(found) != 1:
+            count = f"{len(found)} records" if found else "no record"
+            raise UsageError(f"{self.folder} has {count} with the id {name}")
+        return found[0]
+
+    def known(self) -> dict[tuple[str, str], list[Known]]:
+        """The pins of accepted records, by case and build."""
+        known = defaultdict(list)
+        for record in self.records():
+            for pin in record.active_pins:
+                known[pin.case, pin.build].append(Known(record.id, pin))
+        return dict(known)
+
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """Hold the folder while records are read and saved, then write its index."""
+        self._workspace.require_writable()
+        with storage.locked(self.folder):
+            yield
+            self._write(self.folder / INDEX, self.index())
+
+    def renew_index(self) -> None:
+        index = self.folder / INDEX
+        current = index.exists() and storage.decode(index.read_bytes()) == self.index()
+        if self._workspace.writable and not current:
+            with self.editing():
+                pass
+
+    def save(self, record: Record) -> None:
+        self._write(record.path, record.text)
+
+    def draft(self, title: str, severity: str, component: str, found_in: str, body: str) -> Record:
+        """An unsaved record with the next number."""
+        names = [path.name for path in self.files()] + [record.id for record in self.records()]
+        numbers = [int(found[1]) for name in names if (found := re.match(r"BUG-(\d+)", name))]
+        bug = f"BUG-{max(numbers, default=0) + 1:04d}"
+        slug = re.sub(r"[^a-z0-9]+", "-", title.lower())[:48].strip("-")
+        return Record(self.folder / f"{bug}-{slug}.md", "---\n---\n").updated(
+            body,
+            id=bug,
+            title=visible(title),
+            status="open",
+            severity=severity,
+            component=component,
+            found_in=found_in,
+            reported=datetime.date.today().isoformat(),
+            reporter="fue-harness",
+            format=storage.FORMAT,
+        )
+
+    def accept(self, name: str, reason: str) -> Record:
+        """Make what a record observed `known`, for those values alone."""
+        if not reason.strip():
+            raise UsageError("a reason is needed")
+        with self.editing():
+            record = self.find(name)
+            if record.status in ("fixed", "duplicate"):
+                raise UsageError(f"{record.id} is {record.status}, so it can excuse nothing")
+            if not (pins := merged(record.pins, record.observed)):
+                raise UsageError(f"{record.id} has no observed values to pin")
+            earlier = record.get("accepted")
+            kept = (
+                f"\nAccepted before: {markdown(earlier)}\n" if earlier not in ("", reason) else ""
+            )
+            record = record.updated(record.body + kept, accepted=reason, pins=pins, observed=())
+            self.save(record)
+        return record
+
+    def problems(self) -> list[str]:
+        problems, records = [], []
+        for path in self.files():
+            try:
+                records.append(Record(path, storage.read_stored(path)))
+                problems += [f"{path.name}: {problem}" for problem in records[-1].problems()]
+            except FileError as error:
+                problems.append(error.cause)
+        counts = Counter(record.id for record in records)
+        return problems + [f"{n} records have the id {bug}" for bug, n in counts.items() if n > 1]
+
+    def index(self) -> str:
+        rows = [
+            f"| [{markdown(r.id)}]({quote(r.path.name)}) | {markdown(r.status)} "
+            f"| {markdown(r.get('severity'))} | {len(r.active_pins) or ''} "
+            f"| {markdown(r.get('title'))} |"
+            for r in self.records()
+        ]
+        head = [
+            "# Bug records",
+            "",
+            "Generated by fue-harness; `fue-harness bugs check` renews it.",
+            "",
+        ]
+        table = ["| Id | Status | Severity | Pins | Title |", "|---|---|---|---|---|", *rows]
+        return "\n".join([*head, *table, ""])
+
+    @staticmethod
+    def _write(path: Path, text: str) -> None:
+        if not path.exists() or storage.decode(path.read_bytes(), "surrogateescape") != text:
+            storage.write_atomically(path, text)
+
+
+def merged(older: tuple[Pin, ...], newer: tuple[Pin, ...]) -> tuple[Pin, ...]:
+    by_place = {(pin.case, pin.build, pin.against): pin for pin in (*older, *newer)}
+    return tuple(by_place[place] for place in sorted(by_place))

@@ -1,0 +1,90 @@
+"""The numbers of a fit that are compared, each with its scale and its two tolerances."""
+
+import math
+from collections.abc import Callable, Sequence
+from operator import sub, truediv
+from typing import NamedTuple
+
+from harness.values.finding import Band
+from harness.values.fit import Fit
+
+_TINY = 1e-300
+
+
+class Measure(NamedTuple):
+    name: str
+    tight: float  # on the baseline's platform, where only the engine can have changed
+    rounding: float  # on another, unless the case has a wider band
+    scales: Callable[[Fit, Sequence[float]], Sequence[float]]
+
+    def values(self, fit: Fit) -> Sequence[float]:
+        value = getattr(fit, self.name)
+        return () if value is None else value if isinstance(value, tuple) else (value,)
+
+    def tolerance(self, band: Band | None) -> float:
+        return max(self.rounding, band.widths.get(self.name, 0)) if band else self.tight
+
+    def distances(self, expected: Fit, observed: Fit) -> list[float]:
+        """In units of the scale. Infinite where the two have different numbers of values."""
+        wanted, found = self.values(expected), self.values(observed)
+        if wanted == found:
+            return [0.0]
+        if len(wanted) != len(found):
+            return [math.inf]
+        return list(map(truediv, map(abs, map(sub, found, wanted)), self.scales(expected, wanted)))
+
+
+def _absolute(_: Fit, values: Sequence[float]) -> Sequence[float]:
+    return [1.0] * len(values)
+
+
+def _relative(floor: float) -> Callable[[Fit, Sequence[float]], Sequence[float]]:
+    return lambda _, values: [abs(value) + floor for value in values]
+
+
+def _likelihood(_: Fit, values: Sequence[float]) -> Sequence[float]:
+    return [max(1.0, abs(value) / 1000) for value in values]
+
+
+def _largest(_: Fit, values: Sequence[float]) -> Sequence[float]:
+    return [max(map(abs, values), default=0) + _TINY] * len(values)
+
+
+def _correlation(fit: Fit, _: Sequence[float]) -> Sequence[float]:
+    return [abs(row * column) + _TINY for row in fit.std_errors for column in fit.std_errors]
+
+
+LOGLIK = Measure("loglik", 1e-10, 1e-9, _likelihood)
+ITERATIONS = Measure("iterations", 0, 0, _absolute)
+ESTIMATES = Measure("estimates", 1e-8, 1e-6, _relative(0.01))
+MEASURES = (
+    LOGLIK,
+    ITERATIONS,
+    ESTIMATES,
+    Measure("std_errors", 1e-7, 1e-3, _relative(_TINY)),
+    Measure("covariance", 1e-7, 2e-3, _correlation),
+    Measure("sigma2", 1e-9, 1e-6, _relative(_TINY)),
+    Measure("residuals", 1e-8, 1e-6, _largest),
+    Measure("aic", 2e-10, 2e-9, _likelihood),
+    Measure("bic", 2e-10, 2e-9, _likelihood),
+    Measure("gradient_norm", 1e-7, 1e-3, _relative(1e-3)),
+    Measure("scaled_gradient", 1e-7, 1e-3, _relative(1e-3)),
+    Measure("placeholder_loglik", 1e-10, 1e-9, _likelihood),
+)
+CODES = ("termcode", "announced", "se_method", "ifault")  # equal, or among a band's choices
+SETTINGS_TOLERANCE = 1e-12
+
+
+def settings_of(fit: Fit) -> dict[str, float]:
+    """The three tolerances in force and the engine's own defaults."""
+    used = {"macheps": fit.macheps, "gradtol": fit.gradtol, "steptol": fit.steptol}
+    named = {name: value for name, value in used.items() if value is not None}
+    return named | {f"default {name}": value for name, value in fit.defaults.items()}
+
+
+def matching_digits(expected: float | None, observed: float | None) -> float | None:
+    """Significant digits that agree, up to 16."""
+    if expected is None or observed is None:
+        return None
+    size = max(abs(expected), abs(observed), _TINY)
+    return min(16.0, max(0.0, -math.log10(max(abs(observed - expected) / size, 1e-16))))

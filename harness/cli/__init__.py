@@ -1,0 +1,66 @@
+"""The command line: arguments in, one library call, a report out.
+
+Commands import what they need when they run, so that --help and completion stay quick.
+"""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from harness import __version__
+from harness.cli import bank, bugs, everyday
+from harness.errors import INCOMPLETE, HarnessError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (everyday, bank):
+    app.add_typer(commands.app)
+app.add_typer(bugs.app, name="bugs")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fue-harness {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Regression tests and provenance for the fue time-series estimator.
+
+    Exit codes: 0 pass, 1 a failing verdict, 2 bad usage or input, 3 incomplete evidence.
+    """
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up, as on Ctrl-C
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="fue-harness")
+    except HarnessError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}", INCOMPLETE)
+
+
+def _fail(message: str, exit_code: int) -> None:
+    from harness.cli.options import JsonOutput
+    from harness.report.console import print_json, warn
+
+    warn(f"error: {message}")
+    if JsonOutput.pending:
+        print_json({"error": message, "exit_code": exit_code})
+    sys.exit(exit_code)

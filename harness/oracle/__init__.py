@@ -1,0 +1,1 @@
+"""An exact Gaussian likelihood that shares no code or algorithm with the engine."""

@@ -1,0 +1,98 @@
+"""The exact Gaussian ARMA likelihood, by a banded Cholesky factor (Ansley's transformation).
+
+After the first p values, φ(B)w is a moving average, so its covariance is banded. It is
+factored block by block, in time and memory that grow linearly with the series.
+"""
+
+import math
+
+import numpy as np
+
+from harness.oracle.noise import Vector, divided, polynomial, product
+from harness.values.model import Coefficient, Model
+
+_BLOCK = 64
+
+
+def factor_polynomials(model: Model, side: str, pi: float = math.pi) -> dict[str, Vector]:
+    """The factors of the `ar` or `ma` side by name, each as a polynomial in B."""
+    factors = {}
+    for operator, step in ((side, 1), (f"yearly_{side}", model.period), (f"fixed_{side}", 0)):
+        for number, factor in enumerate(model.factors(operator), 1):
+            coefficients = factor.coefficients
+            value = coefficients[0].value
+            if side == "ma" and len(coefficients) == 1 and abs(value) > 1:
+                # The invertible twin has the same likelihood, and is the one whose σ² is reported.
+                value = 1 / value
+                coefficients = (Coefficient(value),)
+            if step:
+                factors[f"{operator}{number}"] = polynomial(coefficients, step)
+            else:
+                modulus = math.sqrt(-value) if value <= 0 else math.nan
+                cosine = math.cos(2 * pi * factor.frequency / model.period)
+                factors[f"{operator}{number}"] = np.array([1.0, -2 * cosine * modulus, -value])
+    return factors
+
+
+def operators(model: Model, pi: float = math.pi) -> tuple[Vector, Vector]:
+    ar, ma = (product(factor_polynomials(model, side, pi).values()) for side in ("ar", "ma"))
+    return ar, ma
+
+
+def is_stationary(ar: Vector) -> bool:
+    """Whether every partial autocorrelation is inside (−1, 1)."""
+    while len(ar) > 1:
+        if not abs(partial := ar[-1]) < 1:
+            return False
+        ar = (ar[:-1] - partial * ar[:0:-1]) / (1 - partial**2)
+    return True
+
+
+def autocovariances(ar: Vector, ma: Vector) -> tuple[Vector, Vector]:
+    """For unit innovations: cov(wₜ, wₜ₋ₖ) up to lag p, and cov(φ(B)wₜ, wₜ₋ₖ) up to lag q."""
+    p, q = len(ar) - 1, len(ma) - 1
+    cross = np.correlate(ma, divided(ma, ar), "full")[q:]
+    lags = np.arange(p + 1)
+    system = np.zeros((p + 1, p + 1))
+    np.add.at(system, (lags[:, None], abs(lags[:, None] - lags)), ar)
+    gamma = np.linalg.solve(system, _padded(cross, p + 1))
+    return gamma, cross
+
+
+def quadratic_forms(ar: Vector, ma: Vector, series: Vector) -> tuple[Vector, float]:
+    """w'Σ⁻¹w for each column of `series`, and log|Σ|, for unit innovations."""
+    p, q, count = len(ar) - 1, len(ma) - 1, len(series)
+    filtered = series.copy()
+    for lag in np.flatnonzero(ar[1:]) + 1 if count > p else ():
+        filtered[p:] += ar[lag] * series[p - lag : count - lag]
+
+    size = max(_BLOCK, p + q)
+    index = np.arange(size)
+    distance = abs(index[:, None] - index)
+    moving = _padded(np.correlate(ma, ma, "full")[q:], 2 * size)
+    later_block = moving[distance]
+    corner = moving[q + index[:q, None] - index[:q]]  # this block's head, the last one's tail
+    gamma, cross = autocovariances(ar, ma)
+    block = np.where(
+        (index[:, None] < p) | (index < p), _padded(cross, size)[distance], later_block
+    )
+    block[:p, :p] = gamma[distance[:p, :p]]
+
+    forms, log_determinant = np.zeros(series.shape[1]), 0.0
+    for start in range(0, count, size):
+        rows = filtered[start : start + size]
+        lower = np.linalg.cholesky(block[: len(rows), : len(rows)])
+        white = np.linalg.solve(lower, rows)
+        forms += (white**2).sum(axis=0)
+        log_determinant += 2 * np.log(lower.diagonal()).sum()
+        block = later_block.copy()
+        if q and start + size < count:
+            link = np.linalg.solve(lower[-q:, -q:], corner.T).T
+            block[:q, :q] -= link @ link.T
+            head = filtered[start + size : start + size + q]
+            head -= (link @ white[-q:])[: len(head)]
+    return forms, log_determinant
+
+
+def _padded(values: Vector, length: int) -> Vector:
+    return np.concatenate([values, np.zeros(length)])[:length]

@@ -1,0 +1,45 @@
+"""The pytest plugin. Until --fue is given or its fixture is used, it does nothing."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from harness.values.fit import Fit
+
+PLUGIN_NAME = "fue-harness-bank"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("fue-harness").addoption
+    add("--fue", action="store_true", help="Add one test for each case and build of the workspace.")
+    add("--fue-build", action="append", metavar="NAME", help="A build (default: sse2 and x87).")
+    add("--fue-engine", metavar="VERSION|SDIST|DIR", help="The engine (default: the pinned one).")
+    add("--fue-backend", choices=("auto", "docker", "host"), help="Where to compile and run.")
+    add("--fue-workspace", metavar="DIR", help="The workspace (default: the nearest one upwards).")
+    add("--fue-strict", action="store_true", default=None, help="Fail cases that are unavailable.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("fue"):
+        from harness.pytest_bank import BankPlugin
+
+        config.pluginmanager.register(BankPlugin(config), PLUGIN_NAME)
+
+
+@pytest.fixture(scope="session")
+def fue_fit(pytestconfig: pytest.Config) -> Iterator[Callable[..., "Fit"]]:
+    """fue_fit(path_or_case, build="sse2") fits a model on the real engine."""
+    from harness.pytest_bank import configured_session
+
+    session = configured_session(pytestconfig)
+
+    def fit(file: str | Path, build: str = "sse2") -> "Fit":
+        request = session.case(str(file)).request()
+        (engine,) = session.engines(session.workspace.builds([build]))
+        return session.lab.fit(engine, [request])[0]
+
+    with session.lab:
+        yield fit

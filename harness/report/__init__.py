@@ -1,0 +1,1 @@
+"""Terminal, JSON, JUnit, Markdown and HTML, all drawn from the same findings."""

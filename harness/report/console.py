@@ -1,0 +1,119 @@
+"""The terminal. Whatever is printed is text: never markup, never an escape sequence."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from harness import storage
+from harness.engine.lab import Progress
+from harness.values.run import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+STYLES = {
+    "PASSED": "bold green",
+    "agrees": "green",
+    "INCOMPLETE": "bold yellow",
+    "known": "yellow",
+    "unavailable": "yellow",
+}
+
+
+@cache
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    # Long lines stay whole, so that a command can be copied.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> None:
+    stream = sys.stderr if stderr else sys.stdout
+    if style and stream.isatty():
+        console(stderr).print(visible(text), style=style)
+    else:
+        print(visible(text), file=stream, flush=True)
+
+
+def warn(text: str) -> None:
+    for line in text.split("\n"):
+        say(line, stderr=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> None:
+    """Columns are never cut or wrapped: every digit matters."""
+    cells = [
+        [visible("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        say(indent + line.rstrip(), None if number else "bold")
+
+
+def number(value: float | None, form: str = ".10f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def json_text(document: dict[str, object]) -> bytes:
+    """Strict JSON: msgspec writes null for NaN."""
+    return msgspec.json.encode({"format": storage.FORMAT} | document, enc_hook=str) + b"\n"
+
+
+def print_json(document: dict[str, object]) -> None:
+    sys.stdout.buffer.write(json_text(document))
+    sys.stdout.flush()
+
+
+class TerminalProgress(Progress):
+    def __init__(self) -> None:
+        self._busy = False
+
+    def announce(self, message: str) -> None:
+        if not self._busy:
+            say(message, "dim", stderr=True)
+
+    @contextmanager
+    def task(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+        if self._busy:  # one bar at a time
+            yield lambda: None
+            return
+        self._busy = True
+        try:
+            with (
+                _bar(title, total) if sys.stderr.isatty() else _milestones(title, total) as advance
+            ):
+                yield advance
+        finally:
+            self._busy = False
+
+
+@contextmanager
+def _bar(title: str, total: int) -> Iterator[Callable[[], None]]:
+    from rich import progress
+
+    columns = (progress.TextColumn(title), progress.BarColumn(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda: bar.advance(task)
+
+
+@contextmanager
+def _milestones(title: str, total: int) -> Iterator[Callable[[], None]]:
+    """A log gets a line now and then instead of a bar."""
+    done, last = 0, time.monotonic()
+
+    def advance() -> None:
+        nonlocal done, last
+        done += 1
+        if time.monotonic() - last > 10:
+            last = time.monotonic()
+            say(f"{title}: {done} of {total}", stderr=True)
+
+    yield advance

@@ -1,0 +1,70 @@
+"""The JSON documents of `run` and `fit`."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from harness.report.findings import digits
+from harness.values.finding import Case, Finding, Review
+from harness.values.fit import Fit
+from harness.values.run import Run
+from harness.workflows.fit import Fitted
+
+Document = dict[str, object]
+_FIT_KEYS = (
+    *("status", "message", "ifault", "termcode", "iterations", "gradient_norm", "loglik"),
+    *("sigma2", "se_method", "macheps", "gradtol", "steptol"),
+)
+
+
+def fit_result(
+    case: Case, build: str, backend: str, fit: Fit | None, review: Review | None
+) -> Document:
+    names = case.model.parameter_names() if case.model and fit and fit.estimates else ()
+    parameters = zip_longest(names, fit.estimates, fit.std_errors) if fit else ()
+    return {
+        "case": case.name,
+        "input_sha256": case.sha256,
+        "build": build,
+        "backend": backend,
+        **{key: getattr(fit, key, None) for key in _FIT_KEYS},
+        "parameters": [{"name": n, "value": v, "std_error": e} for n, v, e in parameters],
+        "oracle_loglik": review and review.loglik,
+        "exact_loglik": review and review.exact_loglik,
+        "oracle_objections": review.objections if review else (),
+        "oracle_unchecked": review.unchecked if review else (),
+        "notices": case.notices,
+    }
+
+
+def finding_result(finding: Finding, backend: str) -> Document:
+    return fit_result(finding.case, finding.build, backend, finding.fit, finding.review) | {
+        "verdict": finding.verdict,
+        "kind": finding.kind,
+        "differences": finding.differences,
+        "bug": next(iter(finding.bugs), None),
+        "unexplained": finding.unexplained,
+        "matching_digits": digits(finding),
+        "within_band": finding.banded,
+        "note": finding.note,
+    }
+
+
+def run_document(run: Run) -> Document:
+    return {
+        "status": run.status.lower(),
+        "not_compared": len({finding.case.name for finding in run.not_compared}),
+        "options": run.options,
+        "builds": run.builds,
+        "filed": run.filed,
+        "results": [finding_result(finding, run.builds[0].backend) for finding in run.findings],
+    }
+
+
+def fits_document(results: Sequence[Fitted]) -> Document:
+    return {
+        "builds": list(dict.fromkeys(result.provenance for result in results)),
+        "results": [
+            fit_result(case, provenance.build, provenance.backend, fit, review)
+            for case, provenance, fit, review in results
+        ],
+    }

@@ -1,0 +1,73 @@
+"""Annotations and a job summary, under GitHub Actions."""
+
+import os
+import sys
+from pathlib import Path
+
+from harness.bugs.record import markdown
+from harness.report import findings
+from harness.report.terminal import tolerance_rows
+from harness.values.finding import Finding
+from harness.values.run import Run, visible
+
+MAX_ANNOTATIONS = 10  # GitHub shows no more for a step
+MAX_SUMMARY_BYTES = 500_000  # half of what a step may write
+
+
+def report_to_github(run: Run) -> None:
+    if os.environ.get("GITHUB_ACTIONS") != "true":
+        return
+    # The runner reads both streams, and stdout may be JSON.
+    print(*annotations(run), sep="\n", file=sys.stderr)
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(summary(run))
+
+
+def annotations(run: Run) -> list[str]:
+    # Those with a file come first, since only they can be shown in place.
+    failures = sorted(run.failures, key=lambda finding: finding.case.path is None)
+    lines = [_annotation(run, finding) for finding in failures[: MAX_ANNOTATIONS - 1]]
+    if run.status != "PASSED":
+        level = "error" if run.exit_code else "warning"
+        lines.append(f"::{level} title=fue-harness::{_data(' '.join(findings.conclusion(run)))}")
+    return lines
+
+
+def _annotation(run: Run, finding: Finding) -> str:
+    properties = {"title": visible(f"{finding.verdict}: {finding.case.name} on {finding.build}")}
+    if path := finding.case.path:
+        root = os.environ.get("GITHUB_WORKSPACE", ".")
+        properties = {"file": os.path.relpath(path, root), "line": "1"} | properties
+    listed = ",".join(
+        f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in properties.items()
+    )
+    message = "\n".join([findings.headline(finding), *findings.details(run, finding, 3)])
+    return f"::error {listed}::{_data(message)}"
+
+
+def _data(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def summary(run: Run) -> str:
+    def row(*cells: str) -> str:
+        return "| " + " | ".join(map(markdown, cells)) + " |"
+
+    notes = [*findings.conclusion(run), *findings.caveats(run), *run.filed]
+    lines = [f"## fue-harness: {run.status}", "", *(f"{markdown(note)}\n" for note in notes)]
+    lines += [row("", *(build.build for build in run.builds)), "|---" * (len(run.builds) + 1) + "|"]
+    lines += [*(row(*cells) for cells in tolerance_rows(run.builds)), ""]
+    shown = run.failures + [finding for finding in run.findings if finding.verdict == "known"]
+    if shown:
+        lines += [row("Verdict", "Build", "Case", "What", "Details"), "|---" * 5 + "|"]
+    size = 0
+    for count, finding in enumerate(shown):
+        if size > MAX_SUMMARY_BYTES:
+            lines += ["", f"{len(shown) - count} more are in the log."]
+            break
+        about = (findings.headline(finding), "; ".join(findings.details(run, finding, 2)))
+        lines.append(row(finding.verdict, finding.build, finding.case.name, *about))
+        size += len(lines[-1].encode())
+    return "\n".join([*lines, "", ""])

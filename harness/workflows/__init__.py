@@ -1,0 +1,1 @@
+"""What the everyday commands do: run, accept, fit, add, pin and close."""

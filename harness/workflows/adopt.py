@@ -1,0 +1,152 @@
+"""Make a workspace, and bring users' files into it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from harness import storage
+from harness.bank.cases import SUFFIXES, Bank, load_file, printable, visible_files
+from harness.bank.references import Listed, Manifest, PinnedRun, figures, listed_runs
+from harness.bank.workspace import FOLDERS, SHIPPED, Workspace, is_workspace
+from harness.errors import FileError, UsageError
+from harness.formats.out import read_out
+from harness.values.finding import Case
+
+_ADOPTED = "adopted.yaml"
+_COMPANIONS = (".out", ".settings.yaml")
+_GIT_FILES = {
+    ".gitignore": f"{storage.PRIVATE_PREFIX}*\n",
+    # Reports are pinned by hash, and history only grows.
+    ".gitattributes": "*.out -text\nhistory.jsonl merge=union\n",
+}
+
+
+class Adoption(NamedTuple):
+    file: Path
+    outcome: str  # added, present, skipped or refused
+    detail: str
+
+
+def init_workspace(folder: Path, with_bank: bool) -> None:
+    """Files that are already there stay."""
+    if is_workspace(folder):
+        raise UsageError(f"{folder} is a workspace already")
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder")
+    files = {f"{name}/.gitignore": _GIT_FILES[".gitignore"].encode() for name in FOLDERS}
+    files["reference_runs/.gitattributes"] = _GIT_FILES[".gitattributes"].encode()
+    shipped = [file for name in FOLDERS[1:] if with_bank for file in visible_files(SHIPPED / name)]
+    shipped = [file for file in shipped if file.suffix not in (".py", ".pyc")]
+    # engines.yaml marks a workspace, so it comes last.
+    shipped += sorted((SHIPPED / "builds").glob("*.yaml"), key=lambda file: file.stem == "engines")
+    files |= {str(file.relative_to(SHIPPED)): file.read_bytes() for file in shipped}
+    for name, content in files.items():
+        if not (folder / name).exists():
+            storage.write_atomically(folder / name, content)
+
+
+def add_files(workspace: Workspace, paths: Sequence[Path], build: str | None) -> list[Adoption]:
+    """`build` names the arithmetic that the reports beside the files were made with."""
+    workspace.require_writable()
+    if build:
+        workspace.builds([build])
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"there is no file or folder {path}")
+    with storage.locked(workspace.references):
+        adopter = _Adopter(workspace, build)
+        adoptions = [adopter.plan(file, place) for file, place in list(_candidates(paths))]
+        adopter.write()
+    return adoptions
+
+
+def _candidates(paths: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
+    """Each file with its place below series/. A report goes with its input, not by itself."""
+    for path in paths:
+        if not path.is_dir():
+            pairs = [(path, Path(path.name))]
+        else:
+            folder = Path(path.resolve().name.lstrip("."))
+            pairs = [(file, folder / file.relative_to(path)) for file in visible_files(path)]
+        for file, place in pairs:
+            stem = next(
+                (file.name[: -len(s)] for s in _COMPANIONS if file.name.lower().endswith(s)), ""
+            )
+            if not (stem and any(_beside(file.with_name(stem + ".x"), s) for s in SUFFIXES)):
+                yield file, place
+
+
+def _beside(file: Path, suffix: str) -> Path | None:
+    spellings = (file.with_suffix(suffix), file.with_suffix(suffix.upper()))
+    return next(filter(Path.is_file, spellings), None)
+
+
+class _Adopter:
+    def __init__(self, workspace: Workspace, build: str | None) -> None:
+        self._workspace = workspace
+        self._build = build
+        self._file = workspace.references / _ADOPTED
+        self._manifest = Manifest(origin="adopted report", runs=())
+        if self._file.exists():
+            self._manifest = storage.load_yaml(self._file, Manifest)
+        self._cases = Bank(workspace).files
+        self._listed = listed_runs(workspace)
+        self._runs = {run.case: run for run in self._manifest.runs}
+        self._reports: dict[Path, bytes] = {}
+        self._inputs: dict[Path, bytes] = {}
+
+    def plan(self, file: Path, place: Path) -> Adoption:
+        if file.suffix.lower() not in SUFFIXES or file.name.startswith("."):
+            return Adoption(file, "skipped", "not an .inp or .pre file")
+        try:
+            case = load_file(file)
+        except FileError as error:
+            return Adoption(file, "refused" if error.line else "skipped", error.cause)
+        target, name = self._workspace.series / place, printable(place.with_suffix("").as_posix())
+        content = file.read_bytes()
+        if target in self._inputs or target.exists():
+            if (self._inputs.get(target) or target.read_bytes()) == content:
+                return Adoption(file, "present", name)
+            return Adoption(file, "refused", f"another case is called {name}; rename the file")
+        if file.suffix.lower() == ".pre" and name in self._cases:
+            name = printable(place.as_posix())
+        try:
+            run, report = self._reference(file, case, name)
+        except FileError as error:
+            return Adoption(file, "refused", error.cause)
+        # The same run is listed already where an earlier `add` was cut short.
+        if name in self._cases or (name in self._listed and self._listed[name].run != run):
+            return Adoption(file, "refused", f"another case is called {name}; rename the file")
+        if run:
+            self._runs[name] = run
+            self._reports[Listed(run, self._manifest, self._file).local_report] = report
+        if (settings := file.with_suffix(".settings.yaml")).exists():
+            self._inputs[target.with_suffix(".settings.yaml")] = settings.read_bytes()
+        self._inputs[target], self._cases[name] = content, target
+        return Adoption(file, "added", f"{name}, with its report" if run else name)
+
+    def _reference(self, file: Path, case: Case, name: str) -> tuple[PinnedRun | None, bytes]:
+        # The program writes the .pre along with the report, which belongs to the .inp.
+        if not (path := _beside(file, ".out")) or (
+            file.suffix.lower() == ".pre" and _beside(file, ".inp")
+        ):
+            return None, b""
+        content = storage.read_bytes(path)
+        report = read_out(content, str(path))
+        assert case.model
+        if len(report.estimates) != (free := len(case.model.seeds())):
+            raise FileError(path, None, f"has {len(report.estimates)} estimates, not {free}")
+        pinned = {"case": name, "build": self._build, "model_sha256": case.model.digest()}
+        fields = pinned | {"out_sha256": storage.sha256(content)} | figures(report)
+        return storage.convert(fields, PinnedRun, path), content
+
+    def write(self) -> None:
+        """References first: a kill must not leave a case that silently lacks its own."""
+        for path, content in self._reports.items():
+            storage.write_atomically(path, content)
+        if self._reports:
+            storage.save_yaml(self._file, replace(self._manifest, runs=tuple(self._runs.values())))
+        for path, content in self._inputs.items():
+            storage.write_atomically(path, content)

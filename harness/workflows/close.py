@@ -1,0 +1,56 @@
+"""Close a record, once a run shows that its difference has gone."""
+
+from harness.bugs.record import Record
+from harness.bugs.store import Store, merged
+from harness.check.pins import matches
+from harness.errors import EvidenceError, RefusedError, UsageError
+from harness.values.finding import Finding, Pin
+from harness.values.run import visible
+from harness.workflows.run import Suite
+from harness.workflows.session import Session
+
+
+def close_record(session: Session, name: str) -> Record:
+    session.workspace.require_writable()
+    store = Store(session.workspace)
+    record = store.find(name)
+    if record.status == "fixed":
+        raise UsageError(f"{record.id} is closed already")
+    pins = merged(record.pins, record.observed)
+    if not pins or any(pin.against == "program" for pin in pins):
+        raise UsageError(
+            f"{record.id} pins nothing that a run could check",
+            "When it is mended, set `status: fixed` and `fixed_in` in the file.",
+        )
+    suite = Suite(session, sorted({pin.build for pin in pins}), sorted({pin.case for pin in pins}))
+    findings = {(f.case.name, f.build): f for f in suite.run().findings}
+    remaining = [pin for pin in pins if _remains(pin, findings[pin.case, pin.build])]
+    if remaining:
+        places = dict.fromkeys(f"  {visible(pin.case)} on {pin.build}" for pin in remaining)
+        raise RefusedError(
+            "\n".join(
+                [f"{record.id} stays open: {len(places)} result(s) differ:", *list(places)[:20]]
+            ),
+            "Name the mended engine with --engine. If it moved a baseline, `accept` that first.",
+        )
+    with store.editing():
+        latest = store.find(name)
+        if merged(latest.pins, latest.observed) != pins:
+            raise EvidenceError(f"another run updated {record.id} meanwhile", "Try again.")
+        # `observed` lets the record recognise its own return.
+        closed = latest.updated(
+            status="fixed", fixed_in=session.source.label, pins=(), observed=pins
+        )
+        store.save(closed)
+    return closed
+
+
+def _remains(pin: Pin, finding: Finding) -> bool:
+    if not finding.fit or finding.verdict == "input_changed":
+        raise EvidenceError(f"{finding.case.name} cannot be checked: {finding.note}")
+    if any(other.against == pin.against for other in finding.unexplained):
+        return True
+    # A difference that a baseline has taken in is still there.
+    still_pinned = matches(pin, finding.case, finding.fit)
+    differs = any(difference.against == pin.against for difference in finding.differences)
+    return still_pinned and (differs or pin.against in ("baseline", "exact"))
