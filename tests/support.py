@@ -1,0 +1,155 @@
+"""What the tests share: the command line, real engines with edits, and sample files."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from harness.bank.cases import load_file
+from harness.bank.workspace import Workspace
+from harness.engine.source import load_source
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+SHARED = ROOT.parent / "shared"
+CHECKOUT = Workspace(ROOT)
+BIN = Path(sys.executable).parent
+HARNESS = [sys.executable, "-m", "harness"]
+ARCHIVE = os.environ.get("FUE_HARNESS_ARCHIVE") or (
+    str(SHARED / "archive") if (SHARED / "archive").is_dir() else ""
+)
+needs_archive = pytest.mark.skipif(not ARCHIVE, reason="FUE_HARNESS_ARCHIVE is not set")
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared inputs are not here")
+
+# Edits of the engine: (file, text, replacement).
+LOWER = ("internal/drvmlest.c", "LOG2PI = 1.837877066", "LOG2PI = 1.837977066")
+HIGHER = ("internal/drvmlest.c", "LOG2PI = 1.837877066", "LOG2PI = 1.837777066")
+STEPTOL = ("fue_api.c", "pow(DBL_EPSILON, 2.0 / 3.0)", "1e-5")
+WIDER_ERRORS = ("internal/fdhess_se.c", "sqrt( cov[i][i] )", "1.002 * sqrt( cov[i][i] )")
+COMMENT = ("internal/qnewtopt.c", "Dennis-Schnabel parameters", "Parameters\n of the method")
+
+
+def when_fitting(observations, statement):
+    """An edit that runs C code for the series of one length: 70 is `f`, 100 is `e1`."""
+    anchor = "if (populate_globals(spec) != 0) return NULL;"
+    return ("fue_api.c", anchor, f"if (spec->nobs == {observations}) {{ {statement} }}\n{anchor}")
+
+
+def write_engine(folder, *edits, version=None):
+    files = dict(load_source(version, CHECKOUT.releases()).files)
+    for name, old, new in edits:
+        assert files[name].count(old.encode()) == 1, old
+        files[name] = files[name].replace(old.encode(), new.encode())
+    for name, content in files.items():
+        (folder / "csrc" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "csrc" / name).write_bytes(content)
+    return folder
+
+
+def environment(**changes):
+    merged = os.environ | changes
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+class Done:
+    def __init__(self, process):
+        self.code, self.out, self.err = process.returncode, process.stdout, process.stderr
+        self.text = self.out + self.err
+        assert "Traceback" not in self.text, self.text
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=lambda name: pytest.fail(f"{name} in JSON"))
+
+    def results(self):
+        return {(r["case"].rpartition("/")[2], r["build"]): r for r in self.json["results"]}
+
+    def verdicts(self):
+        return {result["verdict"] for result in self.json["results"]}
+
+
+def cli(*arguments, cwd=ROOT, code=0, program=HARNESS, stdin=None, **variables):
+    """Run the command as a user would, and check its exit code."""
+    process = subprocess.run(
+        [*program, *map(str, arguments)],
+        cwd=cwd,
+        env=environment(**variables),
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    done = Done(process)
+    assert code is None or done.code == code, done.text[-3000:]
+    return done
+
+
+def start(*arguments, cwd=ROOT, **variables):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    command = [*HARNESS, *map(str, arguments)]
+    return subprocess.Popen(command, cwd=cwd, env=environment(**variables), **streams)
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return found
+
+
+def series(name):
+    return next((ROOT / "series").glob(f"*/{name}.inp"))
+
+
+def model(name):
+    return load_file(series(name)).model
+
+
+def table(name):
+    with (DATA / name).open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def records(workspace):
+    return sorted((workspace / "bugs").glob("BUG-*.md"))
+
+
+def snapshot(folder):
+    files = (file for file in folder.rglob("[!.]*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
+
+
+def replace_in(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+
+
+def copy_archive(folder):
+    cli("mirror", folder)
+    return folder
+
+
+def copy_of(folder, target):
+    return Path(shutil.copytree(folder, target))
+
+
+@contextmanager
+def serving(handler):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.server_port}"
+    finally:
+        server.shutdown()
+        server.server_close()

@@ -1,0 +1,63 @@
+import os
+import sys
+
+from tests.support import COMMENT, LOWER, WIDER_ERRORS, cli, series
+
+PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-ra"]
+
+
+def pytest_in(folder, *arguments, code=0, **variables):
+    return cli(*arguments, program=PYTEST, cwd=folder, code=code, **variables).text
+
+
+def test_it_is_inert_unless_asked(workspace):
+    (workspace / "test_mine.py").write_text(
+        "import sys\ndef test_mine():\n    assert 'harness.engine' not in sys.modules"
+    )
+    assert "1 passed" in pytest_in(workspace)
+    assert "6 passed, 1 deselected" in pytest_in(workspace, "--fue", "-m", "fue")
+
+
+def test_selection_by_keyword_and_marker(workspace):
+    assert "2 passed, 4 deselected" in pytest_in(workspace, "--fue", "-k", "e1")
+    assert "3 passed, 3 deselected" in pytest_in(workspace, "--fue", "-m", "fue_x87", "--strict-markers")
+
+
+def test_a_failure_shows_the_difference(workspace, engine):
+    text = pytest_in(workspace, "--fue", "--fue-engine", engine(LOWER), code=1)
+    assert "6 failed" in text
+    assert "baseline -264.8286562286" in text
+    assert "rerun: fue-harness run f --build x87 --engine" in text
+
+
+def test_known_is_a_strict_xfail(workspace, engine):
+    folder = engine(WIDER_ERRORS)
+    cli("run", "--engine", folder, cwd=workspace, code=1)
+    cli("bugs", "accept", "1", "--reason", "x", cwd=workspace)
+    text = pytest_in(workspace, "--fue", "--fue-engine", folder)
+    assert "6 xfailed" in text
+    assert "BUG-0001" in text
+    assert "XPASS(strict)" in pytest_in(workspace, "--fue", code=1)
+    assert "6 failed" in pytest_in(workspace, "--fue", "--fue-engine", engine(LOWER), code=1)
+
+
+def test_unavailable_is_skipped_or_fails_under_ci(tmp_path):
+    cli("init", tmp_path, "--with-bank")
+    options, absent = ("--fue", "-k", "RIPC.4"), {"FUE_HARNESS_ARCHIVE": tmp_path}
+    assert "2 skipped" in pytest_in(tmp_path, *options, **absent)
+    assert "2 failed" in pytest_in(tmp_path, *options, code=1, CI="true", **absent)
+
+
+def test_it_compiles_once_under_xdist(workspace, engine, tmp_path):
+    wrapper = tmp_path / "bin" / "gcc"
+    wrapper.parent.mkdir()
+    wrapper.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\nexec /usr/bin/gcc "$@"\n')
+    wrapper.chmod(0o755)
+    options = ("--fue", "--fue-build", "sse2", "--fue-engine", engine(COMMENT), "-n", 2)
+    assert "3 passed" in pytest_in(workspace, *options, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
+    assert (tmp_path / "calls").read_text().count("-c fue_api.c") == 1
+
+
+def test_the_fixture_fits_any_file(fue_fit):
+    assert fue_fit(series("a1"), build="x87").outcome().endswith("64 iterations, logL -50.7450915148")
+    assert not fue_fit("a1").converged

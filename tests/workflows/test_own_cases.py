@@ -1,0 +1,131 @@
+import json
+import shutil
+
+import pytest
+
+from tests.support import (
+    BIN,
+    DATA,
+    HIGHER,
+    LOWER,
+    STEPTOL,
+    cli,
+    records,
+    replace_in,
+    series,
+    snapshot,
+    when_fitting,
+)
+
+
+def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
+    def user(*arguments, code=0):
+        return cli(*arguments, program=installed, cwd=home, code=code)
+
+    home = tmp_path / "mi trabajo, año 1"
+    cli("init", home, program=installed, cwd=tmp_path)
+    assert "23 case(s) added" in user("add", DATA / "ordinary").out
+    user("accept", "--reason", "first baselines")
+    user("run")
+    for edit in (LOWER, LOWER, HIGHER):
+        user("run", "--engine", engine(edit), code=1)
+        assert len(records(home)) == 1
+    user("bugs", "close", "BUG-0001", "--engine", engine(LOWER), code=1)
+    user("bugs", "close", "BUG-0001", "--engine", engine())
+    assert "status: fixed" in records(home)[0].read_text()
+    user("run", "--engine", engine())
+    assert "1 report(s), all valid" in cli("check", program=[BIN / "fue-bug"], cwd=home).out
+
+
+def test_the_wheel_runs_its_own_bank_and_files_nothing(installed, engine, tmp_path):
+    assert "box_jenkins/a1" in cli("run", program=installed, cwd=tmp_path).out
+    done = cli("run", "a2", "--engine", engine(LOWER), program=installed, cwd=tmp_path, code=1)
+    assert "fue-harness init" in done.out
+    assert "init" in cli("accept", "--reason", "x", program=installed, cwd=tmp_path, code=2).err
+    assert cli("--version", program=installed).out.startswith("fue-harness 0.")
+    words = {"COMP_WORDS": "fue-harness ac", "COMP_CWORD": "1"}
+    assert cli(program=installed, _FUE_HARNESS_COMPLETE="complete_bash", **words).out == "accept\n"
+
+
+def test_add_skips_foreign_files_and_never_overwrites(workspace, tmp_path):
+    folder = tmp_path / "mine"
+    folder.mkdir()
+    shutil.copy(series("b"), folder)
+    shutil.copy(series("c"), folder / "b.pre")
+    (folder / "empty.inp").touch()
+    (folder / "abaqus.inp").write_text("*NODE\n1, 0.0\n")
+    (folder / "notes.txt").write_text("hello")
+    files = cli("add", folder, "--json", cwd=workspace).json["files"]
+    assert [file["outcome"] for file in files] == ["skipped", "added", "added", "skipped", "skipped"]
+    assert {"b", "b.pre"} <= {name for name, _ in cli("run", "--json", cwd=workspace, code=1).results()}
+    before = snapshot(workspace)
+    assert "present" in cli("add", folder, cwd=workspace).out
+    shutil.copy(series("d"), folder / "b.inp")
+    assert "another case is called mine/b" in cli("add", folder, cwd=workspace, code=2).out
+    assert "flag_2.inp:29" in cli("add", DATA / "refused/flag_2.inp", cwd=workspace, code=2).out
+    cli("init", workspace, code=2)
+    assert snapshot(workspace) == before
+
+
+def test_a_report_beside_an_input_becomes_its_reference(workspace, tmp_path):
+    folder = tmp_path / "mine"
+    folder.mkdir()
+    shutil.copy(series("g"), folder)
+    cli("g", "eml", "chk", program=[BIN / "fue-py"], cwd=folder)
+    replace_in(folder / "g.out", "logelf: 244.696", "logelf: 244.695")
+    assert "mine/g, with its report" in cli("add", folder, cwd=workspace).out
+    cli("accept", "--reason", "mine", cwd=workspace)
+    result = cli("run", "--json", cwd=workspace, code=1).results()["g", "sse2"]
+    assert [(d["against"], d["quantity"]) for d in result["differences"]] == [("reference", "loglik")]
+    assert (workspace / "reference_runs/adopted/mine/g.out").read_text() == (folder / "g.out").read_text()
+    replace_in(workspace / "series/mine/g.inp", "\n112\n", "\n113\n")
+    assert "another input" in cli("accept", "--reason", "x", cwd=workspace, code=1).err
+
+
+def test_accept_shows_the_change_needs_a_reason_and_stores_it(workspace, engine):
+    before = snapshot(workspace)
+    options = ("accept", "--engine", engine(STEPTOL))
+    assert "default sptol" in cli(*options, cwd=workspace, code=2).out
+    assert snapshot(workspace) == before
+    cli(*options, "f", "--reason", "a looser step", cwd=workspace)
+    lines = (workspace / "reference_runs/baselines/x87.jsonl").read_text().splitlines()
+    rows = {row["case"]: row for row in map(json.loads, lines)}
+    assert (rows["f"]["reason"], rows["e1"]["reason"]) == ("a looser step", "the start")
+    assert rows["f"]["engine_sha256"] != rows["e1"]["engine_sha256"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (when_fitting(70, "abort();"), "crash"),
+        (("fue_api.c", "result->loglik = logelf;", "result->loglik = INFINITY;"), "invalid"),
+        (("fue_api.c", "spec->maxits      = 500;", "spec->maxits = 2;"), "lower optimum"),
+        (HIGHER, "the oracle objects (loglik"),
+    ],
+)
+def test_accept_blesses_a_fault_only_through_a_record(workspace, engine, edit, cause):
+    options = ("--engine", engine(edit), "-b", "sse2")
+    before = snapshot(workspace)
+    assert cause in cli("accept", "--reason", "x", *options, cwd=workspace, code=1).err
+    assert snapshot(workspace) == before
+    cli("run", *options, cwd=workspace, code=1)
+    cli("accept", "--reason", "x", *options, cwd=workspace, code=1)
+    cli("bugs", "accept", "1", "--reason", "intended", cwd=workspace)
+    cli("accept", "--reason", "x", *options, cwd=workspace)
+    cli("run", *options, cwd=workspace)
+    cli("bugs", "close", "1", *options[:2], cwd=workspace, code=1)
+
+
+def test_pin_records_the_hash_and_leaves_the_baselines(workspace):
+    releases = workspace / "builds/engines.yaml"
+    line = next(line for line in releases.read_text().splitlines() if "0.1.16" in line)
+    replace_in(releases, line + "\n", "")
+    before = snapshot(workspace / "reference_runs")
+    cli("run", "--engine", "0.1.16", cwd=workspace, code=2)
+    assert "std_errors" in cli("pin", "0.1.16", "-b", "sse2", cwd=workspace).out
+    assert line in releases.read_text()
+    assert snapshot(workspace / "reference_runs") == before
+    assert records(workspace) == []
+    cli("run", "-b", "sse2", cwd=workspace, code=1)
+    cli("pin", "0.0.99", cwd=workspace, code=2)
+    assert "pinned: 0.1.16" in releases.read_text()
