@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 import platformdirs
@@ -34,13 +35,18 @@ def sha256(content: bytes) -> str:
 def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            # Pipes and devices have no size, so the read itself is bounded.
-            size = os.fstat(file.fileno()).st_size
-            content = file.read(size or limit + 1) if size <= limit else b""
+            return read_stream(file, path, limit)
     except OSError as error:
         raise FileError(path, None, f"cannot be read: {error.strerror}") from error
+
+
+def read_stream(file: BinaryIO, name: str | Path, limit: int = MAX_INPUT_BYTES) -> bytes:
+    # Pipes and devices have no size, so the read itself is bounded.
+    status = os.fstat(file.fileno())
+    size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+    content = file.read(size or limit + 1) if size <= limit else b""
     if max(size, len(content)) > limit:
-        raise FileError(path, None, f"is larger than the limit of {limit // 2**20} MiB")
+        raise FileError(name, None, f"is larger than the limit of {limit // 2**20} MiB")
     return content
 
 

@@ -20,7 +20,9 @@ def test_it_is_inert_unless_asked(workspace):
 
 def test_selection_by_keyword_and_marker(workspace):
     assert "2 passed, 4 deselected" in pytest_in(workspace, "--fue", "-k", "e1")
-    assert "3 passed, 3 deselected" in pytest_in(workspace, "--fue", "-m", "fue_x87", "--strict-markers")
+    assert "3 passed, 3 deselected" in pytest_in(
+        workspace, "--fue", "-m", "fue_x87", "--strict-markers"
+    )
 
 
 def test_a_failure_shows_the_difference(workspace, engine):
@@ -54,10 +56,14 @@ def test_it_compiles_once_under_xdist(workspace, engine, tmp_path):
     wrapper.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\nexec /usr/bin/gcc "$@"\n')
     wrapper.chmod(0o755)
     options = ("--fue", "--fue-build", "sse2", "--fue-engine", engine(COMMENT), "-n", 2)
-    assert "3 passed" in pytest_in(workspace, *options, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
+    assert "3 passed" in pytest_in(
+        workspace, *options, PATH=f"{wrapper.parent}:{os.environ['PATH']}"
+    )
     assert (tmp_path / "calls").read_text().count("-c fue_api.c") == 1
 
 
 def test_the_fixture_fits_any_file(fue_fit):
-    assert fue_fit(series("a1"), build="x87").outcome().endswith("64 iterations, logL -50.7450915148")
+    assert (
+        fue_fit(series("a1"), build="x87").outcome().endswith("64 iterations, logL -50.7450915148")
+    )
     assert not fue_fit("a1").converged

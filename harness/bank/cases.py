@@ -34,6 +34,11 @@ def visible_files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
+def beside(file: Path, suffix: str) -> Path | None:
+    spellings = (file.with_suffix(suffix), file.with_suffix(suffix.upper()))
+    return next(filter(Path.is_file, spellings), None)
+
+
 def printable(name: str) -> str:
     """A file name with any bytes that are not UTF-8 spelled out."""
     return os.fsencode(name).decode(errors="backslashreplace")
@@ -105,6 +110,12 @@ class Bank:
             report = download.verified(storage.read_bytes(path), digest, str(path))
         stale = listed.run.model_sha256 != case.model.digest()
         return replace(case, reference=listed.reference(report), reference_is_stale=stale)
+
+    def content(self, name: str) -> bytes:
+        """The input's own bytes, for another program to read."""
+        if name in self.files:
+            return storage.read_bytes(self.files[name])
+        return next(iter(self._archive.files(self._listed[name]).values()))
 
     def _downloaded(self, listed: Listed) -> Case:
         name = listed.run.case

@@ -76,6 +76,10 @@ class Record:
         accepted = self.get("accepted") and (self.is_open or self.status == "wontfix")
         return self.pins if accepted else ()
 
+    def summary(self) -> str:
+        """The first section, which unlike the commands below it holds no path."""
+        return re.split(r"^## .*", self.body, flags=re.MULTILINE)[:2][-1].strip()
+
     def updated(self, body: str | None = None, **values: str | int | Sequence[Pin]) -> "Record":
         front = self._front
         for key, value in values.items():

@@ -8,7 +8,7 @@ from harness.bugs.record import SEVERITIES, fenced, markdown
 from harness.bugs.sighting import Sighting, Sightings
 from harness.values.finding import KIND_WORDS, Difference, Kind, gravest
 from harness.values.fit import termcode_in_words
-from harness.values.run import command
+from harness.values.run import PROGRAM_COMMAND, command
 
 _SHOWN_RESULTS = 40
 _BLOCK = re.compile(r"<!-- evidence (\w+) -->\n(.*?)<!-- end of evidence -->\n", re.DOTALL)
@@ -124,7 +124,7 @@ def _block(results: Sequence[Sighting], seen: Sightings) -> str:
 
 def _reproduction(result: Sighting, seen: Sightings) -> str:
     if result.unexplained[0].against == "program":
-        return "fue-harness audit --binary PROGRAM --out DIR"
+        return PROGRAM_COMMAND
     return command("run", result.case, "--build", result.build, *seen.options)
 
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from harness import __version__
-from harness.cli import bank, bugs, everyday
+from harness.cli import bank, bugs, everyday, evidence, monitoring, studies
 from harness.errors import INCOMPLETE, HarnessError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (everyday, bank):
+for commands in (everyday, bank, evidence, studies, monitoring):
     app.add_typer(commands.app)
 app.add_typer(bugs.app, name="bugs")
 

@@ -31,10 +31,14 @@ def run(
     jobs: o.Jobs = None,
     timeout: o.Timeout = o.TIMEOUT,
     junit: Annotated[Path | None, o.option("--junit", "Write JUnit XML.", metavar="FILE")] = None,
+    html: o.Html = None,
     results: Annotated[
         Path | None, o.option("--results", "Write the JSON document too.", metavar="FILE")
     ] = None,
     shard: Annotated[str, o.option("--shard", "Run one part of the cases.", metavar="I/N")] = "1/1",
+    record: Annotated[
+        bool, o.option("--record", "Add this run to the history for `drift`.")
+    ] = False,
     verbose: Annotated[bool, o.option("--verbose -v", "Show every row.")] = False,
     json: o.Json = False,
 ) -> None:
@@ -47,23 +51,33 @@ def run(
     from harness.workflows.session import is_strict
 
     with o.open_session(workspace, engine, backend, jobs, timeout) as session:
+        if record:
+            session.workspace.require_writable()
         suite = Suite(session, build, cases or (), _parse_shard(shard))
         outcome = suite.run(strict=is_strict(strict))
         outcome = replace(outcome, options=o.rerun_options(workspace, engine, backend))
         if not no_file:
             outcome = file_run(session, outcome)
-    github.report_to_github(outcome)
-    if json:
-        console.warn("\n".join(findings.conclusion(outcome)))
-        o.JsonOutput.emit(documents.run_document(outcome))
-    else:
-        terminal.show_run(outcome, verbose)
+        github.report_to_github(outcome)
+        if not json:
+            terminal.show_run(outcome, verbose)
+        if record:
+            from harness.workflows.record import record_run
+
+            record_run(suite, outcome)
+        if html:
+            from harness.report.pages import run_page
+
+            storage.write_atomically(html, run_page(suite, outcome))
     if results:
         storage.write_atomically(results, console.json_text(documents.run_document(outcome)))
     if junit:
         from harness.report.junit import write_junit
 
         write_junit(outcome, junit)
+    if json:
+        console.warn("\n".join(findings.conclusion(outcome)))
+        o.JsonOutput.emit(documents.run_document(outcome))
     raise typer.Exit(outcome.exit_code)
 
 

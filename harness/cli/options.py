@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from harness.errors import UsageError
+
 if TYPE_CHECKING:
     from harness.workflows.session import Session
 
@@ -37,8 +39,8 @@ class JsonOutput:
         print_json(document)
 
 
-def option(names: str, help: str, **settings: Any) -> Any:
-    name = names.split()[0].partition("/")[0].removeprefix("--")
+def option(names: str, help: str, variable: str = "", **settings: Any) -> Any:
+    name = variable or names.split()[0].partition("/")[0].removeprefix("--")
     variable = f"FUE_HARNESS_{name.upper().replace('-', '_')}"
     return typer.Option(*names.split(), help=help, envvar=variable, **settings)
 
@@ -82,6 +84,7 @@ Strict = Annotated[
 ]
 Html = Annotated[Path | None, option("--html", "Write a self-contained page.", metavar="FILE")]
 NoFile = Annotated[bool, option("--no-file", "Do not file regressions in bugs/.")]
+Seed = Annotated[int, option("--seed", "Of the random draws.", min=0, max=2**32)]
 
 AUTO = BackendName.auto
 TIMEOUT = 60.0
@@ -103,6 +106,12 @@ def open_session(
     found = find_workspace(workspace)
     with Lab(RECIPES, backend.value, jobs, timeout, TerminalProgress()) as lab:
         yield Session(found, lab, engine)
+
+
+def protect_input(source: Path | None, *outputs: Path | None) -> None:
+    for output in outputs:
+        if source and output and output.exists() and output.samefile(source):
+            raise UsageError(f"{output} is the input, and is not overwritten", "Name another file.")
 
 
 def rerun_options(

@@ -45,25 +45,26 @@ class Compilation:
             return binary
         with storage.locked(storage.cache_folder() / "locks" / self.key[:2]):
             if (binary := storage.cache_get("binaries", self.key)) is None:
-                known = {
-                    unit: storage.cache_get("objects", key) for unit, key in self._keys.items()
-                }
-                stale = [unit for unit in self.units if known[unit] is None]
+                known = self._cached_objects()
+                stale = [unit for unit in self.units if unit not in known]
                 announce(
                     f"compiling {len(stale)} of {len(self.units)} files for {self._build.name}"
                 )
-                folder = self.make(jobs, {unit: made for unit, made in known.items() if made})
+                folder = self.make(jobs, known)
                 for unit in stale:
                     made = self._sandbox.get(f"{folder}/{object_name(unit)}")
                     storage.cache_put("objects", self._keys[unit], made)
-                binary = self._sandbox.get(f"{folder}/driver")
+                binary = self._collect(folder)
                 storage.cache_put("binaries", self.key, binary)
-                self._sandbox.call(["rm", "-rf", folder])
         return binary
 
     def fresh(self, jobs: int) -> bytes:
         """The binary, compiled from nothing in a new folder."""
-        return self._sandbox.get(f"{self.make(jobs, {})}/driver")
+        return self._collect(self.make(jobs, {}))
+
+    def transient(self, jobs: int) -> bytes:
+        """The binary of a passing edit, which uses the cache and adds nothing to it."""
+        return self._collect(self.make(jobs, self._cached_objects()))
 
     def make(self, jobs: int, objects: dict[str, bytes]) -> str:
         """Compile what `objects` lacks and link `driver`. Returns the folder."""
@@ -79,6 +80,15 @@ class Compilation:
         linking = ["-static", "-o", "driver", *map(object_name, self.units), *libraries]
         self._run(folder, linking, "the link")
         return folder
+
+    def _cached_objects(self) -> dict[str, bytes]:
+        found = {unit: storage.cache_get("objects", key) for unit, key in self._keys.items()}
+        return {unit: made for unit, made in found.items() if made}
+
+    def _collect(self, folder: str) -> bytes:
+        binary = self._sandbox.get(f"{folder}/driver")
+        self._sandbox.call(["rm", "-rf", folder])
+        return binary
 
     def _run(self, folder: str, arguments: list[str], what: str) -> None:
         command = [*self._sandbox.toolchain.compiler, *self._build.flags, *arguments]

@@ -141,6 +141,11 @@ class Lab:
         )
         return Engine(program, provenance)
 
+    def limit_time_by(self, fits: Sequence[Fit]) -> None:
+        """For experiments that may hang the engine: wait only far longer than these fits took."""
+        if answered := [fit.cpu_seconds for fit in fits if fit.status != "timeout"]:
+            self.timeout = min(self.timeout, 2 + 100 * max(answered))
+
     def fit(self, engine: Engine, requests: Sequence[Request]) -> list[Fit]:
         with self.progress.task(engine.provenance.build, len(requests)) as advance:
             return engine.program.fit(requests, self.jobs, self.timeout, advance)

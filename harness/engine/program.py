@@ -68,6 +68,9 @@ class Program:
         work = [wire.encode(wire.WORKLOAD, self._build, Settings())] * 5
         return min(self._ask(work, 1, PROBE_SECONDS, lambda reply: reply.cpu_seconds))
 
+    def remove(self) -> None:
+        self._sandbox.call(["rm", "-f", self.path])
+
     def _ask(
         self, requests: list[bytes], jobs: int, timeout: float, read: Callable[[wire.Reply], T]
     ) -> list[T]:

@@ -28,9 +28,13 @@ def read_columns(cursor: Cursor, rows: list[Line], regressors: list[str]) -> lis
     for row in rows:
         if len(row.fields) != width:
             raise cursor.error(row, _wrong_width(row, regressors))
-    fields = [field for row in rows for field in row.fields]
-    values = _plain_numbers(fields) or _checked_numbers(cursor, rows, fields)
+    values = read_numbers(cursor, rows)
     return [values[column::width] for column in range(width)]
+
+
+def read_numbers(cursor: Cursor, rows: list[Line]) -> list[float]:
+    fields = [field for row in rows for field in row.fields]
+    return _plain_numbers(fields) or _checked_numbers(cursor, rows, fields)
 
 
 def check_box_cox(cursor: Cursor, rows: list[Line], data: list[float], power: float) -> None:

@@ -67,7 +67,7 @@ class Likelihood:
     def _steps(self, point: Vector) -> Vector:
         """Steps in each parameter's own scale, which its value does not reveal."""
         centre = self(point)
-        steps = 1e-4 * np.maximum(abs(point), 1e-2)
+        steps: Vector = 1e-4 * np.maximum(abs(point), 1e-2)
         largest = 0.05 * (abs(point) + 1) + abs(self._noise.at(self.model)).max()
         for _ in range(8):
             moves = np.diag(steps)

@@ -30,11 +30,32 @@ def review(request: Request, fit: Fit) -> Review:
         return Review(objections=(Difference("oracle", kind, "status", wanted, fit.outcome()),))
     if fit.status in ("refused", "unsupported"):
         return Review(unchecked=("everything: there is no fit",))
-    factors = model.ar + model.ma + model.yearly_ar * model.period + model.yearly_ma * model.period
-    if sum(len(factor.coefficients) for factor in factors) > MAX_ORDER:
+    if _too_long(model):
         return Review(unchecked=(f"everything: the model has more than {MAX_ORDER} lags",))
     with np.errstate(all="ignore"):
         return _review_values(request, fit)
+
+
+def is_maximum(request: Request, fit: Fit) -> bool | None:
+    """Whether a fit ended at a local maximum, whatever its termcode. None where it cannot tell."""
+    model, point = request.model, np.array(fit.estimates)
+    if request.settings.likelihood == "approximate" or _too_long(model) or _too_large(model):
+        return None
+    with np.errstate(all="ignore"):
+        likelihood = Likelihood(model, ENGINE)
+        gradient, hessian = likelihood.derivatives(point)
+        if not np.isfinite(hessian).all():
+            return None
+        return not _check_maximum(likelihood, fit, gradient, hessian)
+
+
+def _too_long(model: Model) -> bool:
+    factors = model.ar + model.ma + model.yearly_ar * model.period + model.yearly_ma * model.period
+    return sum(len(factor.coefficients) for factor in factors) > MAX_ORDER
+
+
+def _too_large(model: Model) -> bool:
+    return model.observations_used() * len(model.seeds()) ** 2 > MAX_WORK
 
 
 def _review_values(request: Request, fit: Fit) -> Review:
@@ -60,7 +81,7 @@ def _review_values(request: Request, fit: Fit) -> Review:
     ]
     if wrong or (fit.termcode != 1 and fit.se_method != FINITE_DIFFERENCES):
         return Review(*values, tuple(wrong), ("standard errors: from BFGS",) * (not wrong))
-    if count * len(point) ** 2 > MAX_WORK:
+    if _too_large(model):
         return Review(*values, unchecked=("the maximum and standard errors: too large a model",))
     gradient, hessian = likelihood.derivatives(point)
     if not np.isfinite(hessian).all():

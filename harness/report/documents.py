@@ -16,6 +16,10 @@ _FIT_KEYS = (
 )
 
 
+def fit_summary(fit: Fit) -> Document:
+    return {key: getattr(fit, key) for key in ("status", "termcode", "iterations", "loglik")}
+
+
 def fit_result(
     case: Case, build: str, backend: str, fit: Fit | None, review: Review | None
 ) -> Document:

@@ -76,16 +76,14 @@ def caveats(run: Run) -> list[str]:
         sizes = ", ".join(
             f"{name.rpartition('/')[2]} {gap:.2g}" for name, gap in list(gaps.items())[:8]
         )
-        lines.append(
-            f"The engine's shortcuts move logL from exact in {len(gaps)} case(s): {sizes}"
-        )
+        lines.append(f"The engine's shortcuts move logL from exact in {len(gaps)} case(s): {sizes}")
     return lines
 
 
 def conclusion(run: Run) -> list[str]:
     """The last lines of a report."""
     cases = len({finding.case.name for finding in run.findings})
-    builds = ", ".join(build.build for build in run.builds)
+    builds = ", ".join(dict.fromkeys(finding.build for finding in run.findings))
     counts = f"{cases} case(s) on {builds}: {run.tally()}"
     if not run.not_compared:
         return [f"{run.status}: {counts}"]

@@ -30,7 +30,7 @@ def show_builds(builds: Sequence[Provenance]) -> None:
     say()
 
 
-def show_run(run: Run, verbose: bool = False) -> None:
+def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None:
     show_builds(run.builds)
     quiet = () if verbose else ("agrees", "unavailable")
     shown = [finding for finding in run.findings if finding.verdict not in quiet]
@@ -38,7 +38,7 @@ def show_run(run: Run, verbose: bool = False) -> None:
         _show_finding(run, finding, verbose)
     if shown:
         say()
-    for line in (*findings.caveats(run), *run.filed):
+    for line in (*findings.caveats(run), *notes, *run.filed):
         say(line)
     for line in findings.conclusion(run):
         say(line, STYLES.get(line.partition(":")[0], "bold red" if run.failures else None))

@@ -65,7 +65,9 @@ class Difference(Struct, frozen=True):
     allowed: float = 0.0
 
     def __str__(self) -> str:
-        source = "reference" if self.against == "program" else self.against
+        return self.described("reference" if self.against == "program" else self.against)
+
+    def described(self, source: str) -> str:
         text = f"{self.quantity}: {_shown(self.observed)}, {source} {_shown(self.expected)}"
         if isinstance(self.expected, float) and isinstance(self.observed, float) and self.allowed:
             text += f" (off by {self.observed - self.expected:+.2g}, allowed {self.allowed:.2g})"

@@ -1,8 +1,12 @@
 """A run from the past, known by its printed figures."""
 
+import math
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from harness.values.fit import Fit
 
 
 class Printed(NamedTuple):
@@ -32,6 +36,24 @@ class Report(Struct, frozen=True):
     estimates: tuple[Printed, ...] = ()
     std_errors: tuple[Printed, ...] = ()
     finite_differences: bool = False  # how its standard errors were found; otherwise BFGS
+
+    def as_fit(self) -> Fit:
+        figures = (self.loglik, self.gradient_norm, self.sigma2)
+        loglik, gradient_norm, sigma2 = (figure.value if figure else None for figure in figures)
+        estimates = tuple(figure.value for figure in self.estimates)
+        errors = tuple(figure.value for figure in self.std_errors)
+        stop = Fit("ok", termcode=self.termcode, iterations=self.iterations)
+        numbers = (loglik, gradient_norm, sigma2, *estimates, *errors)
+        if not all(number is None or math.isfinite(number) for number in numbers):
+            return replace(stop, status="invalid", message="it prints numbers that are not finite")
+        return replace(
+            stop,
+            loglik=loglik,
+            gradient_norm=gradient_norm,
+            sigma2=sigma2,
+            estimates=estimates,
+            std_errors=errors,
+        )
 
 
 class Reference(Struct, frozen=True):

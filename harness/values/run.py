@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from typing import Literal
 
 from msgspec import Struct
 
@@ -9,13 +10,16 @@ from harness.errors import FAILED, INCOMPLETE, PASSED
 from harness.values.build import Provenance
 from harness.values.finding import Finding
 
+RunStatus = Literal["PASSED", "FAILED", "INCOMPLETE"]
+PROGRAM_PREFIX = "program:"  # stands for the build, where a ready-made program was run
+PROGRAM_COMMAND = "fue-harness audit --binary PROGRAM --out DIR"
+
 
 class Run(Struct, frozen=True):
     findings: tuple[Finding, ...]
     builds: tuple[Provenance, ...]
     strict: bool = False
     options: tuple[str, ...] = ()  # those that a rerun needs
-    records: dict[str, str] = {}  # the path of each record, by its id
     filed: tuple[str, ...] = ()  # what filing did, in words
 
     @property
@@ -34,7 +38,7 @@ class Run(Struct, frozen=True):
         return INCOMPLETE if absent and (self.strict or absent == len(self.findings)) else PASSED
 
     @property
-    def status(self) -> str:
+    def status(self) -> RunStatus:
         return "FAILED" if self.failures else "INCOMPLETE" if self.not_compared else "PASSED"
 
     def tally(self) -> str:
@@ -42,6 +46,8 @@ class Run(Struct, frozen=True):
         return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
 
     def rerun(self, finding: Finding) -> str:
+        if finding.build.startswith(PROGRAM_PREFIX):
+            return PROGRAM_COMMAND
         return command("run", finding.case.name, "--build", finding.build, *self.options)
 
 

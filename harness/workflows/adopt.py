@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness import storage
-from harness.bank.cases import SUFFIXES, Bank, load_file, printable, visible_files
+from harness.bank.cases import SUFFIXES, Bank, beside, load_file, printable, visible_files
 from harness.bank.references import Listed, Manifest, PinnedRun, figures, listed_runs
 from harness.bank.workspace import FOLDERS, SHIPPED, Workspace, is_workspace
 from harness.errors import FileError, UsageError
@@ -74,13 +74,8 @@ def _candidates(paths: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
             stem = next(
                 (file.name[: -len(s)] for s in _COMPANIONS if file.name.lower().endswith(s)), ""
             )
-            if not (stem and any(_beside(file.with_name(stem + ".x"), s) for s in SUFFIXES)):
+            if not (stem and any(beside(file.with_name(stem + ".x"), s) for s in SUFFIXES)):
                 yield file, place
-
-
-def _beside(file: Path, suffix: str) -> Path | None:
-    spellings = (file.with_suffix(suffix), file.with_suffix(suffix.upper()))
-    return next(filter(Path.is_file, spellings), None)
 
 
 class _Adopter:
@@ -129,8 +124,8 @@ class _Adopter:
 
     def _reference(self, file: Path, case: Case, name: str) -> tuple[PinnedRun | None, bytes]:
         # The program writes the .pre along with the report, which belongs to the .inp.
-        if not (path := _beside(file, ".out")) or (
-            file.suffix.lower() == ".pre" and _beside(file, ".inp")
+        if not (path := beside(file, ".out")) or (
+            file.suffix.lower() == ".pre" and beside(file, ".inp")
         ):
             return None, b""
         content = storage.read_bytes(path)

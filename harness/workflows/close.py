@@ -17,25 +17,17 @@ def close_record(session: Session, name: str) -> Record:
     if record.status == "fixed":
         raise UsageError(f"{record.id} is closed already")
     pins = merged(record.pins, record.observed)
-    if not pins or any(pin.against == "program" for pin in pins):
-        raise UsageError(
-            f"{record.id} pins nothing that a run could check",
-            "When it is mended, set `status: fixed` and `fixed_in` in the file.",
-        )
-    suite = Suite(session, sorted({pin.build for pin in pins}), sorted({pin.case for pin in pins}))
-    findings = {(f.case.name, f.build): f for f in suite.run().findings}
-    remaining = [pin for pin in pins if _remains(pin, findings[pin.case, pin.build])]
-    if remaining:
-        places = dict.fromkeys(f"  {visible(pin.case)} on {pin.build}" for pin in remaining)
-        raise RefusedError(
-            "\n".join(
-                [f"{record.id} stays open: {len(places)} result(s) differ:", *list(places)[:20]]
-            ),
-            "Name the mended engine with --engine. If it moved a baseline, `accept` that first.",
-        )
+    if record.get("drift"):
+        _require_calm(session, record)
+    else:
+        _require_gone(session, record, pins)
     with store.editing():
         latest = store.find(name)
-        if merged(latest.pins, latest.observed) != pins:
+        if (latest.pins, latest.observed, latest.get("drift")) != (
+            record.pins,
+            record.observed,
+            record.get("drift"),
+        ):
             raise EvidenceError(f"another run updated {record.id} meanwhile", "Try again.")
         # `observed` lets the record recognise its own return.
         closed = latest.updated(
@@ -43,6 +35,33 @@ def close_record(session: Session, name: str) -> Record:
         )
         store.save(closed)
     return closed
+
+
+def _require_calm(session: Session, record: Record) -> None:
+    from harness.workflows.drift import watch_history
+
+    alarmed = {watch.identity() for watch in watch_history(session.workspace).alarms}
+    if alarmed & set(record.get("drift").split()):
+        raise RefusedError(
+            f"{record.id} stays open: its chart is still alarmed",
+            "Reset it with `fue-harness drift --reset --reason TEXT`, and record a run.",
+        )
+
+
+def _require_gone(session: Session, record: Record, pins: tuple[Pin, ...]) -> None:
+    if not pins or any(pin.against == "program" for pin in pins):
+        raise UsageError(
+            f"{record.id} pins nothing that a run could check",
+            "When it is mended, set `status: fixed` and `fixed_in` in the file.",
+        )
+    suite = Suite(session, sorted({pin.build for pin in pins}), sorted({pin.case for pin in pins}))
+    findings = {(f.case.name, f.build): f for f in suite.run().findings}
+    if remaining := [pin for pin in pins if _remains(pin, findings[pin.case, pin.build])]:
+        places = list(dict.fromkeys(f"  {visible(pin.case)} on {pin.build}" for pin in remaining))
+        raise RefusedError(
+            "\n".join([f"{record.id} stays open: {len(places)} result(s) differ:", *places[:20]]),
+            "Name the mended engine with --engine. If it moved a baseline, `accept` that first.",
+        )
 
 
 def _remains(pin: Pin, finding: Finding) -> bool:

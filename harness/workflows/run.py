@@ -25,43 +25,50 @@ class Suite:
     """Selected cases with their baselines and pins, ready to judge any engine."""
 
     def __init__(
-        self, session: Session, builds: Sequence[str] | None = None, choices: Sequence[str] = (), shard: tuple[int, int] = (1, 1)
+        self,
+        session: Session,
+        builds: Sequence[str] | None = None,
+        choices: Sequence[str] = (),
+        shard: tuple[int, int] = (1, 1),
     ) -> None:
         workspace = session.workspace
         self.session = session
         self.builds = workspace.builds(builds)
         self.baselines = {b.name: load_baselines(workspace, b.name) for b in self.builds}
         self.known = Store(workspace).known()
-        bank = Bank(workspace, (case for rows in self.baselines.values() for case in rows))
+        self.bank = bank = Bank(
+            workspace, (case for rows in self.baselines.values() for case in rows)
+        )
         # Every n-th case, so that each shard gets its share of the slow ones.
         if not (names := bank.select(choices)[shard[0] - 1 :: shard[1]]):
             raise EvidenceError(f"no case was selected: shard {shard[0]}/{shard[1]} is empty")
         self.cases = [bank.load(name) for name in names]
 
-    def run(self, *, strict: bool = False, fresh_oracle: bool = False) -> Run:
-        engines = self.session.engines(self.builds)
+    def run(self, *, strict: bool = False) -> Run:
+        return self.run_on(self.session.engines(self.builds), strict=strict)
+
+    def run_on(self, engines: Sequence[Engine], *, strict: bool, fresh_oracle: bool = False) -> Run:
         findings = [f for engine in engines for f in self.judge(engine, self.cases, fresh_oracle)]
-        store = Store(self.session.workspace)
         return Run(
             findings=tuple(findings),
             builds=tuple(engine.provenance for engine in engines),
             strict=strict,
-            records={record.id: str(record.path) for record in store.records()},
         )
+
+    def fit(self, engine: Engine, cases: Sequence[Case]) -> tuple[dict[str, Fit], dict[str, Fit]]:
+        """By case: the fits, and the second fits that references' standard errors need."""
+        present = [case for case in cases if case.model]
+        twice = [c for c in present if history.wants_bfgs_fit(c, engine.provenance.build)]
+        requests = [case.request() for case in present] + [_with_bfgs(case) for case in twice]
+        answers = iter(self.session.lab.fit(engine, requests))
+        return {c.name: next(answers) for c in present}, {c.name: next(answers) for c in twice}
 
     def judge(
         self, engine: Engine, cases: Sequence[Case], fresh_oracle: bool = False
     ) -> Iterator[Finding]:
         """Every case is fitted at once; each is judged as it is asked for."""
         build, platform = engine.provenance.build, engine.provenance.platform()
-        present = [case for case in cases if case.model]
-        twice = [case for case in present if history.wants_bfgs_fit(case, build)]
-        requests = [case.request() for case in present] + [_with_bfgs(case) for case in twice]
-        answers = self.session.lab.fit(engine, requests)
-        fits = {case.name: fit for case, fit in zip(present, answers, strict=False)}
-        bfgs_fits = {
-            case.name: fit for case, fit in zip(twice, answers[len(present) :], strict=True)
-        }
+        fits, bfgs_fits = self.fit(engine, cases)
         for case in cases:
             baseline = self.baselines[build].get(case.name)
             if not case.model:
@@ -104,7 +111,6 @@ def file_run(session: Session, run: Run) -> Run:
             replace(finding, bugs=homes.get((finding.case.name, finding.build), finding.bugs))
             for finding in run.findings
         ),
-        records=run.records | {f.record.id: str(f.record.path) for f in filings},
         filed=tuple(map(str, filings)),
     )
 

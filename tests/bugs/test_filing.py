@@ -49,7 +49,12 @@ def test_a_record_is_ready_to_act_on(workspace, engine):
     build = done.json["builds"][1]
     for fact in (build["engine_sha256"], build["cpu"], build["compiler"], "-m32 -O0"):
         assert fact in text
-    for fact in ("the gradient test was met", "-264.82865622", "severity: high", "fue-harness explain"):
+    for fact in (
+        "the gradient test was met",
+        "-264.82865622",
+        "severity: high",
+        "fue-harness explain",
+    ):
         assert fact in text
     assert str(workspace.parent) not in text
     cli(*shlex.split(re.search(r"^fue-harness (run .*)", text, re.M)[1]), cwd=workspace, code=1)
@@ -62,7 +67,9 @@ def test_a_record_is_ready_to_act_on(workspace, engine):
 def test_another_kind_gets_its_own_record_and_severity(workspace, engine):
     cli("run", "--engine", engine(WIDER_ERRORS), "-b", "sse2", cwd=workspace, code=1)
     cli("run", "--engine", engine(WIDER_ERRORS), "-b", "x87", cwd=workspace, code=1)
-    cli("run", "--engine", engine(WIDER_ERRORS, when_fitting(70, "abort();")), cwd=workspace, code=1)
+    cli(
+        "run", "--engine", engine(WIDER_ERRORS, when_fitting(70, "abort();")), cwd=workspace, code=1
+    )
     assert [front_matter(path)["severity"] for path in records(workspace)] == ["low", "critical"]
 
 
@@ -70,7 +77,9 @@ def test_accepting_holds_for_the_pinned_values_alone(workspace, engine):
     cli("run", "--engine", engine(WIDER_ERRORS), cwd=workspace, code=1)
     cli("bugs", "accept", "BUG-0001", "--reason", " ", cwd=workspace, code=2)
     cli("bugs", "accept", "BUG-0001", "--reason", "a small-sample factor", cwd=workspace)
-    assert cli("run", "--engine", engine(WIDER_ERRORS), "--json", cwd=workspace).verdicts() == {"known"}
+    assert cli("run", "--engine", engine(WIDER_ERRORS), "--json", cwd=workspace).verdicts() == {
+        "known"
+    }
     assert cli("run", "--json", cwd=workspace, code=1).verdicts() == {"fixed"}
     wider_still = (*WIDER_ERRORS[:2], "1.0021 * sqrt( cov[i][i] )")
     residuals = ("fue_api.c", "= a[1][i];", "= a[1][i] + (i == 9) * 0.01;")
@@ -83,7 +92,12 @@ def test_accepting_holds_for_the_pinned_values_alone(workspace, engine):
 def test_a_return_reopens_the_record_and_a_persons_words_survive(workspace, engine):
     cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
     (path,) = records(workspace)
-    written = ["# ask upstream", "owner: the estimation team", "It is the constant.", "A remark inside."]
+    written = [
+        "# ask upstream",
+        "owner: the estimation team",
+        "It is the constant.",
+        "A remark inside.",
+    ]
     replace_in(path, "severity: high\n", f"severity: low\n{written[0]}\n{written[1]}\n")
     replace_in(path, "Not known yet.", written[2])
     replace_in(path, "This looks for the cause:", f"{written[3]} This looks for the cause:")
@@ -136,7 +150,11 @@ def test_the_shipped_records_pass_both_checks(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("open", "fixed", "fixed_in"), ("low", "dire", "severity"), ("---\nText", "Text", "front matter")],
+    [
+        ("open", "fixed", "fixed_in"),
+        ("low", "dire", "severity"),
+        ("---\nText", "Text", "front matter"),
+    ],
 )
 def test_check_names_a_problem(workspace, old, new, cause):
     (workspace / "bugs/BUG-0041-x.md").write_text(FOREIGN.replace(old, new))

@@ -1,6 +1,5 @@
 import io
 import os
-import shutil
 import tarfile
 
 import pytest
@@ -46,7 +45,9 @@ def test_the_compilers_error_is_shown(engine, workspace, backend):
 
 def test_only_what_changed_is_compiled_and_nothing_is_stale(engine, workspace):
     def run(folder, code):
-        return cli("run", "-b", "x87", "--no-file", "--engine", folder, cwd=workspace, code=code).err
+        return cli(
+            "run", "-b", "x87", "--no-file", "--engine", folder, cwd=workspace, code=code
+        ).err
 
     unique = (*COMMENT[:2], os.urandom(8).hex())
     assert "compiling 1 of 8" in run(engine(unique), 0)
@@ -92,7 +93,12 @@ def test_an_sdist_may_not_leave_its_folder(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("choice", "cause"),
-    [("9.9.9", "not pinned"), ("docs", "no csrc/"), ("LICENSE", "not a readable"), ("x", "neither")],
+    [
+        ("9.9.9", "not pinned"),
+        ("docs", "no csrc/"),
+        ("LICENSE", "not a readable"),
+        ("x", "neither"),
+    ],
 )
 def test_a_wrong_engine_is_bad_usage(choice, cause):
     assert cause in cli("fit", series("f"), "--engine", choice, code=2).err

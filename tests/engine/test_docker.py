@@ -38,7 +38,9 @@ def test_auto_says_what_it_took_and_why(docker_client, workspace, tmp_path):
     absent = {"DOCKER_HOST": f"unix://{tmp_path}/none"}
     done = cli("run", "--backend", "auto", cwd=workspace, **absent)
     assert "back end: host, because Docker does not answer" in done.err
-    assert "does not answer" in cli("run", "--backend", "docker", cwd=workspace, code=3, **absent).err
+    assert (
+        "does not answer" in cli("run", "--backend", "docker", cwd=workspace, code=3, **absent).err
+    )
 
 
 def test_a_daemon_that_refuses(workspace):
@@ -100,7 +102,14 @@ def test_a_remote_daemon(relay, workspace):
 
 
 def test_a_daemon_that_dies_midway(relay, workspace, engine):
-    options = ("-b", "x87", "--backend", "docker", "--engine", engine(when_fitting(70, "for (;;);")))
+    options = (
+        "-b",
+        "x87",
+        "--backend",
+        "docker",
+        "--engine",
+        engine(when_fitting(70, "for (;;);")),
+    )
     run = start("run", *options, cwd=workspace, DOCKER_HOST=relay.address)
     wait_for(lambda: relay.fitting)
     relay.cut()

@@ -112,7 +112,9 @@ def test_limits(tmp_path):
 
 
 def test_the_digest_that_baselines_store_does_not_change():
-    assert read(CLEAN).digest() == "12407e79e6b98bc48f60587396e296753a728a50912e5c96cfa6cb523303f729"
+    assert (
+        read(CLEAN).digest() == "12407e79e6b98bc48f60587396e296753a728a50912e5c96cfa6cb523303f729"
+    )
 
 
 numbers = st.floats(-1e9, 1e9)

@@ -13,7 +13,7 @@ from tests.support import BIN, LOWER, cli, environment, records, series
 
 NAMES = [
     "-rf",
-    "it's \"quoted\" $(touch pwned) `id` $x_$",
+    'it\'s "quoted" $(touch pwned) `id` $x_$',
     "two\nlines\n::error::injected\n---\nstatus: fixed",
     "<script>alert(1)<\\script> | [a](b) --> \x1b[2J,%0A",
     "a..",
@@ -52,7 +52,9 @@ def test_names_stay_text_everywhere(awkward, engine, tmp_path):
     assert "\x1b" not in done.text
     commands = [line for line in done.text.splitlines() if line.lstrip().startswith("::")]
     assert len(commands) == len(NAMES) + 1
-    assert all(re.match(r"::error (file=series/[^:,]+,line=1,)?title=[^:,]+::", c) for c in commands)
+    assert all(
+        re.match(r"::error (file=series/[^:,]+,line=1,)?title=[^:,]+::", c) for c in commands
+    )
     assert len(ElementTree.parse(junit).findall(".//testcase/failure")) == len(NAMES)
     assert not re.search(r"(?<!\\)<script", summary.read_text())
     parsed = Tags(page.read_text())
@@ -68,7 +70,9 @@ def test_names_stay_text_everywhere(awkward, engine, tmp_path):
     assert len(reruns) == len(NAMES)
     for rerun in reruns:
         variables = environment(PATH=f"{BIN}:/usr/bin:/bin")
-        shell = subprocess.run(["bash", "-c", rerun], cwd=awkward, env=variables, capture_output=True)
+        shell = subprocess.run(
+            ["bash", "-c", rerun], cwd=awkward, env=variables, capture_output=True
+        )
         assert b"1 case(s) on sse2: 1 regression" in shell.stdout
     assert not (awkward / "pwned").exists()
     cli("bugs", "accept", "1", "--reason", "x", cwd=awkward)

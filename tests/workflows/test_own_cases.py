@@ -56,8 +56,16 @@ def test_add_skips_foreign_files_and_never_overwrites(workspace, tmp_path):
     (folder / "abaqus.inp").write_text("*NODE\n1, 0.0\n")
     (folder / "notes.txt").write_text("hello")
     files = cli("add", folder, "--json", cwd=workspace).json["files"]
-    assert [file["outcome"] for file in files] == ["skipped", "added", "added", "skipped", "skipped"]
-    assert {"b", "b.pre"} <= {name for name, _ in cli("run", "--json", cwd=workspace, code=1).results()}
+    assert [file["outcome"] for file in files] == [
+        "skipped",
+        "added",
+        "added",
+        "skipped",
+        "skipped",
+    ]
+    assert {"b", "b.pre"} <= {
+        name for name, _ in cli("run", "--json", cwd=workspace, code=1).results()
+    }
     before = snapshot(workspace)
     assert "present" in cli("add", folder, cwd=workspace).out
     shutil.copy(series("d"), folder / "b.inp")
@@ -76,8 +84,12 @@ def test_a_report_beside_an_input_becomes_its_reference(workspace, tmp_path):
     assert "mine/g, with its report" in cli("add", folder, cwd=workspace).out
     cli("accept", "--reason", "mine", cwd=workspace)
     result = cli("run", "--json", cwd=workspace, code=1).results()["g", "sse2"]
-    assert [(d["against"], d["quantity"]) for d in result["differences"]] == [("reference", "loglik")]
-    assert (workspace / "reference_runs/adopted/mine/g.out").read_text() == (folder / "g.out").read_text()
+    assert [(d["against"], d["quantity"]) for d in result["differences"]] == [
+        ("reference", "loglik")
+    ]
+    assert (workspace / "reference_runs/adopted/mine/g.out").read_text() == (
+        folder / "g.out"
+    ).read_text()
     replace_in(workspace / "series/mine/g.inp", "\n112\n", "\n113\n")
     assert "another input" in cli("accept", "--reason", "x", cwd=workspace, code=1).err
 

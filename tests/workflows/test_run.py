@@ -45,7 +45,9 @@ def test_the_pinned_engine_passes_with_its_known_differences():
 @needs_archive
 def test_bfgs_standard_errors_are_held_to_the_preserved_digits(engine):
     edit = ("internal/drvmlest.c", "sqrt( cov[i][i] )", "1.001 * sqrt( cov[i][i] )")
-    done = cli("run", "PRICES", "-b", "sse2", "--no-file", "--json", "--engine", engine(edit), code=1)
+    done = cli(
+        "run", "PRICES", "-b", "sse2", "--no-file", "--json", "--engine", engine(edit), code=1
+    )
     for result in done.json["results"]:
         assert any(
             d["against"] == "reference" and d["quantity"].startswith("std_errors")

@@ -1,0 +1,59 @@
+"""Which builds reproduce a report to its printed digits."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harness import storage
+from harness.bank.cases import SUFFIXES, beside, load_file
+from harness.check.history import as_differences, printed_gaps
+from harness.errors import FAILED, INCOMPLETE, PASSED, EvidenceError, FileError
+from harness.formats.out import read_out
+from harness.values.finding import Difference
+from harness.values.fit import Request
+from harness.workflows.session import Session
+
+
+class Candidate(Struct, frozen=True):
+    build: str
+    outcome: str
+    differences: tuple[Difference, ...]
+
+
+class Attribution(Struct, frozen=True):
+    report: str
+    outcome: str
+    builds: tuple[str, ...]
+    candidates: tuple[Candidate, ...]
+    not_tried: dict[str, str]
+
+    @property
+    def exit_code(self) -> int:
+        return PASSED if self.builds else INCOMPLETE if self.not_tried else FAILED
+
+
+def attribute(session: Session, path: Path, names: Sequence[str] | None) -> Attribution:
+    report = read_out(storage.read_bytes(path), str(path))
+    if not (source := next(filter(None, (beside(path, suffix) for suffix in SUFFIXES)), None)):
+        raise FileError(path, None, "has no .inp or .pre of the same name beside it")
+    if report.termcode is None:
+        raise FileError(path, None, "records no search, so nothing in it depends on the build")
+    case = load_file(source)
+    model = case.request().model
+    hessian = case.settings.hessian if report.finite_differences else "bfgs"
+    request = Request(model, replace(case.settings, hessian=hessian))
+    _ = session.source  # an engine that cannot be had is no build's fault
+    candidates, not_tried = [], {}
+    for build in session.workspace.builds(names or session.workspace.build_names()):
+        try:
+            (fit,) = session.lab.fit(session.engines([build])[0], [request])
+        except EvidenceError as error:
+            not_tried[build.name] = error.cause
+            continue
+        gaps = printed_gaps(report, model.parameter_names(), fit, fit.std_errors)
+        found = as_differences("reference", report, fit, gaps)
+        candidates.append(Candidate(build.name, fit.outcome(), found))
+    builds = tuple(candidate.build for candidate in candidates if not candidate.differences)
+    return Attribution(str(path), report.as_fit().outcome(), builds, tuple(candidates), not_tried)

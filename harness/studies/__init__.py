@@ -1,0 +1,1 @@
+"""Questions about the engine that are answered by experiment."""

@@ -1,0 +1,1 @@
+"""Why a fit stopped where it did, and what mends it."""

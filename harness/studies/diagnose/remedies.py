@@ -1,0 +1,95 @@
+"""Refit with other seeds, more iterations and other scales."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import takewhile
+from typing import Literal
+
+from msgspec.structs import replace
+
+from harness.check.change import SAME_OPTIMUM
+from harness.engine.lab import Engine, Lab
+from harness.oracle.review import is_maximum
+from harness.studies import seeds
+from harness.values.fit import Fit, Request
+from harness.values.model import Model
+
+Stage = Literal["original", "mean", "sweep", "restart", "iterations", "scale"]
+
+_DRAWS = 8
+_RESTARTS = 4
+_RATIOS = (1e-3, 1e-2, 0.1, 10.0, 100.0, 1e3)
+_MORE_ITERATIONS = 5000
+
+
+class Trial:
+    def __init__(self, stage: Stage, change: str, request: Request, fit: Fit, scale: float) -> None:
+        self.stage, self.change, self.request, self.fit = stage, change, request, fit
+        model = request.model
+        shift = model.observations_used() * math.log(model.scale / scale)
+        self.loglik = -math.inf if fit.loglik is None else fit.loglik + shift  # at `scale`
+
+    @cached_property
+    def at_maximum(self) -> bool | None:
+        """The oracle's opinion; None where it has none, as on the boundary."""
+        return is_maximum(self.request, self.fit) if self.fit.status == "ok" else False
+
+    @property
+    def converged(self) -> bool:
+        """Termcode 1 is a claim; the oracle must not contradict it."""
+        return self.fit.converged and self.at_maximum is not False
+
+
+class Remedies:
+    def __init__(self, lab: Lab, engine: Engine, request: Request) -> None:
+        self._lab, self._engine = lab, engine
+        self._request = replace(request, settings=replace(request.settings, trace=True))
+        (self.original,) = self._fit("original", [("the file as it is", request.model)])
+
+    def other_seeds(self) -> list[Trial]:
+        model = self._request.model
+        natural = seeds.with_natural_mean(model)
+        starts = [(f"mu {natural.mean.value:.6g}, the series' mean", natural)]
+        trials = self._fit("mean", starts if natural != model else [])
+        trials += self._fit("sweep", seeds.swept(model, _DRAWS))
+        latest = self.original
+        for count in range(1, _RESTARTS + 1) if latest.fit.status == "ok" else ():
+            start = (f"restart {count} from the stopping point", model.seeded(latest.fit.estimates))
+            before, (latest,) = latest, self._fit("restart", [start])
+            trials.append(latest)
+            if latest.fit.converged or latest.loglik <= before.loglik + SAME_OPTIMUM:
+                break
+        return trials
+
+    def more_iterations(self) -> list[Trial]:
+        if self.original.fit.termcode != 4:
+            return []
+        limit = min(max(_MORE_ITERATIONS, 10 * (self.original.fit.iterations or 0)), 10**6)
+        start = (f"up to {limit} iterations", self._request.model)
+        return self._fit("iterations", [start], max_iterations=limit)
+
+    def other_scales(self) -> list[Trial]:
+        own = self._request.model
+        models = (seeds.rescaled(seeds.with_natural_mean(own), ratio) for ratio in _RATIOS)
+        return self._fit("scale", ((f"rescaling factor {m.scale:g}", m) for m in models))
+
+    def last_points(self) -> list[tuple[float, ...]]:
+        """Up to three iterates, the last one first. Earlier ones come from cutting the search."""
+        fit, model = self.original.fit, self._request.model
+        points = [fit.estimates]
+        for limit in range((fit.iterations or 0) - 1, -1, -1)[:2]:
+            cut = self._fit("original", [("", model)], max_iterations=limit) if limit else []
+            points.append(cut[0].fit.estimates if cut else model.seeds())
+        return list(takewhile(len, points))
+
+    def _fit(
+        self, stage: Stage, starts: Iterable[tuple[str, Model]], **settings: int
+    ) -> list[Trial]:
+        chosen = replace(self._request.settings, **settings)
+        labelled: Sequence[tuple[str, Request]] = [(text, Request(m, chosen)) for text, m in starts]
+        fits = self._lab.fit(self._engine, [request for _, request in labelled])
+        return [
+            Trial(stage, text, request, fit, self._request.model.scale)
+            for (text, request), fit in zip(labelled, fits, strict=True)
+        ]

@@ -1,0 +1,75 @@
+"""Other starting points and scales for a model."""
+
+import random
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from harness.oracle.noise import EXACT, Noise
+from harness.values.model import OPERATORS, Coefficient, Model
+
+_MEAN_MULTIPLES = (0.0, 0.1, 0.25, 0.5, 0.75, 1.25, 2.0)
+_SHRINKAGE = (0.1, 0.5)
+
+
+def with_natural_mean(model: Model) -> Model:
+    """μ seeded with the mean of the transformed, differenced series, less its inputs."""
+    if not model.mean.free:
+        return model
+    with np.errstate(all="ignore"):
+        mean = float(Noise(model, EXACT).at(replace(model, mean=Coefficient(0.0))).mean())
+    return replace(model, mean=Coefficient(mean)) if np.isfinite(mean) else model
+
+
+def swept(model: Model, draws: int) -> Iterator[tuple[str, Model]]:
+    natural = with_natural_mean(model)
+    for multiple in _MEAN_MULTIPLES if model.mean.free else ():
+        value = multiple * natural.mean.value or 0.0
+        yield f"mu {value:.4g}", replace(model, mean=Coefficient(value))
+    if any(map(_is_arma, model.parameter_names())):
+        for share in _SHRINKAGE:
+            pairs = zip(natural.parameter_names(), natural.seeds(), strict=True)
+            shrunk = [share * seed if _is_arma(name) else seed for name, seed in pairs]
+            yield f"ARMA seeds × {share}", natural.seeded(shrunk)
+        for seed in range(draws):
+            yield f"random ARMA seeds {seed + 1}", drawn(natural, seed, spread=0)
+
+
+def drawn(model: Model, seed: int, spread: float = 0.5) -> Model:
+    """Random stationary and invertible factors; other seeds move by up to the share `spread`."""
+    source = random.Random(seed)
+
+    def uniform(size: float) -> float:
+        return size * (2 * source.random() - 1)
+
+    fresh: dict[str, float] = {}
+    for operator in OPERATORS:
+        for number, factor in enumerate(model.factors(operator), 1):
+            values: list[float] = []
+            for _ in factor.coefficients:  # from partial autocorrelations, by Levinson's rule
+                partial = uniform(0.9 if len(factor.coefficients) < 3 else 0.5)
+                values = [a - partial * b for a, b in zip(values, values[::-1], strict=True)]
+                values.append(-abs(partial) if operator.startswith("fixed") else partial)
+            fresh |= {f"{operator}{number}.{lag}": value for lag, value in enumerate(values, 1)}
+    pairs = zip(model.parameter_names(), model.seeds(), strict=True)
+    return model.seeded(
+        [
+            fresh.get(name, value if name.startswith("delta") else value * (1 + uniform(spread)))
+            for name, value in pairs
+        ]
+    )
+
+
+def rescaled(model: Model, ratio: float) -> Model:
+    """The same model for the series times `ratio`. Its logL is lower by n·log(ratio)."""
+
+    def scaled(coefficient: Coefficient) -> Coefficient:
+        return Coefficient(coefficient.value * ratio, coefficient.free)
+
+    inputs = tuple(replace(entry, omega=tuple(map(scaled, entry.omega))) for entry in model.inputs)
+    return replace(model, scale=model.scale * ratio, inputs=inputs, mean=scaled(model.mean))
+
+
+def _is_arma(name: str) -> bool:
+    return name.startswith(OPERATORS)

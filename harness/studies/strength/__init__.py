@@ -1,0 +1,1 @@
+"""How much of the engine the bank reaches, and how many planted faults it catches."""
