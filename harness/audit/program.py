@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from harness import storage
-from harness.check.history import as_differences, printed_gaps
+from harness.check.history import as_differences, printed_gaps, report_gaps
 from harness.check.verdict import explain
 from harness.engine.parallel import in_parallel
 from harness.errors import EvidenceError, FileError, UsageError
@@ -116,16 +116,13 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 def _judge(suite: Suite, case: Case, build: str, outcome: Report | Fit) -> Finding:
     assert case.model and case.reference
-    reference = case.reference.report
-    fit, errors, note = outcome, None, ""
-    if isinstance(fit, Report):
-        same_method = fit.finite_differences == reference.finite_differences
-        fit = fit.as_fit()
-        errors = fit.std_errors if same_method else None
-        note = "" if same_method else "its standard errors are of another kind, and not compared"
-    gaps = printed_gaps(reference, case.model.parameter_names(), fit, errors)
-    # Not every program prints the gradient norm.
-    gaps = [gap for gap in gaps if gap.quantity != "gradient_norm" or gap.observed is not None]
+    reference, names, note = case.reference.report, case.model.parameter_names(), ""
+    if isinstance(outcome, Report):
+        fit, gaps = outcome.as_fit(), report_gaps(reference, names, outcome)
+        if outcome.finite_differences != reference.finite_differences:
+            note = "its standard errors are of another kind, and not compared"
+    else:
+        fit, gaps = outcome, printed_gaps(reference, names, outcome, None)
     found = as_differences("program", reference, fit, gaps)
     known = suite.known.get((case.name, build), ())
     explained, gone, unexplained = explain(case, build, fit, {"program": found}, known)

@@ -47,17 +47,35 @@ def printed_gaps(
     """Where a fit does not round to what the report prints. None skips the standard errors."""
     if fit.status != "ok":
         return list(_status_gaps(report, fit))
-    gaps = [
-        Gap(name, wanted, getattr(fit, name))
-        for name in ("termcode", "iterations")
-        if (wanted := getattr(report, name)) not in (None, getattr(fit, name))
-    ]
+    gaps = _stop_gaps(report, fit)
     for name in ("loglik", "gradient_norm", "sigma2"):
         if printed := getattr(report, name):
             gaps += _number_gap(name, printed, getattr(fit, name))
     gaps += _vector_gap("estimates", names, report.estimates, fit.estimates)
     if std_errors is not None:
         gaps += _vector_gap("std_errors", names, report.std_errors, std_errors)
+    return gaps
+
+
+def report_gaps(reference: Report, names: Sequence[str], report: Report) -> list[Gap]:
+    """Both are rounded, so their last digits may differ by one. Not all print a gradient norm."""
+
+    def own(quantity: str) -> float:
+        printed = getattr(report, quantity)
+        figures = [printed] if isinstance(printed, Printed) else printed or ()
+        return max((figure.precision for figure in figures), default=0.0)
+
+    if (fit := report.as_fit()).status != "ok":
+        return list(_status_gaps(reference, fit))
+    gaps = _stop_gaps(reference, fit)
+    for name in ("loglik", "sigma2", *(["gradient_norm"] if report.gradient_norm else [])):
+        if printed := getattr(reference, name):
+            gaps += _number_gap(name, printed, getattr(fit, name), printed.precision + own(name))
+    same_method = report.finite_differences == reference.finite_differences
+    for name in ("estimates", *(["std_errors"] if same_method else [])):
+        wanted = getattr(reference, name)
+        slacks = [printed.precision + own(name) for printed in wanted]
+        gaps += _vector_gap(name, names, wanted, getattr(fit, name), slacks)
     return gaps
 
 
@@ -74,6 +92,14 @@ def _loose_gaps(report: Report, names: Sequence[str], fit: Fit, band: Band | Non
     scales = ESTIMATES.scales(fit, [printed.value for printed in report.estimates])
     slacks = [max(ESTIMATE_TOLERANCE, width * scale) for scale in scales]
     yield from _vector_gap("estimates", names, report.estimates, fit.estimates, slacks)
+
+
+def _stop_gaps(report: Report, fit: Fit) -> list[Gap]:
+    return [
+        Gap(name, wanted, getattr(fit, name))
+        for name in ("termcode", "iterations")
+        if (wanted := getattr(report, name)) not in (None, getattr(fit, name))
+    ]
 
 
 def _status_gaps(report: Report, fit: Fit) -> Iterator[Gap]:

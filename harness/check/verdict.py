@@ -93,7 +93,7 @@ def judge(case: Case, build: str, evidence: Evidence, known: Sequence[Known]) ->
         differences,
         tuple(explanation.unexplained),
         tuple(dict.fromkeys(bugs)),
-        banded,
+        banded and not change.differences,
         note,
     )
 

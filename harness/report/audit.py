@@ -1,7 +1,6 @@
 """The reports of `audit`, `verify` and `attribute`."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from harness.audit.attribute import Attribution
 from harness.audit.release import Audit
@@ -12,7 +11,7 @@ from harness.report.terminal import show_run
 from harness.studies.releases import Move
 from harness.values.finding import KIND_WORDS
 
-_LISTED = 6
+_LISTED = 10
 _SIGNATURES = {
     "verified": "The signatures are those of the given key.",
     "unsigned": "The bundle is UNSIGNED: anyone could have written it, hashes and all.",
@@ -44,13 +43,12 @@ def audit_lines(audit: Audit) -> list[str]:
 def _moves(moves: Sequence[Move]) -> list[str]:
     lines = []
     ordered = sorted(moves, key=lambda move: list(KIND_WORDS).index(move.kind))
-    for kind, group in groupby(ordered, key=lambda move: move.kind):
-        by_case: dict[str, Move] = {}
-        for move in group:
-            by_case.setdefault(move.case, move)
-        words = "new standard errors" if kind == "uncertainty" else KIND_WORDS[kind]
-        lines.append(f"  {words}, in {len(by_case)} case(s):")
-        shown = list(by_case.values())[: _LISTED if kind == "uncertainty" else None]
+    groups: dict[str, dict[str, Move]] = {}
+    for move in ordered:
+        groups.setdefault(_heading(move), {}).setdefault(move.case, move)
+    for heading, by_case in groups.items():
+        lines.append(f"  {heading}, in {len(by_case)} case(s):")
+        shown = list(by_case.values())[:_LISTED]
         for move in shown:
             same = move.before == move.after
             what = (
@@ -59,8 +57,18 @@ def _moves(moves: Sequence[Move]) -> list[str]:
                 else f"{move.before} -> {move.after}"
             )
             lines.append(f"    {move.case} on {move.build}: {what}")
-        lines += [f"    and {more} more"] if (more := len(by_case) - len(shown)) else []
+        lines += (
+            [f"    and {more} more, listed by --json"]
+            if (more := len(by_case) - len(shown))
+            else []
+        )
     return lines
+
+
+def _heading(move: Move) -> str:
+    if move.kind == "fault" and move.before.startswith("crash") and move.after.startswith("term"):
+        return "a mended crash"
+    return "new standard errors" if move.kind == "uncertainty" else KIND_WORDS[move.kind]
 
 
 def verdict_line(audit: Audit) -> str:

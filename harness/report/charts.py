@@ -34,7 +34,7 @@ def chart(draw: Callable[[Axes], object], x: str, y: str, height: float = 2.7) -
         draw(axes)
         axes.set(xlabel=x, ylabel=y)
         if axes.get_legend_handles_labels()[0]:
-            axes.legend(fontsize=8)
+            figure.legend(loc="outside upper right", ncols=3, fontsize=8)
         text = io.StringIO()
         metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(text, format="svg", transparent=True, metadata=metadata)

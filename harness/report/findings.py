@@ -65,7 +65,7 @@ def caveats(run: Run) -> list[str]:
         )
     reviewed = [(f, f.fit, f.review) for f in run.findings if f.fit and f.review]
     if partly := sum(bool(review.unchecked) for _, fit, review in reviewed if fit.status == "ok"):
-        lines.append(f"The oracle could not check all of {partly} result(s); -v says what and why.")
+        lines.append(f"The oracle could not check all of {partly} result(s): `run -v` says why.")
     gaps = {
         finding.case.name: abs((review.exact_loglik or 0) - fit.loglik)
         for finding, fit, review in reviewed

@@ -38,7 +38,7 @@ def _annotation(run: Run, finding: Finding) -> str:
     properties = {"title": visible(f"{finding.verdict}: {finding.case.name} on {finding.build}")}
     if path := finding.case.path:
         root = os.environ.get("GITHUB_WORKSPACE", ".")
-        properties = {"file": os.path.relpath(path, root), "line": "1"} | properties
+        properties = {"file": visible(os.path.relpath(path, root)), "line": "1"} | properties
     listed = ",".join(
         f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"
         for key, value in properties.items()

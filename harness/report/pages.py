@@ -40,11 +40,12 @@ def run_page(suite: Suite, run: Run, verdict: str = "", notes: Sequence[str] = (
     sizes = {case.name: case.model.observations_used() for case in suite.cases if case.model}
     named = {bug for finding in run.findings for bug in finding.bugs}
     notable = {finding.case.name for finding in run.findings if finding.verdict != "agrees"}
+    first, *others = findings.conclusion(run)
     return _render(
         "run.html",
         title=verdict or f"{run.status}: engine {run.builds[0].engine}",
         status=(verdict or run.status).partition(":")[0],
-        lines=[*findings.conclusion(run), *findings.caveats(run), *notes],
+        lines=[first.removeprefix(f"{run.status}: "), *others, *findings.caveats(run), *notes],
         run=run,
         findings=findings,
         columns=list(dict.fromkeys(finding.build for finding in run.findings)),
@@ -55,6 +56,11 @@ def run_page(suite: Suite, run: Run, verdict: str = "", notes: Sequence[str] = (
             (parting, charts.traces(parting.fits, sizes[parting.case])) for parting in partings
         ],
         parted=parted,
+        unchecked=[
+            (f.case.name, f.build, "; ".join(f.review.unchecked))
+            for f in run.findings
+            if f.review and f.review.unchecked and f.fit and f.fit.status == "ok"
+        ],
         records=[r for r in Store(suite.session.workspace).records() if r.id in named],
     )
 

@@ -34,8 +34,9 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
     show_builds(run.builds)
     quiet = () if verbose else ("agrees", "unavailable")
     shown = [finding for finding in run.findings if finding.verdict not in quiet]
+    width = max((len(finding.build) for finding in shown), default=0)
     for finding in sorted(shown, key=lambda finding: finding.failed):
-        _show_finding(run, finding, verbose)
+        _show_finding(run, finding, verbose, width)
     if shown:
         say()
     for line in (*findings.caveats(run), *notes, *run.filed):
@@ -44,11 +45,11 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
         say(line, STYLES.get(line.partition(":")[0], "bold red" if run.failures else None))
 
 
-def _show_finding(run: Run, finding: Finding, verbose: bool) -> None:
+def _show_finding(run: Run, finding: Finding, verbose: bool, width: int) -> None:
     digits = findings.digits(finding)
     matching = "" if digits is None else f"{int(digits)} digits"
     about = "; ".join(filter(None, (matching, findings.headline(finding))))
-    row = f"{finding.verdict:<10} {finding.build:<5} {finding.case.name}"
+    row = f"{finding.verdict:<10} {finding.build:<{width}} {finding.case.name}"
     say(f"{row}  ({about})" if about else row, STYLES.get(finding.verdict, "red"))
     lines = (
         findings.details(run, finding, None if verbose else 3) if verbose or finding.failed else []

@@ -15,9 +15,11 @@ from harness.check.change import Change, against_baseline
 from harness.check.verdict import Evidence, judge, same_input
 from harness.engine.lab import Engine
 from harness.errors import EvidenceError
+from harness.values.build import Provenance
 from harness.values.finding import Case, Finding, Review
 from harness.values.fit import Fit, Request
 from harness.values.run import Run
+from harness.workflows.control import Control
 from harness.workflows.session import Session
 
 
@@ -35,6 +37,7 @@ class Suite:
         self.session = session
         self.builds = workspace.builds(builds)
         self.baselines = {b.name: load_baselines(workspace, b.name) for b in self.builds}
+        self._control = Control(session)
         self.known = Store(workspace).known()
         self.bank = bank = Bank(
             workspace, (case for rows in self.baselines.values() for case in rows)
@@ -55,33 +58,46 @@ class Suite:
             strict=strict,
         )
 
-    def fit(self, engine: Engine, cases: Sequence[Case]) -> tuple[dict[str, Fit], dict[str, Fit]]:
-        """By case: the fits, and the second fits that references' standard errors need."""
-        present = [case for case in cases if case.model]
-        twice = [c for c in present if history.wants_bfgs_fit(c, engine.provenance.build)]
-        requests = [case.request() for case in present] + [_with_bfgs(case) for case in twice]
-        answers = iter(self.session.lab.fit(engine, requests))
-        return {c.name: next(answers) for c in present}, {c.name: next(answers) for c in twice}
+    def requests(self, build: str, cases: Sequence[Case]) -> list[Request]:
+        """One for each case, then the second fits that references' standard errors need."""
+        firsts = [case.request() for case in cases if case.model]
+        return firsts + [_with_bfgs(c) for c in cases if history.wants_bfgs_fit(c, build)]
 
     def judge(
         self, engine: Engine, cases: Sequence[Case], fresh_oracle: bool = False
     ) -> Iterator[Finding]:
         """Every case is fitted at once; each is judged as it is asked for."""
-        build, platform = engine.provenance.build, engine.provenance.platform()
-        fits, bfgs_fits = self.fit(engine, cases)
+        build = engine.provenance.build
+        answers = iter(self.session.lab.fit(engine, self.requests(build, cases)))
+        fits = {case.name: next(answers) for case in cases if case.model}
+        bfgs_fits = {c.name: next(answers) for c in cases if history.wants_bfgs_fit(c, build)}
+        changes = self._changes(engine.provenance, cases, fits)
         for case in cases:
             baseline = self.baselines[build].get(case.name)
             if not case.model:
                 note = " ".join(case.notices) or "its input is gone"
                 yield Finding(case, build, case.absence or "missing", baseline=baseline, note=note)
                 continue
-            fit, change = fits[case.name], Change()
-            if baseline and same_input(case, baseline):
-                change = against_baseline(case.model, baseline, fit, platform)
+            fit, change = fits[case.name], changes.get(case.name, Change())
             settled = baseline if change.equal and not fresh_oracle else None
             review = settled.review if settled else ask_oracle(case.request(), fit)
             evidence = Evidence(fit, bfgs_fits.get(case.name), baseline, change, review)
             yield judge(case, build, evidence, self.known.get((case.name, build), ()))
+
+    def _changes(
+        self, made: Provenance, cases: Sequence[Case], fits: dict[str, Fit]
+    ) -> dict[str, Change]:
+        platform, changes, doubtful = made.platform(), {}, []
+        for case in cases:
+            baseline = self.baselines[made.build].get(case.name)
+            if case.model and baseline and same_input(case, baseline):
+                fit = fits[case.name]
+                change = changes[case.name] = against_baseline(case.model, baseline, fit, platform)
+                other_source = baseline.engine_sha256 != made.engine_sha256
+                if change.band and not change.differences and other_source:
+                    doubtful.append((case, baseline, fit))
+        build = next(build for build in self.builds if build.name == made.build)
+        return changes | self._control.sharpened(build, doubtful, changes)
 
 
 def ask_oracle(request: Request, fit: Fit) -> Review:

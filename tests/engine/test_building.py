@@ -95,7 +95,7 @@ def test_an_sdist_may_not_leave_its_folder(tmp_path, name):
     ("choice", "cause"),
     [
         ("9.9.9", "not pinned"),
-        ("docs", "no csrc/"),
+        ("series", "no csrc/"),
         ("LICENSE", "not a readable"),
         ("x", "neither"),
     ],

@@ -90,7 +90,7 @@ def test_annual_data_keeps_its_factor_without_the_ignored_line():
         (CLEAN, "\n112\n", "\n1_12\n", 47, "finite"),
         (CLEAN, "\n112\n", "\n1e999\n", 47, "finite"),
         (CLEAN, "\n112\n", "\n0\n", 47, "positive"),
-        (CLEAN, "** Mean:\n", "", 38, "expected"),
+        (CLEAN, "** Mean:\n", "", 37, "expected"),
         (ANNUAL, "100 1 1770 SUN", "100 1770 2020", 8, "year"),
         (REGRESSOR, "price", "trend", 44, "2 values"),
     ],

@@ -5,7 +5,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.engine.compiler import object_name
-from harness.engine.lab import Engine
 from harness.engine.program import Program
 from harness.errors import EvidenceError, UsageError
 from harness.workflows.run import Suite
@@ -41,8 +40,8 @@ def measure_coverage(suite: Suite) -> list[Line]:
     counting = replace(build, flags=(*build.flags, "-O0", "--coverage"))
     sandbox = lab.sandbox(counting)
     folder = lab.compilation(source, counting).make(lab.jobs, {})
-    provenance = lab.engine(source, build).provenance
-    suite.fit(Engine(Program(sandbox, counting, f"{folder}/driver"), provenance), suite.cases)
+    program = Program(sandbox, counting, f"{folder}/driver")
+    program.fit(suite.requests(build.name, suite.cases), lab.jobs, lab.timeout, lambda: None)
 
     head, _, tail = sandbox.toolchain.compiler[0].rpartition("gcc")
     gcov = ["env", "--chdir", folder, f"{head}gcov{tail}", "--json-format", "--stdout"]
