@@ -3,6 +3,7 @@
 Every figure is the best of a few tries, and every target is a ratio or a difference.
 """
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -196,6 +197,7 @@ def help_time() -> Row:
 
 
 def main() -> None:
+    compileall.compile_dir(SHIPPED / "harness", quiet=1)  # as an installed wheel is
     with tempfile.TemporaryDirectory() as name, Lab(RECIPES, "host") as lab:
         scratch, session = Path(name), Session(CHECKOUT, lab)
         rows = [*scaling_with_cases(scratch), scaling_with_length(scratch)]

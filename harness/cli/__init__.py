@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that --help and completion stay quick.
 """
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -45,6 +47,9 @@ def _root(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up, as on Ctrl-C
+    # A run makes many objects and few cycles; hunting for them costs a tenth of its time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

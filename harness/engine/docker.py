@@ -61,6 +61,7 @@ class DockerSandbox:
         self._api = api
         self._lifeline: Any = None
         self._container = ""
+        self._closed = False
         self._copying = threading.Lock()
         try:
             self._start()
@@ -130,11 +131,12 @@ class DockerSandbox:
                     for line in lines:
                         on_line(bytes(line))
             exit_code = self._api.exec_inspect(call)["ExitCode"]
-        if exit_code is None:
+        if exit_code is None or self._closed:
             raise EvidenceError(f"Docker {_FAILED}: the connection was cut")
         return Outcome(exit_code, errors.decode(errors="replace"))
 
     def close(self) -> None:
+        self._closed = True
         if self._container:
             # If this fails, the container still ends with its lifeline.
             with contextlib.suppress(EvidenceError), daemon_errors(_FAILED):

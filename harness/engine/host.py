@@ -35,6 +35,7 @@ class HostSandbox:
         self._folder = scratch_folder()
         self._environment = environment | {"TMPDIR": str(self._folder)}
         self._running: set[subprocess.Popen[bytes]] = set()
+        self._closed = False
 
     def put(self, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():
@@ -79,10 +80,13 @@ class HostSandbox:
                 finally:
                     _stop(process)
                     self._running.discard(process)
+            if self._closed:  # or another thread would take our kill for the engine's fault
+                raise EvidenceError("the run was stopped")
             errors.seek(0)
             return Outcome(process.returncode, errors.read(2**16).decode(errors="replace"))
 
     def close(self) -> None:
+        self._closed = True
         for process in list(self._running):
             _stop(process)
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -103,9 +103,9 @@ def conclusion(diagnosis: Diagnosis) -> list[str]:
     elif diagnosis.trials:
         lines.append("No other seed or scale mends it.")
     for trial in diagnosis.trials:
-        if trial.stage == "iterations":
+        if trial.stage == "longer" and diagnosis.cause != "none":
             helps = "converges" if trial.converged else "still does not converge"
-            lines.append(f"Given {trial.change}, it {helps}.")
+            lines.append(f"With {trial.change} alone, it {helps}.")
     return lines
 
 

@@ -61,6 +61,15 @@ def drawn(model: Model, seed: int, spread: float = 0.5) -> Model:
     )
 
 
+def scale_ratios(model: Model) -> list[float]:
+    """Powers of ten near 1, and those that bring the differenced series near unit size."""
+    with np.errstate(all="ignore"):
+        size = np.log10(Noise(model, EXACT).at(model).std())
+    unit = -round(size) if np.isfinite(size) and abs(size) < 100 else 0
+    powers = dict.fromkeys([unit, unit + 1, unit - 1, -3, -2, -1, 1, 2, 3])
+    return [10.0**power for power in powers if power]
+
+
 def rescaled(model: Model, ratio: float) -> Model:
     """The same model for the series times `ratio`. Its logL is lower by n·log(ratio)."""
 

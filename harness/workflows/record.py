@@ -12,6 +12,8 @@ from harness.values.finding import Finding
 from harness.values.run import Run
 from harness.workflows.run import Suite
 
+_STEADY = 1e-7  # a logL that rounding moves by more would swamp the distance
+
 
 def record_run(suite: Suite, run: Run) -> None:
     entries = [
@@ -26,9 +28,9 @@ def record_reset(
 ) -> list[str]:
     if not (reason and reason.strip()):
         raise UsageError("nothing was reset: a reason is needed", "Add --reason TEXT.")
-    recorded = sorted({entry.build for entry in load_history(workspace)})
-    if not (chosen := list(builds or recorded)) or not set(chosen) <= set(recorded):
-        raise UsageError(f"there is no history to reset for {', '.join(chosen) or 'any build'}")
+    named = [build.name for build in workspace.builds(builds)] if builds else []
+    if not (chosen := named or sorted({entry.build for entry in load_history(workspace)})):
+        raise UsageError("there is no history to reset", "Name a build with --build.")
     resets = [
         Entry(format=storage.FORMAT, event="reset", time=_now(), build=build, reason=reason)
         for build in chosen
@@ -47,7 +49,7 @@ def _entry(engine: Engine, findings: Sequence[Finding]) -> Entry:
         if not fit or fit.loglik is None:
             continue
         iterations[key] = float(fit.iterations or 0)
-        erratic = baseline and baseline.band and "loglik" in baseline.band.widths
+        erratic = baseline and baseline.band and baseline.band.widths.get("loglik", 0) > _STEADY
         if case.reference and not erratic:
             distances[key] = abs(fit.loglik - case.reference.report.loglik.value)
     seconds = sum(finding.fit.cpu_seconds for finding in findings if finding.fit)

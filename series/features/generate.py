@@ -233,6 +233,14 @@ def search_cases() -> Cases:
     yield "small_scale", replace(arma, scale=0.01, mean=Coefficient(0.02))
     average = Coefficient(math.fsum(series.data) / len(series.data))
     yield "starts_at_the_optimum", replace(series, mean=average)
+    # Beside the optimum, with gradtol 2% either side of one parameter's scaled gradient.
+    for name, seeds, slope in (
+        ("first", (0.5987961, -0.305267, 0.2249066), 2.553e-5),
+        ("last", (0.5987861, -0.305267, 0.2250066), 1.346e-5),
+    ):
+        for side, share in (("inside", 1.02), ("outside", 0.98)):
+            settings = Settings(gradtol=round(share * slope, 8))
+            yield f"{name}_seed_{side}_gradtol", Request(arma.seeded(seeds), settings)
     silent = Input("regressor", name="zeros", values=(0.0,) * len(series.data))
     yield "unidentified", replace(arma, inputs=(silent,))
     yield "unidentified_at_the_optimum", replace(series, inputs=(silent,), mean=average)

@@ -165,3 +165,16 @@ def test_a_baseline_is_never_trusted_over_the_engine(workspace):
     rows[0]["fit"]["loglik"] += 1e-8
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     assert "1 regression" in cli("run", cwd=workspace, code=1).out
+
+
+def test_a_band_hides_no_fault_on_another_platform(tmp_path, engine):
+    """This fault is well inside the bands, so only the control run of the pinned engine sees it."""
+    cli("init", tmp_path / "w", "--with-bank")
+    baselines = tmp_path / "w/reference_runs/baselines/x87.jsonl"
+    baselines.write_text(baselines.read_text().replace("; GSL ", "; another GSL "))
+    faint = (*WIDER_ERRORS[:2], "1.00001 * sqrt( cov[i][i] )")
+    options = ("e1", "f", "-b", "x87", "--json", "--engine")
+    assert cli("run", *options, engine(COMMENT), cwd=tmp_path / "w").verdicts() == {"agrees"}
+    assert cli("run", *options, engine(faint), cwd=tmp_path / "w", code=1).verdicts() == {
+        "regression"
+    }

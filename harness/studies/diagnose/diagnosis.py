@@ -42,7 +42,7 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
 
     if fit.status == "ok":
         lab.limit_time_by([fit])
-    trials = [*remedies.other_seeds(), *remedies.more_iterations()]
+    trials = [*remedies.other_seeds(), *remedies.longer_search()]
     # A search may freeze at a true maximum; that fit is sound, whatever its termcode.
     sound = original.converged or (fit.termcode == 2 and bool(original.at_maximum))
     cause: Cause
@@ -55,10 +55,11 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
         best = _cure(scales, [original, *trials])
         cause = "scale" if best else "unknown"
         best = best or max(_gains(trials, original), key=lambda t: t.loglik, default=None)
-    final = best or original
+    final = best if best and (best.converged or fit.status == "ok") else original
     symptoms = model_symptoms(final.request.model, final.fit)
     if cause == "unknown" and symptoms:
-        cause = "model"
+        # Any stopping point beats a fit with no likelihood, and mends nothing.
+        cause, best = "model", best if fit.status == "ok" else None
     elif cause == "unknown" and best:
         cause = "scale" if best.stage == "scale" else "seed"
 
@@ -80,4 +81,4 @@ def _cure(candidates: Sequence[Trial], everything: Sequence[Trial]) -> Trial | N
     """The first trial that converges, about as high as anything that was seen."""
     highest = max(trial.loglik for trial in everything)
     high = (trial for trial in candidates if trial.loglik >= highest - REAL_GAIN)
-    return next((t for t in high if t.stage != "iterations" and t.converged), None)
+    return next((t for t in high if t.stage != "longer" and t.converged), None)

@@ -1,4 +1,4 @@
-"""Refit with other seeds, more iterations and other scales."""
+"""Refit with other seeds, a longer search and other scales."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -15,12 +15,12 @@ from harness.studies import seeds
 from harness.values.fit import Fit, Request
 from harness.values.model import Model
 
-Stage = Literal["original", "mean", "sweep", "restart", "iterations", "scale"]
+Stage = Literal["original", "mean", "sweep", "restart", "longer", "scale"]
 
 _DRAWS = 8
 _RESTARTS = 4
-_RATIOS = (1e-3, 1e-2, 0.1, 10.0, 100.0, 1e3)
 _MORE_ITERATIONS = 5000
+_NO_STEP = 1e-20
 
 
 class Trial:
@@ -62,16 +62,19 @@ class Remedies:
                 break
         return trials
 
-    def more_iterations(self) -> list[Trial]:
-        if self.original.fit.termcode != 4:
-            return []
-        limit = min(max(_MORE_ITERATIONS, 10 * (self.original.fit.iterations or 0)), 10**6)
-        start = (f"up to {limit} iterations", self._request.model)
-        return self._fit("iterations", [start], max_iterations=limit)
+    def longer_search(self) -> list[Trial]:
+        """Without the limit that ended it."""
+        fit, model = self.original.fit, self._request.model
+        if fit.termcode == 2:
+            return self._fit("longer", [("the step test off", model)], steptol=_NO_STEP)
+        if fit.termcode == 4:
+            limit = min(max(_MORE_ITERATIONS, 10 * (fit.iterations or 0)), 10**6)
+            return self._fit("longer", [(f"up to {limit} iterations", model)], max_iterations=limit)
+        return []
 
     def other_scales(self) -> list[Trial]:
-        own = self._request.model
-        models = (seeds.rescaled(seeds.with_natural_mean(own), ratio) for ratio in _RATIOS)
+        natural = seeds.with_natural_mean(self._request.model)
+        models = (seeds.rescaled(natural, ratio) for ratio in seeds.scale_ratios(natural))
         return self._fit("scale", ((f"rescaling factor {m.scale:g}", m) for m in models))
 
     def last_points(self) -> list[tuple[float, ...]]:
@@ -84,7 +87,7 @@ class Remedies:
         return list(takewhile(len, points))
 
     def _fit(
-        self, stage: Stage, starts: Iterable[tuple[str, Model]], **settings: int
+        self, stage: Stage, starts: Iterable[tuple[str, Model]], **settings: float
     ) -> list[Trial]:
         chosen = replace(self._request.settings, **settings)
         labelled: Sequence[tuple[str, Request]] = [(text, Request(m, chosen)) for text, m in starts]

@@ -1,0 +1,2 @@
+format: 1
+gradtol: 2.604e-05

@@ -1,0 +1,2 @@
+format: 1
+gradtol: 1.373e-05

@@ -1,0 +1,48 @@
+import re
+import runpy
+
+import yaml
+
+from tests.support import BIN, CHECKOUT, ROOT, cli, environment, write_engine
+
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+
+
+def test_the_provenance_tables_are_current():
+    script = runpy.run_path(ROOT / "docs/generate.py")
+    assert script["PAGE"].read_text() == script["renewed"](), "run: python docs/generate.py"
+
+
+def test_the_tutorial_works_as_written(tmp_path):
+    write_engine(tmp_path / "fue")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    script = re.sub(
+        r"(.*) # exit 1", r"status=0; \1 || status=$?; [ $status = 1 ]", "".join(blocks)
+    )
+    path = f"{BIN}:{environment()['PATH']}"
+    done = cli("-ec", script, program=["sh"], cwd=tmp_path, PATH=path)
+    assert done.out.splitlines()[-1].startswith("PASSED")
+    assert "BUG-0011 is fixed" in done.out
+
+
+def test_the_example_build_is_valid(workspace):
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.DOTALL)
+    (workspace / "builds/mine.yaml").write_text(example[1])
+    (build,) = cli("builds", "-b", "mine", "--json", cwd=workspace).json["builds"]
+    assert build["measured"]["steptol"] == 1e-5
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_build_has_its_tox_environment_and_matrix_job():
+    workflow = yaml.safe_load((ROOT / ".github/workflows/ci.yml").read_text())
+    matrix = workflow["jobs"]["build"]["strategy"]["matrix"]["build"]
+    environments = re.search(r"testenv:\{(.*)\}", (ROOT / "tox.ini").read_text())[1].split(",")
+    assert sorted(matrix) == sorted(environments) == CHECKOUT.build_names()
