@@ -46,3 +46,9 @@ def test_every_build_has_its_tox_environment_and_matrix_job():
     matrix = workflow["jobs"]["build"]["strategy"]["matrix"]["build"]
     environments = re.search(r"testenv:\{(.*)\}", (ROOT / "tox.ini").read_text())[1].split(",")
     assert sorted(matrix) == sorted(environments) == CHECKOUT.build_names()
+
+
+def test_the_monitors_examples_run():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/monitor.md").read_text(), re.DOTALL)
+    exec("".join(blocks), names := {})
+    assert names["monitor"].stopped_at < 5000
