@@ -105,6 +105,6 @@ def trade_off(curves: Mapping[str, Sequence[tuple[float, float]]]) -> Markup:
             delays, shares = [p[0] for p in points], [100 * p[1] for p in points]
             label = rule if points else f"{rule}: always stops early"
             axes.plot(delays, shares, "o-", color=colour, label=label, clip_on=False)
-        axes.set(xscale="log", ylim=(0, 100))
+        axes.set(xscale="log", xlim=(20, 4000), ylim=(0, 100))
 
     return chart(draw, "median delay, in steps", "false stops, %")

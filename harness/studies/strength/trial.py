@@ -137,5 +137,5 @@ class _Trial:
         if _MEMORY.search(mutant.text):
             return "it changes only an allocation"
         if {mutant.old, mutant.new} in ({"<", "<="}, {">", ">="}):
-            return "it matters only at equality"
+            return "it moves a bound by one step, to no effect"
         return "it runs, and changes no result"
