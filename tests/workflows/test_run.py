@@ -102,7 +102,7 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
     assert " e1" not in text
     rerun = next(line for line in text.splitlines() if "rerun:" in line)
     assert "1 regression" in cli(*shlex.split(rerun)[2:], cwd=workspace, code=1).out
-    assert "agrees     x87   e1" in cli("run", "-v", cwd=workspace).out
+    assert "agrees     x87  e1" in cli("run", "-v", cwd=workspace).out
 
 
 def test_without_the_preserved_runs_it_says_so(tmp_path):
