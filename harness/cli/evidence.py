@@ -46,7 +46,8 @@ def audit(
         bundle.write_bundle(out, result, pages.audit_page(result), signer)
         if not no_file:
             result = result._replace(run=file_run(session, result.run))
-    github.report_to_github(result.run)
+    if not result.irreproducible:  # or the summary would call a failed audit passed
+        github.report_to_github(result.run)
     evidence = f"The evidence is in {out}, {'signed' if signer else 'unsigned'}."
     if json:
         console.warn(f"{evidence}\nAudit {report.verdict_line(result)}")
