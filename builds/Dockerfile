@@ -14,7 +14,7 @@ RUN set -eu; export DEBIAN_FRONTEND=noninteractive; \
     apt-get download "libgsl-dev:$TARGET_ARCH"; \
     dpkg --extract libgsl-dev_*.deb /opt/gsl; \
     rm -rf libgsl-dev_*.deb /var/lib/apt/lists/* /var/cache/apt/archives/*.deb; \
-    install --directory --owner 65534 --group 65534 /work
+    install --directory --owner 65534 --group 65534 /build
 
 USER 65534:65534
-WORKDIR /work
+WORKDIR /build

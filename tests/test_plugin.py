@@ -1,5 +1,8 @@
 import os
+import shutil
 import sys
+
+import pytest
 
 from tests.support import COMMENT, LOWER, WIDER_ERRORS, cli, series
 
@@ -50,6 +53,7 @@ def test_unavailable_is_skipped_or_fails_under_ci(tmp_path):
     assert "2 failed" in pytest_in(tmp_path, *options, code=1, CI="true", **absent)
 
 
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs an installed gcc to watch")
 def test_it_compiles_once_under_xdist(workspace, engine, tmp_path):
     wrapper = tmp_path / "bin" / "gcc"
     wrapper.parent.mkdir()

@@ -17,7 +17,7 @@ from harness.values.build import Build
 
 LABEL = "fue-harness"
 MEMORY = "4g"
-_FOLDER = "/work"
+_FOLDER = "/build"
 _NOBODY = 65534
 _ABANDONED_SECONDS = 60
 _FAILED = "failed during the run"

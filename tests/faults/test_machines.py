@@ -1,5 +1,6 @@
 """Full disks, damaged files, bad downloads, and machines unlike the developer's."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -141,9 +142,10 @@ def answering(head, body, pause=0.0):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.wfile.write(b"HTTP/1.1 " + head + b"\r\n\r\n")
-            for byte in body:
-                time.sleep(pause)
-                self.request.send(bytes([byte]))
+            with contextlib.suppress(ConnectionError):
+                for byte in body:
+                    time.sleep(pause)
+                    self.request.send(bytes([byte]))
 
     return Handler
 

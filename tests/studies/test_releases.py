@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 
 import pytest
@@ -27,6 +28,7 @@ def test_bisect_ends_with_a_checkout(engine):
     assert text.endswith("source files that differ: internal/drvmlest.c\n")
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_run_serves_git_bisect(engine, workspace):
     """With the command of docs/how-to.md, past a commit that does not compile."""
     folder = engine()
