@@ -15,7 +15,7 @@ from harness.values.fit import Fit, Request, Rounding
 NUDGES = 22
 MARGIN = 4
 WIDE_MARGIN = 2  # for a spread of whole units, which is more than noise in the last digits
-# Rounding up is left out: the engine's cmacheps() then never returns.
+# Rounding up is left out: it hangs the engine on the x87.
 ROUNDINGS = tuple(mode for mode in get_args(Rounding) if mode not in ("nearest", "up"))
 
 
