@@ -60,7 +60,7 @@ class Row(NamedTuple):
     met: bool | None
 
 
-def cost(command: Sequence[str], folder: Path = SHIPPED, check: bool = True) -> Cost:
+def cost(command: Sequence[str], folder: Path = SHIPPED) -> Cost:
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
     process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
@@ -70,7 +70,7 @@ def cost(command: Sequence[str], folder: Path = SHIPPED, check: bool = True) -> 
     fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if check and process.returncode:
+    if process.returncode:
         sys.exit(f"{' '.join(command)} failed in {folder}")
     cpu = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
     return Cost(wall, cpu, usage.ru_maxrss / 1024)

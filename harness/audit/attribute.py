@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from harness import storage
 from harness.bank.cases import SUFFIXES, beside, load_file
@@ -12,7 +11,6 @@ from harness.check.history import as_differences, printed_gaps
 from harness.errors import FAILED, INCOMPLETE, PASSED, EvidenceError, FileError
 from harness.formats.out import read_out
 from harness.values.finding import Difference
-from harness.values.fit import Request
 from harness.workflows.session import Session
 
 
@@ -40,10 +38,9 @@ def attribute(session: Session, path: Path, names: Sequence[str] | None) -> Attr
         raise FileError(path, None, "has no .inp or .pre of the same name beside it")
     if report.termcode is None:
         raise FileError(path, None, "records no search, so nothing in it depends on the build")
-    case = load_file(source)
-    model = case.request().model
-    hessian = case.settings.hessian if report.finite_differences else "bfgs"
-    request = Request(model, replace(case.settings, hessian=hessian))
+    request = load_file(source).request()
+    if not report.finite_differences:
+        request = request.with_settings(hessian="bfgs")
     _ = session.source  # an engine that cannot be had is no build's fault
     candidates, not_tried = [], {}
     for build in session.workspace.builds(names or session.workspace.build_names()):
@@ -52,7 +49,7 @@ def attribute(session: Session, path: Path, names: Sequence[str] | None) -> Attr
         except EvidenceError as error:
             not_tried[build.name] = error.cause
             continue
-        gaps = printed_gaps(report, model.parameter_names(), fit, fit.std_errors)
+        gaps = printed_gaps(report, request.model.parameter_names(), fit, fit.std_errors)
         found = as_differences("reference", report, fit, gaps)
         candidates.append(Candidate(build.name, fit.outcome(), found))
     builds = tuple(candidate.build for candidate in candidates if not candidate.differences)

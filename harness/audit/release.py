@@ -53,7 +53,8 @@ def audit(session: Session, against: str | None, program: Program | None) -> Aud
     _ = session.source, session.lab.backend  # once, before the threads start
     session.lab.progress.announce(f"compiling {', '.join(BUILDS)} twice from clean")
     compiled = in_parallel(lambda build: _compile_twice(session, build), suite.builds)
-    run = suite.run_on([engine for engine, _ in compiled], strict=True, fresh_oracle=True)
+    suite.engines = [engine for engine, _ in compiled]
+    run = suite.run(strict=True, fresh_oracle=True)
     judged = judge_program(suite, program) if program else []
     moves = moved_since(older, run.findings) if older else []
     # Only a label: the evidence must hold no path of this machine.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from harness.bank.baselines import baseline_file
 from harness.bugs.store import Store
 from harness.studies.releases import Move
 from harness.values.build import Build, Provenance
-from harness.values.finding import Band, Difference, Finding, Review, Verdict
+from harness.values.finding import PASSING, Band, Difference, Finding, Review, Verdict
 from harness.values.fit import Fit, Settings
 from harness.values.run import RunStatus
 
@@ -122,7 +122,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
     def tests(*verdicts: Verdict) -> list[str]:
         return [f"{f.case.name}[{f.build}]" for f in run.findings if f.verdict in verdicts]
 
-    failed = tests("regression", "fixed", "new", "input_changed", "missing", "unavailable")
+    failed = tests(*(verdict for verdict in get_args(Verdict) if verdict not in PASSING))
     failed += [f"reproducible build[{build}]" for build in audit.irreproducible]
     result = TestResult(
         "FAILED" if audit.exit_code else "PASSED",

@@ -48,14 +48,13 @@ class Workspace(Struct, frozen=True):
         files = (self.root / "builds").glob("[!.]*.yaml")
         return sorted(file.stem for file in files if file.name != _RELEASES)
 
+    def build(self, name: str) -> Build:
+        if name not in (known := self.build_names()):
+            raise UsageError(f"there is no build {name!r}", f"Builds: {', '.join(known)}")
+        return storage.load_yaml(self.root / "builds" / f"{name}.yaml", Build, name=name)
+
     def builds(self, names: Sequence[str] | None = None) -> list[Build]:
-        known = self.build_names()
-        chosen = list(dict.fromkeys(names or DEFAULT_BUILDS))
-        for name in chosen:
-            if name not in known:
-                raise UsageError(f"there is no build {name!r}", f"Builds: {', '.join(known)}")
-        folder = self.root / "builds"
-        return [storage.load_yaml(folder / f"{name}.yaml", Build, name=name) for name in chosen]
+        return [self.build(name) for name in dict.fromkeys(names or DEFAULT_BUILDS)]
 
     def require_writable(self) -> None:
         if not self.writable:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from harness.bugs.record import Record, fenced
+from harness.bugs.filing import Filing
+from harness.bugs.record import fenced
 from harness.bugs.store import Store
 from harness.bugs.wording import sections
 
 
-def file_drift(store: Store, charts: Sequence[str], sentences: Sequence[str]) -> tuple[Record, str]:
+def file_drift(store: Store, charts: Sequence[str], sentences: Sequence[str]) -> Filing:
     """`charts` identify the alarms. An open drift record absorbs any; a closed one, its own."""
     with store.editing():
         records = [record for record in store.records() if record.get("drift")]
@@ -16,7 +17,7 @@ def file_drift(store: Store, charts: Sequence[str], sentences: Sequence[str]) ->
         record = next((record for record in records if record.is_open), None)
         if not fresh:
             home = next(record for record in records if charts[0] in record.get("drift").split())
-            return home, "has it already"
+            return Filing(home, "has it already", [])
         if record:
             record, action = record.updated(f"{record.body}\n{fenced(fresh)}\n"), "updated"
         else:
@@ -32,4 +33,4 @@ def file_drift(store: Store, charts: Sequence[str], sentences: Sequence[str]) ->
             drift=" ".join(dict.fromkeys([*record.get("drift").split(), *charts]))
         )
         store.save(record)
-    return record, action
+    return Filing(record, action, [])

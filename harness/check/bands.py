@@ -21,8 +21,7 @@ ROUNDINGS = tuple(mode for mode in get_args(Rounding) if mode not in ("nearest",
 
 def disturbed(request: Request, nudges: int = NUDGES) -> list[Request]:
     """The request under directed rounding, and with the last bits of its data changed."""
-    settings = [replace(request.settings, rounding=mode) for mode in ROUNDINGS]
-    copies = [Request(request.model, rounded) for rounded in settings]
+    copies = [request.with_settings(rounding=mode) for mode in ROUNDINGS]
     distinct = sorted(set(request.model.data))
     for seed in range(nudges):
         draw = random.Random(seed).random

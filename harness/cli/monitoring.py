@@ -1,15 +1,12 @@
 """drift and calibrate."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from harness.cli import options as o
 from harness.errors import FAILED, PASSED, UsageError
-
-if TYPE_CHECKING:
-    from harness.workflows.drift import Drift
 
 app = typer.Typer()
 
@@ -59,7 +56,6 @@ def drift(
     from harness.workflows.record import record_reset
 
     filed: list[str] = []
-    result: Drift
     if file or any(value is not None for value in (mean, k, h, column, baseline, sigma, shift)):
         if reset:
             raise UsageError("--reset is for the history; give a series another --mean instead")
@@ -80,7 +76,7 @@ def drift(
     if html:
         from harness.report.pages import drift_page
 
-        storage.write_atomically(html, drift_page(result.watches, result.warnings))
+        storage.write_atomically(html, drift_page(result))
     if json:
         o.JsonOutput.emit(report.drift_document(result, filed))
     else:

@@ -51,7 +51,8 @@ class Likelihood:
 
     def derivatives(self, point: Vector) -> tuple[Vector, Vector]:
         """The gradient and the Hessian by central differences; NaN on the boundary."""
-        centre, steps = self(point), self._steps(point)
+        centre = self(point)
+        steps = self._steps(point, centre)
         moves = np.diag(steps)
         pairs = list(combinations(range(len(point)), 2))
         offsets = np.array([*moves, *(2 * moves), *(moves[i] + moves[j] for i, j in pairs)])
@@ -64,9 +65,8 @@ class Likelihood:
         gradient = (8 * slopes[:size] - slopes[size : 2 * size]) / (12 * steps)
         return gradient, hessian / np.outer(steps, steps)
 
-    def _steps(self, point: Vector) -> Vector:
+    def _steps(self, point: Vector, centre: float) -> Vector:
         """Steps in each parameter's own scale, which its value does not reveal."""
-        centre = self(point)
         steps: Vector = 1e-4 * np.maximum(abs(point), 1e-2)
         largest = 0.05 * (abs(point) + 1) + abs(self._noise.at(self.model)).max()
         for _ in range(8):

@@ -10,13 +10,13 @@ from harness.report.documents import Document, run_document
 from harness.report.terminal import show_run
 from harness.studies.releases import Move
 from harness.values.finding import KIND_WORDS
+from harness.values.run import PROGRAM_PREFIX
 
 _LISTED = 10
 _SIGNATURES = {
     "verified": "The signatures are those of the given key.",
     "unsigned": "The bundle is UNSIGNED: anyone could have written it, hashes and all.",
     "not checked": "The signatures were NOT CHECKED. Give the signer's public key with --key.",
-    "invalid": "The signatures are not those of the given key.",
 }
 
 
@@ -27,7 +27,7 @@ def audit_lines(audit: Audit) -> list[str]:
     ]
     lines = lines or ["Two clean compiles in different folders gave identical binaries."]
     if audit.program:
-        own = [f for f in audit.run.findings if f.build.endswith(f":{audit.program.name}")]
+        own = [f for f in audit.run.findings if f.build.startswith(PROGRAM_PREFIX)]
         agreeing = sum(finding.verdict == "agrees" for finding in own)
         lines.append(f"{audit.program.name} reproduces {agreeing} of {len(own)} preserved runs.")
         if skipped := sum(bool(finding.note) for finding in own):

@@ -56,7 +56,7 @@ def finding_result(finding: Finding, backend: str) -> Document:
 def run_document(run: Run) -> Document:
     return {
         "status": run.status.lower(),
-        "not_compared": len({finding.case.name for finding in run.not_compared}),
+        "not_compared": len(run.absent_cases),
         "options": run.options,
         "builds": run.builds,
         "filed": run.filed,

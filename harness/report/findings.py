@@ -85,9 +85,8 @@ def conclusion(run: Run) -> list[str]:
     cases = len({finding.case.name for finding in run.findings})
     builds = ", ".join(dict.fromkeys(finding.build for finding in run.findings))
     counts = f"{cases} case(s) on {builds}: {run.tally()}"
-    if not run.not_compared:
+    if not (absent := run.absent_cases):
         return [f"{run.status}: {counts}"]
-    absent = {finding.case.name: finding.note for finding in run.not_compared}
     cause = Counter(absent.values()).most_common(1)[0][0]
     return [
         f"FAILED: {counts}" if run.failures else counts,

@@ -15,7 +15,7 @@ from harness.studies.calibrate import OperatingPoint
 from harness.studies.diagnose.diagnosis import Diagnosis
 from harness.values.finding import Finding
 from harness.values.run import Run, visible
-from harness.workflows.drift import Watch
+from harness.workflows.drift import Drift
 from harness.workflows.partings import trace_partings
 from harness.workflows.run import Suite
 
@@ -98,19 +98,18 @@ def diagnosis_page(result: Diagnosis) -> str:
     )
 
 
-def drift_page(watches: Sequence[Watch], notes: Sequence[str]) -> str:
+def drift_page(result: Drift) -> str:
     figures = []
-    for w in watches:
+    for w in result.watches:
         figures.append((w.name, charts.observations(w.values, w.mean, w.unit)))
         figures.append((f"{w.name}: CUSUM", charts.cusum(w.upper, w.lower, w.h, w.alarm_at)))
-    alarmed = any(watch.alarm_at for watch in watches)
     return _render(
         "study.html",
-        title="Drift: alarm" if alarmed else "Drift: no alarm",
-        status="FAILED" if alarmed else "PASSED",
-        lines=[*(watch.sentence() for watch in watches if watch.alarm_at), *notes],
+        title="Drift: alarm" if result.alarms else "Drift: no alarm",
+        status="FAILED" if result.alarms else "PASSED",
+        lines=[*(watch.sentence() for watch in result.alarms), *result.warnings],
         figures=figures,
-        tables=[(drift.WATCH_HEADER, drift.watch_rows(watches))],
+        tables=[(drift.WATCH_HEADER, drift.watch_rows(result.watches))],
     )
 
 

@@ -41,7 +41,7 @@ def compare(
     loaded = [bank.load(name) for name in bank.select(choices)]
     if not (cases := [case for case in loaded if case.model and case.model.seeds()]):
         raise EvidenceError("no case was selected that has an input and a free parameter")
-    engines = session.engines([session.workspace.builds([name])[0] for name in names])
+    engines = session.engines([session.workspace.build(name) for name in names])
     requests = [_start(case, number, seed) for case in cases for number in range(starts)]
     columns = [lab.fit(engine, requests) for engine in engines]
     rows = [range(index * starts, (index + 1) * starts) for index in range(len(cases))]
@@ -77,10 +77,9 @@ def compare(
 
 
 def _start(case: Case, number: int, seed: int) -> Request:
-    model = case.request().model
     # Standard errors are not compared, and the search's own cost nothing.
-    settings = replace(case.settings, hessian="bfgs")
-    return Request(drawn(model, seed * 10**6 + number) if number else model, settings)
+    own = case.request().with_settings(hessian="bfgs")
+    return replace(own, model=drawn(own.model, seed * 10**6 + number)) if number else own
 
 
 def _false_convergences(

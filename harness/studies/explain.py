@@ -11,7 +11,7 @@ from harness.engine.lab import Engine
 from harness.studies.outcomes import same_optimum, same_outcome
 from harness.values.build import Build
 from harness.values.finding import Case
-from harness.values.fit import Fit, Request
+from harness.values.fit import Fit
 from harness.workflows.session import Session
 
 _TOLERANCES = ("macheps", "gradtol", "steptol")
@@ -56,9 +56,9 @@ class Explanation(Struct, frozen=True):
 
 def explain(session: Session, case: Case, between: tuple[str, str]) -> Explanation:
     lab = session.lab
-    builds = [session.workspace.builds([name])[0] for name in between]
+    builds = [session.workspace.build(name) for name in between]
     engines = session.engines(builds)
-    request = Request(case.request().model, replace(case.settings, trace=True))
+    request = case.request().with_settings(trace=True)
     first, second = (lab.fit(engine, [request])[0] for engine in engines)
     factors = _factors(case, builds, engines)
     apart, far_apart = (traces_part(first.trace, second.trace, size) for size in (0, _VISIBLE))
@@ -133,5 +133,5 @@ def _hybrid_fit(
         name: getattr(case.settings, name) or getattr(engines[name in changed].provenance, name)
         for name in _TOLERANCES
     }
-    request = Request(case.request().model, replace(case.settings, **tolerances))
+    request = case.request().with_settings(**tolerances)
     return session.lab.fit(session.engines([build])[0], [request])[0]

@@ -12,7 +12,6 @@ from harness.engine.parallel import in_parallel
 from harness.engine.source import Source
 from harness.values.finding import Case, Difference, Finding, Kind, gravest
 from harness.values.fit import Fit
-from harness.values.model import Model
 from harness.workflows.session import Session
 
 
@@ -62,7 +61,7 @@ def moved_since(older: Session, findings: Sequence[Finding]) -> list[Move]:
 
 def bisect(session: Session, case: Case, build_name: str) -> Bisection:
     """Every distinct source is tried, since a result may change more than once."""
-    lab, (build,) = session.lab, session.workspace.builds([build_name])
+    lab, build = session.lab, session.workspace.build(build_name)
     versions = sorted(session.workspace.releases().releases, key=_version_order)
     sources = in_parallel(lambda version: session.with_engine(version).source, versions, 4)
     if session.engine_choice in versions:
@@ -92,7 +91,7 @@ def bisect(session: Session, case: Case, build_name: str) -> Bisection:
 
 
 def _move(case: Case, build: str, before: Fit, after: Fit) -> Move | None:
-    model: Model = case.request().model
+    model = case.request().model
     if not (found := differences(model, _as_all_report(before), _as_all_report(after))):
         return None
     kind = gravest([difference.kind for difference in found])

@@ -59,11 +59,13 @@ class Provenance(Struct, frozen=True):
     gradtol: float
     steptol: float
 
+    def machine(self) -> str:
+        return f"{self.emulator} on {self.cpu}" if self.emulator else self.cpu
+
     def platform(self) -> str:
         """Everything but the engine's source that can change a rounding."""
-        machine = f"{self.emulator} on {self.cpu}" if self.emulator else self.cpu
         compiler = " ".join((self.compiler, self.target, *self.flags))
-        return f"{compiler}; libc {self.libc}; GSL {self.gsl}; {machine}"
+        return f"{compiler}; libc {self.libc}; GSL {self.gsl}; {self.machine()}"
 
 
 class Releases(Struct, frozen=True, forbid_unknown_fields=True):

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from harness.values.model import Model
 
@@ -45,6 +46,9 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 class Request(Struct, frozen=True):
     model: Model
     settings: Settings = Settings()
+
+    def with_settings(self, **overrides: object) -> "Request":
+        return Request(self.model, replace(self.settings, **overrides))
 
 
 class Fit(Struct, frozen=True, omit_defaults=True):

@@ -31,6 +31,11 @@ class Run(Struct, frozen=True):
         return [finding for finding in self.findings if finding.verdict == "unavailable"]
 
     @property
+    def absent_cases(self) -> dict[str, str]:
+        """Why each case that was not compared is absent."""
+        return {finding.case.name: finding.note for finding in self.not_compared}
+
+    @property
     def exit_code(self) -> int:
         if self.failures:
             return FAILED

@@ -44,7 +44,7 @@ def carry_out(suite: Suite, plan: Plan, reason: str | None) -> None:
     if not (reason and reason.strip()):
         raise UsageError("nothing was accepted: a reason is needed", "Add --reason TEXT.")
     changes: dict[str, dict[str, Baseline | None]] = {}
-    for engine in suite.session.engines(suite.builds):
+    for engine in suite.engines:
         findings = [f for f in plan.changes if f.build == engine.provenance.build]
         if findings:
             rows = changes[engine.provenance.build] = {f.case.name: None for f in findings}

@@ -51,7 +51,7 @@ def add_files(workspace: Workspace, paths: Sequence[Path], build: str | None) ->
     """`build` names the arithmetic that the reports beside the files were made with."""
     workspace.require_writable()
     if build:
-        workspace.builds([build])
+        workspace.build(build)
     for path in paths:
         if not path.exists():
             raise UsageError(f"there is no file or folder {path}")

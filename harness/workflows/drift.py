@@ -89,8 +89,10 @@ def watch_history(workspace: Workspace, builds: Sequence[str] | None = None) -> 
     since_reset: dict[str, list[Entry]] = {build: [] for build in builds or ()}
     for entry in load_history(workspace):
         if not builds or entry.build in builds:
-            runs = since_reset.setdefault(entry.build, [])
-            runs[:] = [*runs, entry] if entry.event == "run" else []
+            if entry.event == "reset":
+                since_reset[entry.build] = []
+            else:
+                since_reset.setdefault(entry.build, []).append(entry)
     drift = Drift([], [])
     for build, runs in sorted(since_reset.items()):
         if failed := sum(not run.passed for run in runs):
@@ -113,10 +115,9 @@ def file_alarms(workspace: Workspace, drift: Drift) -> list[str]:
         return []
     charts = [watch.identity() for watch in drift.alarms]
     try:
-        record, action = file_drift(Store(workspace), charts, [w.sentence() for w in drift.alarms])
+        return [str(file_drift(Store(workspace), charts, [w.sentence() for w in drift.alarms]))]
     except EvidenceError as error:  # the alarm matters more than its record
         return [f"Nothing was filed: {error.cause}"]
-    return [f"{record.id} {action}: bugs/{record.path.name}"]
 
 
 def _noiseless(build: str, runs: Sequence[Entry]) -> Iterator[Watch]:

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from harness.check.change import SAME_OPTIMUM
 from harness.values.finding import Finding
-from harness.values.fit import Fit, Request
+from harness.values.fit import Fit
 from harness.values.run import Run
 from harness.workflows.run import Suite
 
@@ -28,9 +26,8 @@ def trace_partings(suite: Suite, run: Run) -> tuple[list[Parting], int]:
             by_case[finding.case.name].append(finding)
     parted = sorted(filter(_parts, by_case.values()), key=_urgency, reverse=True)
     cases = [findings[0].case for findings in parted[:MOST]]
-    requests = [Request(c.request().model, replace(c.settings, trace=True)) for c in cases]
-    session = suite.session
-    columns = [session.lab.fit(e, requests) for e in session.engines(suite.builds if cases else [])]
+    requests = [case.request().with_settings(trace=True) for case in cases]
+    columns = [suite.session.lab.fit(engine, requests) for engine in suite.engines]
     rows = zip(cases, *columns, strict=True)
     return [Parting(c.name, dict(zip(names, fits, strict=True))) for c, *fits in rows], len(parted)
 

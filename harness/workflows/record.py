@@ -18,7 +18,7 @@ _STEADY = 1e-7  # a logL that rounding moves by more would swamp the distance
 def record_run(suite: Suite, run: Run) -> None:
     entries = [
         _entry(engine, [f for f in run.findings if f.build == engine.provenance.build and f.fit])
-        for engine in suite.session.engines(suite.builds)
+        for engine in suite.engines
     ]
     append_history(suite.session.workspace, entries)
 
@@ -61,7 +61,7 @@ def _entry(engine: Engine, findings: Sequence[Finding]) -> Entry:
         passed=not any(finding.failed for finding in findings),
         engine=made.engine,
         binary_sha256=made.binary_sha256,
-        cpu=f"{made.emulator} on {made.cpu}" if made.emulator else made.cpu,
+        cpu=made.machine(),
         cases=storage.cache_key(sorted(keys))[:16],
         cpu_ratio=seconds / max(engine.program.time_workload(), 1e-6),
         iterations=iterations,

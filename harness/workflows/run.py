@@ -1,6 +1,7 @@
 """Fit the bank on each build, and judge every fit."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -47,21 +48,24 @@ class Suite:
             raise EvidenceError(f"no case was selected: shard {shard[0]}/{shard[1]} is empty")
         self.cases = [bank.load(name) for name in names]
 
-    def run(self, *, strict: bool = False) -> Run:
-        return self.run_on(self.session.engines(self.builds), strict=strict)
+    @cached_property
+    def engines(self) -> list[Engine]:
+        """One for each build. An audit sets its own, compiled from clean."""
+        return self.session.engines(self.builds)
 
-    def run_on(self, engines: Sequence[Engine], *, strict: bool, fresh_oracle: bool = False) -> Run:
-        findings = [f for engine in engines for f in self.judge(engine, self.cases, fresh_oracle)]
+    def run(self, *, strict: bool = False, fresh_oracle: bool = False) -> Run:
+        findings = [f for e in self.engines for f in self.judge(e, self.cases, fresh_oracle)]
         return Run(
             findings=tuple(findings),
-            builds=tuple(engine.provenance for engine in engines),
+            builds=tuple(engine.provenance for engine in self.engines),
             strict=strict,
         )
 
     def requests(self, build: str, cases: Sequence[Case]) -> list[Request]:
         """One for each case, then the second fits that references' standard errors need."""
         firsts = [case.request() for case in cases if case.model]
-        return firsts + [_with_bfgs(c) for c in cases if history.wants_bfgs_fit(c, build)]
+        twice = (case for case in cases if history.wants_bfgs_fit(case, build))
+        return firsts + [case.request().with_settings(hessian="bfgs") for case in twice]
 
     def judge(
         self, engine: Engine, cases: Sequence[Case], fresh_oracle: bool = False
@@ -129,7 +133,3 @@ def file_run(session: Session, run: Run) -> Run:
         ),
         filed=tuple(map(str, filings)),
     )
-
-
-def _with_bfgs(case: Case) -> Request:
-    return replace(case.request(), settings=replace(case.settings, hessian="bfgs"))

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import (
+    COUNTED_FROM_1,
     LOWER,
     ROOT,
     cli,
@@ -126,7 +127,7 @@ def test_during_a_filing_or_an_accept(workspace, engine, sent, write):
     cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
     assert len(records(workspace)) == 1
 
-    options = ("--engine", engine(("fue_api.c", "= qn_last_nit;", "= qn_last_nit + 1;")))
+    options = ("--engine", engine(COUNTED_FROM_1))
     cut_short("accept", *options, "--reason", "counted from 1")
     verdicts = [
         r["verdict"] for r in cli("run", *options, "--json", cwd=workspace, code=1).json["results"]

@@ -15,6 +15,7 @@ from harness import download, storage
 from harness.errors import EvidenceError
 from tests.support import (
     ARCHIVE,
+    COUNTED_FROM_1,
     HARNESS,
     LOWER,
     cli,
@@ -26,7 +27,6 @@ from tests.support import (
     snapshot,
 )
 
-COUNTED_FROM_1 = ("fue_api.c", "= qn_last_nit;", "= qn_last_nit + 1;")
 BASELINE = "reference_runs/baselines/sse2.jsonl"
 # A real full disk needs a mount, and so root.
 FULL_WORKSPACE = """

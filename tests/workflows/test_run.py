@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import (
     COMMENT,
+    COUNTED_FROM_1,
     HIGHER,
     LOWER,
     STEPTOL,
@@ -64,7 +65,7 @@ def test_bfgs_standard_errors_are_held_to_the_preserved_digits(engine):
         (("fue_api.c", "macheps = 2.22e-16", "macheps = 2.2e-16"), "settings", "default macheps"),
         (WIDER_ERRORS, "uncertainty", "std_errors[ma1.1]"),
         (("fue_api.c", "= a[1][i];", "= -a[1][i];"), "other_estimates", "residuals"),
-        (("fue_api.c", "= qn_last_nit;", "= qn_last_nit + 1;"), "other_stop", "iterations"),
+        (COUNTED_FROM_1, "other_stop", "iterations"),
     ],
 )
 def test_a_changed_engine_fails_on_both_builds(engine, edit, kind, quantity):

@@ -6,8 +6,6 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
-from msgspec.structs import replace
-
 from harness.check.change import SAME_OPTIMUM
 from harness.engine.lab import Engine, Lab
 from harness.oracle.review import is_maximum
@@ -44,7 +42,7 @@ class Trial:
 class Remedies:
     def __init__(self, lab: Lab, engine: Engine, request: Request) -> None:
         self._lab, self._engine = lab, engine
-        self._request = replace(request, settings=replace(request.settings, trace=True))
+        self._request = request.with_settings(trace=True)
         (self.original,) = self._fit("original", [("the file as it is", request.model)])
 
     def other_seeds(self) -> list[Trial]:
@@ -89,7 +87,7 @@ class Remedies:
     def _fit(
         self, stage: Stage, starts: Iterable[tuple[str, Model]], **settings: float
     ) -> list[Trial]:
-        chosen = replace(self._request.settings, **settings)
+        chosen = self._request.with_settings(**settings).settings
         labelled: Sequence[tuple[str, Request]] = [(text, Request(m, chosen)) for text, m in starts]
         fits = self._lab.fit(self._engine, [request for _, request in labelled])
         return [

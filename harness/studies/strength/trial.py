@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -27,8 +26,7 @@ _MEMORY = re.compile(r"\b(\w*(vector|matrix|tensor|alloc)|free\w*|NEW_STR|mem(se
 class Attempt(Struct, frozen=True):
     mutant: Mutant
     compiles: bool = True
-    caught_by: str | None = None
-    cause: str | None = None  # of its survival
+    cause: str | None = None  # of its survival; None where it was caught
 
 
 class Strength(Struct, frozen=True):
@@ -42,7 +40,7 @@ class Strength(Struct, frozen=True):
     @property
     def survivors(self) -> list[Attempt]:
         """By cause, the commonest first."""
-        alive = [attempt for attempt in self.attempts if not attempt.caught_by]
+        alive = [attempt for attempt in self.attempts if attempt.cause]
         counts = Counter(attempt.cause for attempt in alive)
         return sorted(
             alive, key=lambda a: (-counts[a.cause], a.cause, a.mutant.line.file, a.mutant.offset)
@@ -58,7 +56,7 @@ def measure_strength(suite: Suite, count: int, seed: int, strict: bool) -> Stren
         )
     lines = measure_coverage(suite)
     attempts = _Trial(suite, sound).run(lines, count, seed)
-    absent = len({finding.case.name for finding in sound.not_compared})
+    absent = len(sound.absent_cases)
     return Strength(sound.builds, seed, len(suite.cases) - absent, absent, lines, attempts)
 
 
@@ -70,12 +68,13 @@ class _Trial:
         bank = [(case.name, case.sha256, case.settings, case.reference) for case in suite.cases]
         pins = sorted(suite.known.items())
         key = storage.cache_key(__version__, sound.builds, bank, suite.baselines, pins)
-        self._journal = storage.cache_folder() / "strength" / key
+        self._shelf = f"strength/{key}"
 
     def run(self, lines: Sequence[Line], count: int, seed: int) -> list[Attempt]:
         mutants = draw_mutants(self._source, lines, seed)
         self._called = {(line.file, line.function) for line in lines if line.reached}
-        if resumed := len(list(self._journal.glob("[!.]*"))):
+        journal = storage.cache_folder() / self._shelf
+        if resumed := len(list(journal.glob("[!.]*"))):
             self._lab.progress.announce(f"resuming: {resumed} faults were tried before")
         attempts: list[Attempt] = []
         with self._lab.progress.task("faults", count) as advance:
@@ -88,16 +87,16 @@ class _Trial:
             # A fault that does not compile is no fault, so another is drawn.
             while batch := list(islice(mutants, count - len(attempts))):
                 attempts += [a for a in in_parallel(attempt, batch, self._lab.jobs) if a.compiles]
-        for entry in list(self._journal.glob("*")):
+        for entry in list(journal.glob("*")):
             entry.unlink(missing_ok=True)
         return attempts
 
     def _remembered(self, mutant: Mutant) -> Attempt:
-        shelf, key = str(Path("strength", self._journal.name)), storage.cache_key(mutant)
-        if known := storage.cache_get(shelf, key):
+        key = storage.cache_key(mutant)
+        if known := storage.cache_get(self._shelf, key):
             return msgspec.json.decode(known, type=Attempt)
         attempt = self._try(mutant)
-        storage.cache_put(shelf, key, msgspec.json.encode(attempt))
+        storage.cache_put(self._shelf, key, msgspec.json.encode(attempt))
         return attempt
 
     def _try(self, mutant: Mutant) -> Attempt:
@@ -108,21 +107,21 @@ class _Trial:
             except CompileError:
                 return Attempt(mutant, compiles=False)
             same_code |= storage.sha256(binary) == self._binaries[build.name]
-            if failure := self._first_failure(binary, faulty, build):
-                return Attempt(mutant, caught_by=f"{failure} on {build.name}")
+            if self._is_caught(binary, faulty, build):
+                return Attempt(mutant)
         return Attempt(mutant, cause=self._cause(mutant, same_code))
 
-    def _first_failure(self, binary: bytes, faulty: Source, build: Build) -> str | None:
+    def _is_caught(self, binary: bytes, faulty: Source, build: Build) -> bool:
         try:
             engine = self._lab.install(binary, faulty, build)
         except ProofError:
-            return "the proof of arithmetic"
+            return True
         try:
             for start, end in pairwise((*_STAGES, None)):
                 findings = self._suite.judge(engine, self._suite.cases[start:end])
-                if failed := next((finding for finding in findings if finding.failed), None):
-                    return failed.case.name
-            return None
+                if any(finding.failed for finding in findings):
+                    return True
+            return False
         finally:
             engine.program.remove()
 
