@@ -20,15 +20,15 @@ from msgspec.structs import replace
 from harness.bank.baselines import baseline_file, load_baselines
 from harness.bank.cases import load_file
 from harness.bank.workspace import RECIPES, SHIPPED, Workspace
-from harness.engine import wire
-from harness.engine.lab import Lab
+from harness.commands.adopt import init_workspace
 from harness.errors import EvidenceError
 from harness.formats.inp_writer import write_inp
 from harness.report.console import table
+from harness.subjects import wire
+from harness.subjects.lab import Lab
+from harness.suite.session import Session
+from harness.suite.suite import Suite
 from harness.values.model import Model
-from harness.workflows.adopt import init_workspace
-from harness.workflows.run import Suite
-from harness.workflows.session import Session
 
 HARNESS = str(Path(sys.executable).with_name("fue-harness"))
 RUN = (HARNESS, "run", "--no-file", "--no-strict", "--backend")

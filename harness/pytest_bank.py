@@ -10,13 +10,13 @@ import pytest
 
 from harness.bank.archive import ADVICE
 from harness.bank.workspace import RECIPES, find_workspace
-from harness.engine.lab import DEFAULT_TIMEOUT, Lab
 from harness.errors import HarnessError
 from harness.report import findings
+from harness.subjects.lab import DEFAULT_TIMEOUT, Lab
+from harness.suite.session import Session, is_strict
+from harness.suite.suite import Suite
 from harness.values.finding import Case, Finding
 from harness.values.run import Run, visible
-from harness.workflows.run import Suite
-from harness.workflows.session import Session, is_strict
 
 _BATCH = 256
 

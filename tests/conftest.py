@@ -7,9 +7,9 @@ import pytest
 from hypothesis import settings
 
 from harness.bank.workspace import RECIPES
-from harness.engine.lab import Lab
 from harness.errors import EvidenceError
-from harness.workflows.session import Session
+from harness.subjects.lab import Lab
+from harness.suite.session import Session
 from tests.support import ARCHIVE, CHECKOUT, ROOT, cli, copy_of, series, write_engine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from harness.check.history import LOGLIK_TOLERANCE
 from harness.check.measures import CODES, LOGLIK, MEASURES, SETTINGS_TOLERANCE, settings_of
+from harness.check.reference import LOGLIK_TOLERANCE
 from harness.values.finding import Band, Case, Difference, Pin, gravest
 from harness.values.fit import Fit
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.check import history, pins
+from harness.check import pins
+from harness.check import reference as history
 from harness.check.change import Change
 from harness.values.finding import (
     Against,

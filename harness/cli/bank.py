@@ -21,8 +21,8 @@ def init(
     json: o.Json = False,
 ) -> None:
     """Make a workspace for your own cases."""
+    from harness.commands.adopt import init_workspace
     from harness.report.console import say
-    from harness.workflows.adopt import init_workspace
 
     init_workspace(folder, with_bank)
     if json:
@@ -46,8 +46,8 @@ def add(
 ) -> None:
     """Adopt .inp or .pre files as cases. An .out beside one becomes its reference."""
     from harness.bank.workspace import find_workspace
+    from harness.commands.adopt import add_files
     from harness.report.console import say
-    from harness.workflows.adopt import add_files
 
     adoptions = add_files(find_workspace(workspace), files, made_by)
     outcomes = [adoption.outcome for adoption in adoptions]
@@ -72,9 +72,9 @@ def pin(
 ) -> None:
     """Move to a release of the engine, and show what moved. The baselines wait for `accept`."""
     from harness.bank.cases import Bank
+    from harness.commands.pin import pin_release
     from harness.report import console, documents, terminal
-    from harness.workflows.pin import pin_release
-    from harness.workflows.run import Suite
+    from harness.suite.suite import Suite
 
     with o.open_session(workspace, None, backend) as session:
         session.workspace.builds(build)
@@ -117,8 +117,8 @@ def builds(
     json: o.Json = False,
 ) -> None:
     """List the builds with their measured arithmetic, or with what is missing here."""
+    from harness.commands.builds import survey_builds
     from harness.report import console
-    from harness.workflows.survey import survey_builds
 
     with o.open_session(workspace, engine, backend) as session:
         surveyed = survey_builds(session, build)

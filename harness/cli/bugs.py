@@ -82,7 +82,7 @@ def close(
     json: o.Json = False,
 ) -> None:
     """Check that a record's differences have gone, and mark it fixed."""
-    from harness.workflows.close import close_record
+    from harness.commands.close import close_record
 
     with o.open_session(workspace, engine, backend, timeout=timeout) as session:
         record = close_record(session, bug)

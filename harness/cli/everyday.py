@@ -47,8 +47,8 @@ def run(
 
     from harness import storage
     from harness.report import console, documents, findings, github, terminal
-    from harness.workflows.run import Suite, file_run
-    from harness.workflows.session import is_strict
+    from harness.suite.session import is_strict
+    from harness.suite.suite import Suite, file_run
 
     with o.open_session(workspace, engine, backend, jobs, timeout) as session:
         if record:
@@ -62,7 +62,7 @@ def run(
         if not json:
             terminal.show_run(outcome, verbose)
         if record:
-            from harness.workflows.record import record_run
+            from harness.commands.drift.recording import record_run
 
             record_run(suite, outcome)
         if html:
@@ -95,8 +95,8 @@ def fit(
     json: o.Json = False,
 ) -> None:
     """Fit files, builds side by side. Exits 1 unless each converged or has nothing free."""
+    from harness.commands.fit import fit_cases
     from harness.report import documents, terminal
-    from harness.workflows.fit import fit_cases
 
     with o.open_session(workspace, engine, backend, jobs, timeout) as session:
         results = fit_cases(session, [session.case(file) for file in files], build)
@@ -123,11 +123,11 @@ def accept(
     json: o.Json = False,
 ) -> None:
     """Make today's fits the baselines. References are never altered."""
+    from harness.commands.accept import carry_out, plan_acceptance
     from harness.errors import INCOMPLETE
     from harness.report import console, documents, findings, terminal
-    from harness.workflows.accept import carry_out, plan_acceptance
-    from harness.workflows.run import Suite
-    from harness.workflows.session import is_strict
+    from harness.suite.session import is_strict
+    from harness.suite.suite import Suite
 
     with o.open_session(workspace, engine, backend, jobs, timeout) as session:
         suite = Suite(session, build, cases or ())

@@ -32,12 +32,12 @@ def audit(
     json: o.Json = False,
 ) -> None:
     """Say whether an engine may ship, and leave evidence that anyone can check."""
-    from harness.audit import bundle, release
-    from harness.audit.program import find_program
-    from harness.audit.signing import load_signer
-    from harness.report import audit as report
+    from harness.commands.audit import bundle, release
+    from harness.commands.audit import layout as report
+    from harness.commands.audit.signing import load_signer
     from harness.report import console, github, pages
-    from harness.workflows.run import file_run
+    from harness.subjects.program import find_program
+    from harness.suite.suite import file_run
 
     bundle.require_empty(out)
     signer = load_signer(key) if key else None
@@ -72,9 +72,9 @@ def verify(
     json: o.Json = False,
 ) -> None:
     """Check an audit's evidence offline. Exits 0 only for sound evidence of a pass."""
-    from harness.audit import rerun as derivation
-    from harness.audit.verify import verify
-    from harness.report.audit import show_verification, verification_document
+    from harness.commands.audit import rerun as derivation
+    from harness.commands.audit.layout import show_verification, verification_document
+    from harness.commands.audit.verify import verify
 
     result = verify(folder, key)
     if (rerun or engine) and not result.problems:
@@ -103,8 +103,8 @@ def attribute(
     """Refit the input beside a report, and say which builds reproduce it."""
     from msgspec.structs import asdict
 
-    from harness.audit.attribute import attribute
-    from harness.report.audit import show_attribution
+    from harness.commands.attribute import attribute
+    from harness.commands.audit.layout import show_attribution
 
     with o.open_session(workspace, engine, backend, timeout=timeout) as session:
         result = attribute(session, report, build)

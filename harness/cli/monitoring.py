@@ -49,11 +49,11 @@ def drift(
     """Watch the recorded runs, or any series, for slow drift. Exits 1 on an alarm."""
     from harness import storage
     from harness.bank.workspace import find_workspace
+    from harness.commands.drift import layout as report
+    from harness.commands.drift import series
+    from harness.commands.drift import watches as watching
+    from harness.commands.drift.recording import record_reset
     from harness.report import console
-    from harness.report import drift as report
-    from harness.workflows import drift as watching
-    from harness.workflows import series
-    from harness.workflows.record import record_reset
 
     filed: list[str] = []
     if file or any(value is not None for value in (mean, k, h, column, baseline, sigma, shift)):
@@ -93,9 +93,9 @@ def calibrate(
 ) -> None:
     """Simulate the stopping rules: false stops against delay. --html plots them."""
     from harness import storage
+    from harness.commands.calibrate import calibrate
+    from harness.commands.drift import layout as report
     from harness.report import console
-    from harness.report import drift as report
-    from harness.studies.calibrate import calibrate
 
     points = list(calibrate(traces, seed, console.TerminalProgress()))
     if html:

@@ -12,7 +12,7 @@ import typer
 from harness.errors import UsageError
 
 if TYPE_CHECKING:
-    from harness.workflows.session import Session
+    from harness.suite.session import Session
 
 
 class BackendName(StrEnum):
@@ -99,9 +99,9 @@ def open_session(
     timeout: float = TIMEOUT,
 ) -> Iterator["Session"]:
     from harness.bank.workspace import RECIPES, find_workspace
-    from harness.engine.lab import Lab
     from harness.report.console import TerminalProgress
-    from harness.workflows.session import Session
+    from harness.subjects.lab import Lab
+    from harness.suite.session import Session
 
     found = find_workspace(workspace)
     with Lab(RECIPES, backend.value, jobs, timeout, TerminalProgress()) as lab:

@@ -28,9 +28,10 @@ def diagnose(
 ) -> None:
     """Find out why a fit stopped: its seeds, its scale or its model."""
     from harness import storage
+    from harness.commands.diagnose import layout as diagnosis
+    from harness.commands.diagnose.diagnosis import diagnose
     from harness.formats.inp_writer import write_inp
-    from harness.report import console, diagnosis
-    from harness.studies.diagnose.diagnosis import diagnose
+    from harness.report import console
 
     with o.open_session(workspace, engine, backend, jobs, timeout) as session:
         chosen = session.case(case)
@@ -65,8 +66,8 @@ def explain(
     json: o.Json = False,
 ) -> None:
     """Find which difference between two builds changes a result."""
+    from harness.commands.explain import explain
     from harness.report import studies
-    from harness.studies.explain import explain
 
     with o.open_session(workspace, engine, backend, timeout=timeout) as session:
         result = explain(session, session.case(case), between)
@@ -87,8 +88,8 @@ def bisect(
     json: o.Json = False,
 ) -> None:
     """Find the releases that changed a result. --engine names the last one to try."""
+    from harness.commands.bisect.releases import bisect
     from harness.report import studies
-    from harness.studies.releases import bisect
 
     with o.open_session(workspace, engine, backend, timeout=timeout) as session:
         result = bisect(session, session.case(case), build)
@@ -114,8 +115,8 @@ def compare(
     """Set two builds side by side, over the bank and many seeded starts."""
     from msgspec.structs import asdict
 
+    from harness.commands.compare import compare
     from harness.report.studies import show_comparison
-    from harness.studies.compare import compare
 
     if builds[0] == builds[1]:
         raise UsageError("compare needs two different builds")
@@ -140,10 +141,10 @@ def strength(
     json: o.Json = False,
 ) -> None:
     """Measure the bank: the engine's lines it reaches, and the planted faults it catches."""
-    from harness.report.strength import show_strength, strength_document
-    from harness.studies.strength.trial import measure_strength
-    from harness.workflows.run import Suite
-    from harness.workflows.session import is_strict
+    from harness.commands.strength.layout import show_strength, strength_document
+    from harness.commands.strength.trial import measure_strength
+    from harness.suite.session import is_strict
+    from harness.suite.suite import Suite
 
     with o.open_session(workspace, engine, backend, jobs) as session:
         result = measure_strength(Suite(session, build), mutants, seed, is_strict(strict))

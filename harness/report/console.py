@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from harness import storage
-from harness.engine.lab import Progress
+from harness.subjects.lab import Progress
 from harness.values.run import visible
 
 if TYPE_CHECKING:

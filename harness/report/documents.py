@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from harness.commands.fit import Fitted
 from harness.report.findings import digits
 from harness.values.finding import Case, Finding, Review
 from harness.values.fit import Fit
 from harness.values.run import Run
-from harness.workflows.fit import Fitted
 
 Document = dict[str, object]
 _FIT_KEYS = (

@@ -6,18 +6,20 @@ from typing import Any
 import jinja2
 
 from harness import __version__
-from harness.audit.release import Audit
 from harness.bugs.store import Store
-from harness.report import charts, diagnosis, drift, findings
-from harness.report.audit import audit_lines, verdict_line
+from harness.commands.audit.layout import audit_lines, verdict_line
+from harness.commands.audit.release import Audit
+from harness.commands.calibrate import OperatingPoint
+from harness.commands.diagnose import layout as diagnosis
+from harness.commands.diagnose.diagnosis import Diagnosis
+from harness.commands.drift import layout as drift
+from harness.commands.drift.watches import Drift
+from harness.report import charts, findings
 from harness.report.terminal import tolerance_rows
-from harness.studies.calibrate import OperatingPoint
-from harness.studies.diagnose.diagnosis import Diagnosis
+from harness.suite.partings import trace_partings
+from harness.suite.suite import Suite
 from harness.values.finding import Finding
 from harness.values.run import Run, visible
-from harness.workflows.drift import Drift
-from harness.workflows.partings import trace_partings
-from harness.workflows.run import Suite
 
 
 def _render(template: str, **values: Any) -> str:

@@ -3,11 +3,11 @@
 from msgspec.structs import asdict
 
 from harness.bank.archive import ADVICE
+from harness.commands.bisect.releases import Bisection
+from harness.commands.compare import Comparison
+from harness.commands.explain import Explanation
 from harness.report.console import say, table
 from harness.report.documents import Document, fit_summary
-from harness.studies.compare import Comparison
-from harness.studies.explain import Explanation
-from harness.studies.releases import Bisection
 from harness.values.finding import KIND_WORDS
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from harness.commands.accept import Plan
+from harness.commands.fit import Fitted
 from harness.report import findings
 from harness.report.console import STYLES, number, say, table
 from harness.values.build import Provenance
 from harness.values.finding import Finding
 from harness.values.fit import SE_METHODS, termcode_in_words
 from harness.values.run import Run
-from harness.workflows.accept import Plan
-from harness.workflows.fit import Fitted
 
 
 def tolerance_rows(builds: Sequence[Provenance]) -> list[list[str]]:

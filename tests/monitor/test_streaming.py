@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from harness.commands import calibrate
 from harness.monitor import PerStepRule, StreamingConvergenceMonitor
-from harness.studies import calibrate
 from tests.support import cli
 
 T = np.arange(20_000.0)

@@ -15,7 +15,7 @@ from harness.bank.cases import Bank
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import ENGINE
 from harness.oracle.review import review
-from harness.studies.seeds import drawn, rescaled
+from harness.search.seeds import drawn, rescaled
 from harness.values.fit import Request
 from harness.values.model import Coefficient, Factor, Input, Model
 from tests.support import CHECKOUT, cli, model, needs_archive, series

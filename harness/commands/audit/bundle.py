@@ -1,0 +1,49 @@
+"""Write the folder of evidence."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from securesystemslib.signer import Signer
+
+from harness import storage
+from harness.commands.audit import signing, statements
+from harness.commands.audit.release import Audit
+from harness.errors import UsageError
+
+TEST_RESULT = "test-result.json"
+CHECKSUMS = "SHA256SUMS"
+PAGE = "report.html"
+
+
+def provenance_file(build: str) -> str:
+    return f"provenance-{build}.json"
+
+
+def require_empty(folder: Path) -> None:
+    """Earlier evidence is never overwritten, nor left to pass for this audit's."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder", "Give --out a new one.")
+
+
+def write_bundle(folder: Path, audit: Audit, page: str, signer: Signer | None) -> None:
+    """The checksums come last, so a bundle that was cut short fails `verify`."""
+
+    def encoded(statement: statements.Statement) -> bytes:
+        content = msgspec.json.encode(statement)
+        return signing.sealed(content, signer) if signer else content + b"\n"
+
+    files = {PAGE: page.encode(errors="backslashreplace")}
+    for build, made in zip(audit.suite.builds, audit.run.builds, strict=True):
+        statement = statements.provenance_statement(audit, build, made)
+        files[provenance_file(build.name)] = encoded(statement)
+    files[TEST_RESULT] = encoded(statements.test_statement(audit, files))
+    files[CHECKSUMS] = checksums({name: storage.sha256(files[name]) for name in files})
+    require_empty(folder)
+    for name, content in files.items():
+        storage.write_atomically(folder / name, content)
+
+
+def checksums(hashes: Mapping[str, str]) -> bytes:
+    """As `sha256sum` writes them."""
+    return "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes)).encode()

@@ -1,0 +1,172 @@
+"""An audit as in-toto statements: SLSA provenance for each binary, a test result for the bank."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import Any, Literal, get_args
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from harness import __version__, storage
+from harness.bank.baselines import baseline_file
+from harness.bugs.store import Store
+from harness.commands.audit.release import Audit
+from harness.commands.bisect.releases import Move
+from harness.values.build import Build, Provenance
+from harness.values.finding import PASSING, Band, Difference, Finding, Review, Verdict
+from harness.values.fit import Fit, Settings
+from harness.values.run import RunStatus
+
+STATEMENT = "https://in-toto.io/Statement/v1"
+PROVENANCE = "https://slsa.dev/provenance/v1"
+TEST_RESULT = "https://in-toto.io/attestation/test-result/v0.1"
+# Prefixes of the names in a test result's configuration.
+SUMMARY, FILE, CASE = "audit", "bundle/", "case/"
+
+
+class Resource(Struct, frozen=True, omit_defaults=True):
+    name: str
+    digest: dict[str, str]
+    annotations: Any = None
+
+
+class Statement(Struct, frozen=True, rename="camel"):
+    type: str = field(name="_type")
+    subject: list[Resource]
+    predicate_type: str
+    predicate: Any
+
+
+class TestResult(Struct, frozen=True, rename="camel"):
+    result: Literal["PASSED", "FAILED"]
+    configuration: list[Resource]
+    passed_tests: list[str]
+    warned_tests: list[str]
+    failed_tests: list[str]
+
+
+class Summary(Struct, frozen=True):
+    format: int
+    harness: str
+    status: RunStatus
+    finished: str
+    builds: tuple[Provenance, ...]
+    definitions: tuple[Build, ...]
+    irreproducible: tuple[str, ...]
+    against: str | None
+    moves: tuple[Move, ...]
+
+
+class Result(Struct, frozen=True):
+    verdict: Verdict
+    fit: Fit | None
+    review: Review | None
+    differences: tuple[Difference, ...]
+    bugs: tuple[str, ...]
+    band: Band | None
+    note: str
+
+
+class CaseRecord(Struct, frozen=True):
+    model_sha256: str | None
+    reference_sha256: str | None
+    settings: Settings
+    results: dict[str, Result]
+
+
+def provenance_statement(audit: Audit, build: Build, made: Provenance) -> Statement:
+    inputs = [_resource(f"fue {made.engine}", made.engine_sha256)]
+    inputs.append(_resource("driver.c", made.driver_sha256))
+    if made.image:
+        inputs.append(_resource("image", made.image.removeprefix("sha256:")))
+    second = _resource("second compile", audit.second_binaries[build.name])
+    predicate = {
+        "buildDefinition": {
+            "buildType": "urn:fue-harness:build:v1",
+            "externalParameters": {"engine": made.engine, "build": build},
+            "internalParameters": made,
+            "resolvedDependencies": inputs,
+        },
+        "runDetails": {
+            "builder": {
+                "id": f"urn:fue-harness:builder:{made.backend}",
+                "version": {"fue-harness": __version__},
+            },
+            "metadata": {"startedOn": audit.started, "finishedOn": audit.finished},
+            "byproducts": [second],
+        },
+    }
+    return Statement(STATEMENT, [_binary(made)], PROVENANCE, predicate)
+
+
+def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
+    """It holds the hashes of the bundle's other files, so that one signature covers them."""
+    run, first = audit.run, audit.run.builds[0]
+    summary = Summary(
+        format=storage.FORMAT,
+        harness=__version__,
+        status=audit.status,
+        finished=audit.finished,
+        builds=run.builds,
+        definitions=tuple(audit.suite.builds),
+        irreproducible=tuple(audit.irreproducible),
+        against=audit.against,
+        moves=tuple(audit.moves),
+    )
+    configuration = [_resource(SUMMARY, first.engine_sha256, summary)]
+    configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
+    configuration += [*_workspace_files(audit), *_cases(audit)]
+    if audit.program:
+        configuration += [_resource(f"program/{n}", h) for n, h in audit.program.files.items()]
+
+    def tests(*verdicts: Verdict) -> list[str]:
+        return [f"{f.case.name}[{f.build}]" for f in run.findings if f.verdict in verdicts]
+
+    failed = tests(*(verdict for verdict in get_args(Verdict) if verdict not in PASSING))
+    failed += [f"reproducible build[{build}]" for build in audit.irreproducible]
+    result = TestResult(
+        "FAILED" if audit.exit_code else "PASSED",
+        configuration,
+        tests("agrees"),
+        tests("known"),
+        failed,
+    )
+    subjects = [_resource(f"fue {first.engine}", first.engine_sha256), *map(_binary, run.builds)]
+    return Statement(STATEMENT, subjects, TEST_RESULT, result)
+
+
+def _workspace_files(audit: Audit) -> Iterator[Resource]:
+    workspace = audit.suite.session.workspace
+    paths = [baseline_file(workspace, build.name) for build in audit.suite.builds]
+    paths += [*sorted(workspace.references.glob("[!.]*.yaml")), *Store(workspace).files()]
+    for path in paths:
+        if path.is_file():
+            yield _resource(
+                str(path.relative_to(workspace.root)), storage.sha256(path.read_bytes())
+            )
+
+
+def _cases(audit: Audit) -> Iterator[Resource]:
+    ordered = sorted(audit.run.findings, key=lambda finding: finding.case.name)
+    for name, group in groupby(ordered, key=lambda finding: finding.case.name):
+        findings = list(group)
+        case = findings[0].case
+        if case.model and case.sha256:
+            results = {finding.build: _result(finding) for finding in findings}
+            reference = case.reference.sha256 if case.reference else None
+            record = CaseRecord(case.model.digest(), reference, case.settings, results)
+            yield _resource(CASE + name, case.sha256, record)
+
+
+def _result(f: Finding) -> Result:
+    fit = replace(f.fit, cpu_seconds=0.0) if f.fit else None
+    band = f.baseline.band if f.baseline else None
+    return Result(f.verdict, fit, f.review, f.differences, f.bugs, band, f.note)
+
+
+def _binary(made: Provenance) -> Resource:
+    return _resource(f"driver-{made.build}", made.binary_sha256)
+
+
+def _resource(name: str, sha256: str, annotations: object = None) -> Resource:
+    return Resource(name, {"sha256": sha256}, annotations)

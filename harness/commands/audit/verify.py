@@ -1,0 +1,124 @@
+"""Check a bundle offline: its files against their hashes, its statements against a key."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+from securesystemslib.signer import Key
+
+from harness import storage
+from harness.commands.audit import bundle, signing, statements
+from harness.commands.audit.statements import CaseRecord, Statement, Summary, TestResult
+from harness.errors import FAILED, INCOMPLETE, PASSED, UsageError
+
+Signature = Literal["verified", "unsigned", "not checked", "invalid"]
+
+
+class Verification(NamedTuple):
+    problems: list[str]
+    signature: Signature = "not checked"
+    summary: Summary | None = None
+    cases: dict[str, CaseRecord] = {}  # noqa: RUF012
+    rerun: str | None = None  # what deriving the numbers again showed
+
+    @property
+    def exit_code(self) -> int:
+        """True evidence of an audit that did not pass is no pass either."""
+        if self.problems or not self.summary or self.summary.status == "FAILED":
+            return FAILED
+        lacking = self.summary.status == "INCOMPLETE" or self.signature == "not checked"
+        return INCOMPLETE if lacking else PASSED
+
+
+def verify(folder: Path, key_file: Path | None) -> Verification:
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder")
+    if key_file and folder.resolve() in (*key_file.absolute().parents, *key_file.resolve().parents):
+        raise UsageError(
+            "a key that the bundle supplies proves nothing", "Get it from the signer another way."
+        )
+    key = signing.load_public_key(key_file) if key_file else None
+    files = _Files(folder)
+    try:
+        envelope = signing.opened(content := files.read(bundle.TEST_RESULT))
+        statement = msgspec.json.decode(envelope.payload if envelope else content, type=Statement)
+        summary, hashes, cases = _contents(statement, folder / bundle.TEST_RESULT)
+    except (ValueError, KeyError, msgspec.MsgspecError):
+        state = "changed, and cannot be read" if bundle.TEST_RESULT in files.names else "missing"
+        return Verification([f"{bundle.TEST_RESULT}: {state}"])
+
+    problems = list(files.differences(hashes))
+    signature: Signature = "not checked" if envelope else "unsigned"
+    if key and not envelope:
+        problems.append(f"{bundle.TEST_RESULT}: not signed, though a key was given")
+    elif key:
+        signed = [bundle.TEST_RESULT, *(bundle.provenance_file(b.build) for b in summary.builds)]
+        unsigned = [name for name in signed if not _is_signed(files.read(name), key)]
+        problems += [f"{name}: not signed by this key" for name in unsigned]
+        signature = "invalid" if unsigned else "verified"
+    return Verification(problems, signature, summary, cases)
+
+
+def _contents(
+    statement: Statement, path: Path
+) -> tuple[Summary, dict[str, str], dict[str, CaseRecord]]:
+    if statement.predicate_type != statements.TEST_RESULT:
+        raise ValueError("another kind of statement")
+    listed = {r.name: r for r in msgspec.convert(statement.predicate, TestResult).configuration}
+    written = listed[statements.SUMMARY].annotations
+    if isinstance(written, dict):
+        storage.check_format(written.get("format"), path)
+    hashes, cases = {}, {}
+    for name, resource in listed.items():
+        if name.startswith(statements.FILE):
+            hashes[name.removeprefix(statements.FILE)] = resource.digest["sha256"]
+        elif name.startswith(statements.CASE):
+            record = msgspec.convert(resource.annotations, CaseRecord)
+            cases[name.removeprefix(statements.CASE)] = record
+    if not (summary := msgspec.convert(written, Summary)).builds:
+        raise ValueError("no build")
+    return summary, hashes, cases
+
+
+def _is_signed(content: bytes, key: Key) -> bool:
+    try:
+        envelope = signing.opened(content)
+    except ValueError:
+        return False
+    return envelope is not None and signing.is_signed_by(envelope, key)
+
+
+class _Files:
+    """What is really in the folder. Names from the bundle are never used as paths."""
+
+    def __init__(self, folder: Path) -> None:
+        self._paths = {
+            str(Path(parent, name).relative_to(folder)): Path(parent, name)
+            for parent, folders, names in os.walk(folder)
+            for name in (*folders, *names)
+        }
+        self.names = self._paths.keys()
+
+    def read(self, name: str) -> bytes:
+        path = self._paths.get(name)
+        plain = path and path.is_file() and not path.is_symlink()
+        return storage.read_bytes(path, storage.MAX_STORE_BYTES) if path and plain else b""
+
+    def differences(self, hashes: dict[str, str]) -> Iterator[str]:
+        """The test result vouches for the other files, and the checksums for the test result."""
+        sums = self.read(bundle.CHECKSUMS)
+        own = re.search(rb"^([0-9a-f]{64})  " + re.escape(bundle.TEST_RESULT.encode()), sums, re.M)
+        found = storage.sha256(self.read(bundle.TEST_RESULT))
+        expected = hashes | {bundle.TEST_RESULT: own[1].decode() if own else found}
+        expected[bundle.CHECKSUMS] = storage.sha256(bundle.checksums(expected))
+        for name in sorted(self.names | expected.keys()):
+            if name not in expected:
+                yield f"{name}: added"
+            elif name not in self.names:
+                yield f"{name}: missing"
+            elif storage.sha256(self.read(name)) != expected[name]:
+                either = f", or its line in {bundle.CHECKSUMS} was" * (name == bundle.TEST_RESULT)
+                yield f"{name}: changed{either}"

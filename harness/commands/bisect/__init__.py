@@ -1,0 +1,1 @@
+"""`bisect`: what changed a result."""

@@ -1,0 +1,84 @@
+"""Test the seeds, the scale and the model, in that order, and name one cause."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from harness.check.bands import disturbed
+from harness.check.optima import REAL_GAIN
+from harness.commands.diagnose.digits import TrustedDigits, trusted_digits
+from harness.commands.diagnose.remedies import Remedies, Trial
+from harness.commands.diagnose.stopping import StoppingTest, gradient_test, step_test
+from harness.commands.diagnose.symptoms import model_symptoms
+from harness.monitor import crawl_start
+from harness.suite.session import Session
+from harness.values.finding import Case
+
+Cause = Literal["none", "seed", "scale", "model", "unknown"]
+
+
+class Diagnosis(NamedTuple):
+    case: Case
+    build: str
+    original: Trial
+    cause: Cause = "none"
+    best: Trial | None = None  # None where nothing beats the original
+    trials: Sequence[Trial] = ()
+    tests: Sequence[StoppingTest] = ()
+    symptoms: Sequence[str] = ()
+    digits: TrustedDigits | None = None
+    crawl_from: int | None = None
+
+
+def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
+    lab, request = session.lab, case.request()
+    (engine,) = session.engines(session.workspace.builds([build]))
+    remedies = Remedies(lab, engine, request)
+    original, model = remedies.original, request.model
+    fit = original.fit
+    if fit.status in ("nothing_free", "unsupported", "timeout"):
+        return Diagnosis(
+            case, build, original, "none" if fit.status == "nothing_free" else "unknown"
+        )
+
+    if fit.status == "ok":
+        lab.limit_time_by([fit])
+    trials = [*remedies.other_seeds(), *remedies.longer_search()]
+    # A search may freeze at a true maximum; that fit is sound, whatever its termcode.
+    sound = original.converged or (fit.termcode == 2 and bool(original.at_maximum))
+    cause: Cause
+    if sound and not _gains(trials, original):
+        cause, best = "none", None
+    elif best := _cure(trials, [original, *trials]):
+        cause = "seed"
+    else:
+        trials += (scales := remedies.other_scales())
+        best = _cure(scales, [original, *trials])
+        cause = "scale" if best else "unknown"
+        best = best or max(_gains(trials, original), key=lambda t: t.loglik, default=None)
+    final = best if best and (best.converged or fit.status == "ok") else original
+    symptoms = model_symptoms(final.request.model, final.fit)
+    if cause == "unknown" and symptoms:
+        # Any stopping point beats a fit with no likelihood, and mends nothing.
+        cause, best = "model", best if fit.status == "ok" else None
+    elif cause == "unknown" and best:
+        cause = "scale" if best.stage == "scale" else "seed"
+
+    diagnosis = Diagnosis(case, build, original, cause, best, trials, symptoms=symptoms)
+    if fit.status != "ok":
+        return diagnosis
+    tests = [gradient_test(model, fit)]
+    if len(points := remedies.last_points()) > 1:
+        tests.append(step_test(model, fit, points))
+    digits = trusted_digits(model, fit, lab.fit(engine, disturbed(request)))
+    return diagnosis._replace(tests=tests, digits=digits, crawl_from=crawl_start(fit.trace))
+
+
+def _gains(trials: Sequence[Trial], original: Trial) -> list[Trial]:
+    return [trial for trial in trials if trial.loglik > original.loglik + REAL_GAIN]
+
+
+def _cure(candidates: Sequence[Trial], everything: Sequence[Trial]) -> Trial | None:
+    """The first trial that converges, about as high as anything that was seen."""
+    highest = max(trial.loglik for trial in everything)
+    high = (trial for trial in candidates if trial.loglik >= highest - REAL_GAIN)
+    return next((t for t in high if t.stage != "longer" and t.converged), None)

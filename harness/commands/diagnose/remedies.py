@@ -1,0 +1,96 @@
+"""Refit with other seeds, a longer search and other scales."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import takewhile
+from typing import Literal
+
+from harness.check.change import SAME_OPTIMUM
+from harness.oracle.review import is_maximum
+from harness.search import seeds
+from harness.subjects.lab import Engine, Lab
+from harness.values.fit import Fit, Request
+from harness.values.model import Model
+
+Stage = Literal["original", "mean", "sweep", "restart", "longer", "scale"]
+
+_DRAWS = 8
+_RESTARTS = 4
+_MORE_ITERATIONS = 5000
+_NO_STEP = 1e-20
+
+
+class Trial:
+    def __init__(self, stage: Stage, change: str, request: Request, fit: Fit, scale: float) -> None:
+        self.stage, self.change, self.request, self.fit = stage, change, request, fit
+        model = request.model
+        shift = model.observations_used() * math.log(model.scale / scale)
+        self.loglik = -math.inf if fit.loglik is None else fit.loglik + shift  # at `scale`
+
+    @cached_property
+    def at_maximum(self) -> bool | None:
+        """The oracle's opinion; None where it has none, as on the boundary."""
+        return is_maximum(self.request, self.fit) if self.fit.status == "ok" else False
+
+    @property
+    def converged(self) -> bool:
+        """Termcode 1 is a claim; the oracle must not contradict it."""
+        return self.fit.converged and self.at_maximum is not False
+
+
+class Remedies:
+    def __init__(self, lab: Lab, engine: Engine, request: Request) -> None:
+        self._lab, self._engine = lab, engine
+        self._request = request.with_settings(trace=True)
+        (self.original,) = self._fit("original", [("the file as it is", request.model)])
+
+    def other_seeds(self) -> list[Trial]:
+        model = self._request.model
+        natural = seeds.with_natural_mean(model)
+        starts = [(f"mu {natural.mean.value:.6g}, the series' mean", natural)]
+        trials = self._fit("mean", starts if natural != model else [])
+        trials += self._fit("sweep", seeds.swept(model, _DRAWS))
+        latest = self.original
+        for count in range(1, _RESTARTS + 1) if latest.fit.status == "ok" else ():
+            start = (f"restart {count} from the stopping point", model.seeded(latest.fit.estimates))
+            before, (latest,) = latest, self._fit("restart", [start])
+            trials.append(latest)
+            if latest.fit.converged or latest.loglik <= before.loglik + SAME_OPTIMUM:
+                break
+        return trials
+
+    def longer_search(self) -> list[Trial]:
+        """Without the limit that ended it."""
+        fit, model = self.original.fit, self._request.model
+        if fit.termcode == 2:
+            return self._fit("longer", [("the step test off", model)], steptol=_NO_STEP)
+        if fit.termcode == 4:
+            limit = min(max(_MORE_ITERATIONS, 10 * (fit.iterations or 0)), 10**6)
+            return self._fit("longer", [(f"up to {limit} iterations", model)], max_iterations=limit)
+        return []
+
+    def other_scales(self) -> list[Trial]:
+        natural = seeds.with_natural_mean(self._request.model)
+        models = (seeds.rescaled(natural, ratio) for ratio in seeds.scale_ratios(natural))
+        return self._fit("scale", ((f"rescaling factor {m.scale:g}", m) for m in models))
+
+    def last_points(self) -> list[tuple[float, ...]]:
+        """Up to three iterates, the last one first. Earlier ones come from cutting the search."""
+        fit, model = self.original.fit, self._request.model
+        points = [fit.estimates]
+        for limit in range((fit.iterations or 0) - 1, -1, -1)[:2]:
+            cut = self._fit("original", [("", model)], max_iterations=limit) if limit else []
+            points.append(cut[0].fit.estimates if cut else model.seeds())
+        return list(takewhile(len, points))
+
+    def _fit(
+        self, stage: Stage, starts: Iterable[tuple[str, Model]], **settings: float
+    ) -> list[Trial]:
+        chosen = self._request.with_settings(**settings).settings
+        labelled: Sequence[tuple[str, Request]] = [(text, Request(m, chosen)) for text, m in starts]
+        fits = self._lab.fit(self._engine, [request for _, request in labelled])
+        return [
+            Trial(stage, text, request, fit, self._request.model.scale)
+            for (text, request), fit in zip(labelled, fits, strict=True)
+        ]

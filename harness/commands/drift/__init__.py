@@ -1,0 +1,1 @@
+"""`drift`: charts of the recorded runs, or of any series."""

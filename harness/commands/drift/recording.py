@@ -1,0 +1,73 @@
+"""Add a run, or a reset of the charts, to the workspace's history."""
+
+import datetime
+from collections.abc import Sequence
+
+from harness import storage
+from harness.bank.history import Entry, append_history, load_history
+from harness.bank.workspace import Workspace
+from harness.errors import UsageError
+from harness.subjects.lab import Engine
+from harness.suite.suite import Suite
+from harness.values.finding import Finding
+from harness.values.run import Run
+
+_STEADY = 1e-7  # a logL that rounding moves by more would swamp the distance
+
+
+def record_run(suite: Suite, run: Run) -> None:
+    entries = [
+        _entry(engine, [f for f in run.findings if f.build == engine.provenance.build and f.fit])
+        for engine in suite.engines
+    ]
+    append_history(suite.session.workspace, entries)
+
+
+def record_reset(
+    workspace: Workspace, builds: Sequence[str] | None, reason: str | None
+) -> list[str]:
+    if not (reason and reason.strip()):
+        raise UsageError("nothing was reset: a reason is needed", "Add --reason TEXT.")
+    named = [build.name for build in workspace.builds(builds)] if builds else []
+    if not (chosen := named or sorted({entry.build for entry in load_history(workspace)})):
+        raise UsageError("there is no history to reset", "Name a build with --build.")
+    resets = [
+        Entry(format=storage.FORMAT, event="reset", time=_now(), build=build, reason=reason)
+        for build in chosen
+    ]
+    append_history(workspace, resets)
+    return chosen
+
+
+def _entry(engine: Engine, findings: Sequence[Finding]) -> Entry:
+    made, keys, iterations, distances = engine.provenance, [], {}, {}
+    for finding in findings:
+        case, baseline = finding.case, finding.baseline
+        # What only another CPU's rounding moved is no drift of the engine.
+        fit = baseline.fit if baseline and finding.banded else finding.fit
+        keys.append(key := storage.cache_key(case.request().model.digest(), case.settings)[:8])
+        if not fit or fit.loglik is None:
+            continue
+        iterations[key] = float(fit.iterations or 0)
+        erratic = baseline and baseline.band and baseline.band.widths.get("loglik", 0) > _STEADY
+        if case.reference and not erratic:
+            distances[key] = abs(fit.loglik - case.reference.report.loglik.value)
+    seconds = sum(finding.fit.cpu_seconds for finding in findings if finding.fit)
+    return Entry(
+        format=storage.FORMAT,
+        event="run",
+        time=_now(),
+        build=made.build,
+        passed=not any(finding.failed for finding in findings),
+        engine=made.engine,
+        binary_sha256=made.binary_sha256,
+        cpu=made.machine(),
+        cases=storage.cache_key(sorted(keys))[:16],
+        cpu_ratio=seconds / max(engine.program.time_workload(), 1e-6),
+        iterations=iterations,
+        distances=distances,
+    )
+
+
+def _now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds")

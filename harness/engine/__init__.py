@@ -1,1 +1,0 @@
-"""From the engine's source to its fits: source, build, back end, driver."""

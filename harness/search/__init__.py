@@ -1,0 +1,1 @@
+"""Ways to reach other models and starting points."""

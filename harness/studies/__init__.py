@@ -1,1 +1,0 @@
-"""Questions about the engine that are answered by experiment."""

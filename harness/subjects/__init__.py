@@ -1,0 +1,1 @@
+"""What is tested: the C core, the package or a ready-made program, behind one interface."""

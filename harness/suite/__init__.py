@@ -1,0 +1,1 @@
+"""The one path from cases to an outcome, which every command takes."""

@@ -1,0 +1,1 @@
+"""From source to a binary, in Docker or on this machine."""

@@ -1,0 +1,128 @@
+"""Compile the engine with the driver. Everything is cached under a key of its content."""
+
+import os
+import re
+
+from harness import storage
+from harness.errors import CompileError
+from harness.parallel import in_parallel
+from harness.toolchain.backend import COMPILE_SECONDS, Announce, Sandbox
+from harness.toolchain.source import API_HEADER, Source
+from harness.values.build import Build
+
+DRIVER = "harness_driver.c"
+_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+_INCLUDED = re.compile(rb'#\s*include\s*["<](?:[^">\n]*/)?([^">/\n]+\.c)[">]')
+
+
+class Compilation:
+    """One source, one driver and one build, in one sandbox."""
+
+    def __init__(self, source: Source, driver: bytes, build: Build, sandbox: Sandbox) -> None:
+        self._build = build
+        self._sandbox = sandbox
+        self._label = source.label
+        self.units = [*source.units(), DRIVER]
+        self.files = source.files | {
+            DRIVER: driver,
+            "engine_features.h": describe_api(source.files[API_HEADER]),
+        }
+        included = {name for text in self.files.values() for name in _INCLUDED.findall(text)}
+        headers = [
+            (name, text)
+            for name, text in sorted(self.files.items())
+            if name not in self.units or name.rpartition("/")[2].encode() in included
+        ]
+        shared = storage.cache_key(sandbox.toolchain.identity, build.target, build.flags, headers)
+        self._keys = {
+            unit: storage.cache_key(shared, unit, self.files[unit]) for unit in self.units
+        }
+        self.key = storage.cache_key(self._keys)
+
+    def cached(self, jobs: int, announce: Announce) -> bytes:
+        """The binary, compiling only the files that changed. Two runs at once compile once."""
+        if (binary := storage.cache_get("binaries", self.key)) is not None:
+            return binary
+        with storage.locked(storage.cache_folder() / "locks" / self.key[:2]):
+            if (binary := storage.cache_get("binaries", self.key)) is None:
+                known = self._cached_objects()
+                stale = [unit for unit in self.units if unit not in known]
+                announce(
+                    f"compiling {len(stale)} of {len(self.units)} files for {self._build.name}"
+                )
+                folder = self.make(jobs, known)
+                for unit in stale:
+                    made = self._sandbox.get(f"{folder}/{object_name(unit)}")
+                    storage.cache_put("objects", self._keys[unit], made)
+                binary = self._collect(folder)
+                storage.cache_put("binaries", self.key, binary)
+        return binary
+
+    def fresh(self, jobs: int) -> bytes:
+        """The binary, compiled from nothing in a new folder."""
+        return self._collect(self.make(jobs, {}))
+
+    def transient(self, jobs: int) -> bytes:
+        """The binary of a passing edit, which uses the cache and adds nothing to it."""
+        return self._collect(self.make(jobs, self._cached_objects()))
+
+    def make(self, jobs: int, objects: dict[str, bytes]) -> str:
+        """Compile what `objects` lacks and link `driver`. Returns the folder."""
+        folder = f"build-{os.urandom(6).hex()}"
+        files = self.files | {object_name(unit): made for unit, made in objects.items()}
+        self._sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
+
+        def compile_unit(unit: str) -> None:
+            self._run(folder, ["-I.", "-Iinternal", "-c", unit, "-o", object_name(unit)], unit)
+
+        in_parallel(compile_unit, [unit for unit in self.units if unit not in objects], jobs)
+        libraries = self._sandbox.toolchain.libraries
+        linking = ["-static", "-o", "driver", *map(object_name, self.units), *libraries]
+        self._run(folder, linking, "the link")
+        return folder
+
+    def _cached_objects(self) -> dict[str, bytes]:
+        found = {unit: storage.cache_get("objects", key) for unit, key in self._keys.items()}
+        return {unit: made for unit, made in found.items() if made}
+
+    def _collect(self, folder: str) -> bytes:
+        binary = self._sandbox.get(f"{folder}/driver")
+        self._sandbox.call(["rm", "-rf", folder])
+        return binary
+
+    def _run(self, folder: str, arguments: list[str], what: str) -> None:
+        command = [*self._sandbox.toolchain.compiler, *self._build.flags, *arguments]
+        # Relative paths keep the folder's name out of the binary.
+        limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
+        if (done := self._sandbox.call([*limited, *command])).exit_code:
+            shown = "\n".join(done.errors.strip().splitlines()[:40]) or f"exit {done.exit_code}"
+            raise CompileError(
+                f"engine {self._label} does not compile for {self._build.name} ({what}):\n{shown}"
+            )
+
+
+def object_name(unit: str) -> str:
+    return unit.removesuffix(".c") + ".o"
+
+
+def describe_api(header: bytes) -> bytes:
+    """Macros that list the scalar fields of this engine's API, so one driver fits every release."""
+    text = _COMMENT.sub(" ", header.decode(errors="replace"))
+    lines = []
+    for prefix, struct in (("SPEC", "FueModelSpec"), ("RESULT", "FueResult")):
+        fields = _scalar_fields(text, struct)
+        lines.append(f"#define {prefix}_SCALARS(X) " + " ".join(f"X({name})" for name in fields))
+        lines += [f"#define {prefix}_HAS_{name}" for name in fields]
+    return "\n".join([*lines, ""]).encode()
+
+
+def _scalar_fields(header: str, struct: str) -> list[str]:
+    body = re.search(
+        rf"\{{([^{{}}]*)\}}\s*{struct}\s*;|struct\s+{struct}\s*\{{([^{{}}]*)\}}", header
+    )
+    if not body:
+        raise CompileError(f"{API_HEADER} does not declare {struct} as the driver expects")
+    numeric = r"\b(?:int|long|short|unsigned|double|float|real|bool|_Bool|size_t|u?int\d+_t)\b"
+    declarations = re.findall(rf"(?:{numeric}\s*)+([^;]+);", body[1] or body[2])
+    names = (name.strip() for declaration in declarations for name in declaration.split(","))
+    return [name for name in names if name.isidentifier() and name != "npar"]

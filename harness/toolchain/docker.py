@@ -1,0 +1,145 @@
+"""The Docker back end: one container for each build, with no network and no mounts."""
+
+import contextlib
+import io
+import tarfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from harness.errors import EvidenceError
+from harness.toolchain import debian
+from harness.toolchain.backend import Announce, Finished, Toolchain
+from harness.toolchain.docker_image import MACHINES, Images, daemon_errors
+from harness.values.build import Build
+
+LABEL = "fue-harness"
+MEMORY = "4g"
+_FOLDER = "/build"
+_NOBODY = 65534
+_ABANDONED_SECONDS = 60
+_FAILED = "failed during the run"
+
+
+class DockerBackend:
+    name = "docker"
+
+    def __init__(self, dockerfile: bytes, announce: Announce) -> None:
+        self.images = Images(dockerfile, announce)
+        self._sweep()
+
+    def open(self, build: Build) -> "DockerSandbox":
+        image = self.images.image_for(build)
+        machine = MACHINES[build.platform]
+        including, linking = debian.gsl_flags("/opt/gsl", build)
+        emulator = debian.EMULATORS[build.target] if debian.needs_emulator(build, machine) else None
+        foreign = f"linux/{self.images.daemon['Arch']}" != build.platform
+        toolchain = Toolchain(
+            identity=str(image.id),
+            compiler=(*debian.compiler_command(build, machine), *including),
+            libraries=(*linking, *debian.LIBRARIES),
+            emulator=(emulator,) if emulator else (),
+            emulated_by=emulator or ("Docker's emulator" if foreign else None),
+            image=image.id,
+        )
+        return DockerSandbox(self.images.client.api, toolchain)
+
+    def _sweep(self) -> None:
+        """A run that is killed between creating and starting a container leaves it behind."""
+        api = self.images.client.api
+        with contextlib.suppress(EvidenceError), daemon_errors(_FAILED):
+            for old in api.containers(all=True, filters={"label": LABEL, "status": "created"}):
+                if time.time() - old["Created"] > _ABANDONED_SECONDS:
+                    api.remove_container(old["Id"])
+
+
+class DockerSandbox:
+    def __init__(self, api: Any, toolchain: Toolchain) -> None:
+        self.toolchain = toolchain
+        self._api = api
+        self._lifeline: Any = None
+        self._container = ""
+        self._closed = False
+        self._copying = threading.Lock()
+        try:
+            self._start()
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self) -> None:
+        limits = self._api.create_host_config(
+            network_mode="none",
+            mem_limit=MEMORY,
+            memswap_limit=MEMORY,
+            pids_limit=2048,
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            auto_remove=True,
+        )
+        with daemon_errors("cannot start a container"):
+            # `cat` ends when our end of its input closes, so not even kill -9 leaves a container.
+            self._container = self._api.create_container(
+                self.toolchain.image,
+                entrypoint=["cat"],
+                stdin_open=True,
+                environment={"LC_ALL": "C"},
+                labels=[LABEL],
+                host_config=limits,
+            )["Id"]
+            self._lifeline = self._api.attach_socket(self._container, {"stdin": 1, "stream": 1})
+            self._api.start(self._container)
+
+    def put(self, files: Mapping[str, bytes]) -> None:
+        folders = {str(parent) for name in files for parent in PurePosixPath(name).parents[:-1]}
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w") as archive:
+            for name in (*sorted(folders), *files):
+                member = tarfile.TarInfo(name)
+                member.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
+                member.size = len(files.get(name, b""))
+                member.uid = member.gid = _NOBODY
+                member.mode = 0o755
+                archive.addfile(member, io.BytesIO(files.get(name, b"")))
+        with self._copying, daemon_errors(_FAILED):
+            self._api.put_archive(self._container, _FOLDER, packed.getvalue())
+
+    def put_program(self, name: str, binary: bytes) -> None:
+        self.put({name: binary})
+
+    def get(self, name: str) -> bytes:
+        with self._copying, daemon_errors(_FAILED):
+            chunks, _ = self._api.get_archive(self._container, f"{_FOLDER}/{name}")
+            packed = io.BytesIO(b"".join(chunks))
+        with tarfile.open(fileobj=packed) as archive:
+            file = archive.extractfile(archive.getmembers()[0])
+            return file.read() if file else b""
+
+    def call(
+        self, command: Sequence[str], on_line: Callable[[bytes], None] | None = None
+    ) -> Finished:
+        pending, errors = bytearray(), bytearray()
+        with daemon_errors(_FAILED):
+            call = self._api.exec_create(self._container, list(command))["Id"]
+            for output, error in self._api.exec_start(call, stream=True, demux=True):
+                errors += (error or b"")[: 2**16 - len(errors)]
+                pending += output or b""
+                if on_line and b"\n" in (output or b""):
+                    *lines, pending = pending.split(b"\n")
+                    for line in lines:
+                        on_line(bytes(line))
+            exit_code = self._api.exec_inspect(call)["ExitCode"]
+        if exit_code is None or self._closed:
+            raise EvidenceError(f"Docker {_FAILED}: the connection was cut")
+        return Finished(exit_code, errors.decode(errors="replace"))
+
+    def close(self) -> None:
+        self._closed = True
+        if self._container:
+            # If this fails, the container still ends with its lifeline.
+            with contextlib.suppress(EvidenceError), daemon_errors(_FAILED):
+                self._api.remove_container(self._container, force=True)
+        if self._lifeline:
+            self._lifeline._response.close()  # docker-py keeps the socket's owner here

@@ -1,0 +1,105 @@
+"""Reach the Docker daemon, and make one image for each build."""
+
+import io
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+from typing import Any
+
+import docker
+import urllib3
+from docker.errors import BuildError, DockerException, ImageNotFound
+from docker.models.images import Image
+
+from harness import storage
+from harness.errors import EvidenceError
+from harness.toolchain import debian
+from harness.toolchain.backend import Announce
+from harness.values.build import Build
+
+DEFAULT_BASE = "debian:bookworm-slim"
+MACHINES = {"linux/amd64": "x86_64", "linux/arm64": "aarch64"}
+_USE_HOST = "Start Docker, or use --backend host."
+
+
+@contextmanager
+def daemon_errors(doing: str, remedy: str = _USE_HOST) -> Iterator[None]:
+    try:
+        yield
+    except (DockerException, OSError, HTTPException, urllib3.exceptions.HTTPError) as error:
+        raise EvidenceError(f"Docker {doing}: {_root_cause(error)}", remedy) from error
+
+
+def _root_cause(error: BaseException) -> str:
+    if explanation := getattr(error, "explanation", None):
+        return str(explanation)
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+class Images:
+    def __init__(self, dockerfile: bytes, announce: Announce) -> None:
+        self._dockerfile = dockerfile
+        self._announce = announce
+        self._locks: dict[str, threading.Lock] = {}
+        self.base = os.environ.get("FUE_HARNESS_BASE_IMAGE") or DEFAULT_BASE
+        with daemon_errors("does not answer"):
+            self.client = docker.from_env(timeout=120)
+            self.daemon: dict[str, Any] = self.client.version()
+        with daemon_errors(
+            f"lacks the base image {self.base} and cannot pull it",
+            "Name another in FUE_HARNESS_BASE_IMAGE (builds/make-base-image.sh makes one), "
+            "or use --backend host.",
+        ):
+            self._base_id = (self._find(self.base) or self.client.images.pull(self.base)).id
+
+    def image_for(self, build: Build) -> Image:
+        machine = MACHINES[build.platform]
+        packages = debian.compiler_packages(build, machine)
+        if debian.needs_emulator(build, machine):
+            packages.append(debian.EMULATOR_PACKAGE)
+        arguments = {
+            "BASE": self.base,
+            "PACKAGES": " ".join(packages),
+            "TARGET_ARCH": debian.ARCHITECTURES[build.target],
+        }
+        key = storage.cache_key(self._dockerfile, self._base_id, arguments, build.platform)
+        tag = f"fue-harness/{build.name.lower()}:{key[:16]}"
+        # Builds with one toolchain take turns, so that the second reuses the first one's layers.
+        with self._locks.setdefault(key, threading.Lock()), daemon_errors(f"cannot make {tag}"):
+            image = self._find(tag) or self._make(tag, arguments, build.platform)
+        if (found := f"linux/{image.attrs['Architecture']}") != build.platform:
+            raise EvidenceError(
+                f"the image {tag} is for {found}, and build {build.name} needs {build.platform}",
+                f"Use a base image for {build.platform}.",
+            )
+        return image
+
+    def _find(self, tag: str) -> Image | None:
+        try:
+            return self.client.images.get(tag)
+        except ImageNotFound:
+            return None
+
+    def _make(self, tag: str, arguments: dict[str, str], platform: str) -> Image:
+        self._announce(f"making the image {tag}")
+        # Some daemons give their default network no route to Debian's packages.
+        for network in ("default", "host"):
+            try:
+                image, _ = self.client.images.build(
+                    fileobj=io.BytesIO(self._dockerfile),
+                    tag=tag,
+                    buildargs=arguments,
+                    platform=platform,
+                    network_mode=network,
+                    rm=True,
+                    forcerm=True,
+                )
+                return image
+            except BuildError as error:
+                steps: Any = error.build_log
+                log = "".join(step.get("stream", "") for step in steps)[-1200:] or error.msg
+        raise EvidenceError(f"Docker cannot make {tag}:\n{log}", "Try --backend host.")

@@ -1,0 +1,148 @@
+"""Find a build's compiler, GSL and emulator on this machine, or fetch what it lacks."""
+
+import os
+import platform
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import storage
+from harness.errors import EvidenceError
+from harness.toolchain import debian, kits
+from harness.toolchain.backend import Announce, Toolchain
+from harness.values.build import Build
+
+_PLAIN_PROGRAM = "#include <math.h>\n#include <signal.h>\nint main(void) { return 0; }"
+_GSL_PROGRAM = "#include <gsl/gsl_version.h>\nint main(void) { return !gsl_version; }"
+_PARTS = (
+    *(f"-print-prog-name={name}" for name in ("cc1", "as", "ld")),
+    *(f"-print-file-name={name}" for name in ("libc.a", "libm.a", "libgcc.a", "libgsl.a")),
+)
+
+
+class Tool(NamedTuple):
+    command: list[str]
+    environment: dict[str, str]
+
+
+def clean_environment(kit: Path | None = None) -> dict[str, str]:
+    """CC, CFLAGS, CPATH, the locale and their like must not reach a build."""
+    environment = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
+    if kit:
+        multiarch = debian.MULTIARCH.get(platform.machine(), "")
+        folders = (f"usr/lib/{multiarch}", f"lib/{multiarch}")
+        environment["PATH"] = f"{kit}/usr/bin{os.pathsep}{environment['PATH']}"
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(f"{kit}/{name}" for name in folders)
+    return environment
+
+
+def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[str, str]]:
+    """The toolchain, and the environment in which it runs."""
+    if platform.system() != "Linux":
+        raise EvidenceError("the host back end needs Linux", "Install Docker.")
+    compiler, identity = _find_compiler(build, announce)
+    including: list[str] = []
+    linking: list[str] = []
+    if not _links(compiler, identity, _GSL_PROGRAM, debian.LIBRARIES):
+        package = f"libgsl-dev:{debian.ARCHITECTURES[build.target]}"
+        gsl = _kit([package], build, "the static GSL library", announce)
+        including, linking = debian.gsl_flags(str(gsl), build)
+        identity = storage.cache_key(identity, [_stamp(file) for file in gsl.glob("usr/lib/*/*.a")])
+    emulator: tuple[str, ...] = ()
+    if debian.needs_emulator(build, platform.machine()):
+        emulator = _find_emulator(build, announce)
+    toolchain = Toolchain(
+        identity=identity,
+        compiler=(*compiler.command, *including),
+        libraries=(*linking, *debian.LIBRARIES),
+        emulator=emulator,
+        emulated_by=debian.EMULATORS[build.target] if emulator else None,
+    )
+    return toolchain, compiler.environment
+
+
+def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
+    machine = platform.machine()
+    command = debian.compiler_command(build, machine)
+    installed = [command]
+    if (build.target, machine) == ("i686", "x86_64"):
+        installed.append([build.compiler, "-m32"])
+    for candidate in (Tool(words, clean_environment()) for words in installed):
+        if (identity := _identify(candidate)) and _links(candidate, identity, _PLAIN_PROGRAM, ()):
+            return candidate, identity
+    packages = debian.compiler_packages(build, machine)
+    kit = _kit(packages, build, f"{build.compiler} with a static C library", announce)
+    fetched = Tool(
+        [f"{kit}/usr/bin/{command[0]}", *command[1:], f"--sysroot={kit}"], clean_environment(kit)
+    )
+    if not (identity := _identify(fetched)):
+        raise EvidenceError(f"the {command[0]} in {kit} does not run", "Install Docker.")
+    return fetched, identity
+
+
+def _find_emulator(build: Build, announce: Announce) -> tuple[str, ...]:
+    name = debian.EMULATORS[build.target]
+    if installed := shutil.which(name) or shutil.which(f"{name}-static"):
+        return (installed,)
+    kit = _kit([debian.EMULATOR_PACKAGE], build, name, announce)
+    libraries = clean_environment(kit)["LD_LIBRARY_PATH"]
+    return ("env", f"LD_LIBRARY_PATH={libraries}", f"{kit}/usr/bin/{name}")
+
+
+def _kit(packages: list[str], build: Build, what: str, announce: Announce) -> Path:
+    if kit := kits.cached_kit(packages):
+        return kit
+    if not kits.can_fetch():
+        raise EvidenceError(
+            f"build {build.name} needs {what} for {build.target}, and only on Debian or Ubuntu "
+            f"can the harness fetch it ({packages[0]})",
+            "Install Docker: it brings all that any build needs.",
+        )
+    return kits.fetch_kit(packages, announce)
+
+
+def _identify(compiler: Tool) -> str | None:
+    """A key that changes when the compiler or any part that it links is replaced."""
+    search = compiler.environment["PATH"]
+    if not (program := shutil.which(compiler.command[0], path=search)):
+        return None
+    try:
+        questions = [
+            subprocess.Popen(
+                [*compiler.command, question],
+                env=compiler.environment,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+            for question in ("--version", *_PARTS)
+        ]
+    except OSError:
+        return None
+    version, *parts = (os.fsdecode(asked.communicate()[0]).strip() for asked in questions)
+    files = [program, *(shutil.which(part, os.F_OK, search) for part in parts)]
+    stamps = [_stamp(Path(file)) for file in files if file]
+    return storage.cache_key(compiler.command, version, stamps) if version else None
+
+
+def _stamp(file: Path) -> tuple[int, int, int]:
+    """No program can change a file's content and keep its change time."""
+    status = file.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _links(compiler: Tool, identity: str, program: str, libraries: tuple[str, ...]) -> bool:
+    key = storage.cache_key(identity, program)
+    if (known := storage.cache_get("probes", key)) is None:
+        with tempfile.TemporaryDirectory() as scratch:
+            done = subprocess.run(
+                [*compiler.command, "-static", "-xc", "-", "-o", "probe", *libraries],
+                input=program.encode(),
+                cwd=scratch,
+                env=compiler.environment,
+                capture_output=True,
+            )
+        known = b"no" if done.returncode else b"yes"
+        storage.cache_put("probes", key, known)
+    return known == b"yes"

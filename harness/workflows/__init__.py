@@ -1,1 +1,0 @@
-"""What the everyday commands do: run, accept, fit, add, pin and close."""

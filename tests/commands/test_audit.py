@@ -1,0 +1,223 @@
+"""Audits of the shipped bank are slow, so one test follows each bundle through its life."""
+
+import base64
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives import serialization as pem
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from google.protobuf.json_format import ParseDict
+from in_toto_attestation.predicates.provenance.v1.provenance_pb2 import Provenance
+from in_toto_attestation.predicates.test_result.v0 import test_result_pb2
+from in_toto_attestation.v1 import statement_pb2
+from in_toto_attestation.v1.statement import Statement
+
+from harness import storage
+from harness.bank.workspace import RECIPES, Workspace
+from harness.commands.audit.bundle import checksums
+from harness.subjects.lab import Lab
+from harness.subjects.program import find_program, judge_program
+from harness.suite.session import Session
+from harness.suite.suite import Suite
+from tests.support import (
+    ARCHIVE,
+    BIN,
+    LOWER,
+    ROOT,
+    cli,
+    copy_archive,
+    copy_of,
+    needs_archive,
+    records,
+    replace_in,
+)
+
+RIPC = "tests/real_cases/PRICES/IPC/Mensual/sample_1.2002_12.2007/RIPC.1.out"
+
+
+def key_pair(folder, name):
+    key, private, public = Ed25519PrivateKey.generate(), folder / name, folder / f"{name}.pub"
+    private.write_bytes(
+        key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
+    )
+    public.write_bytes(
+        key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo)
+    )
+    return private, public
+
+
+def payload(path):
+    return base64.b64decode(json.loads(path.read_bytes())["payload"])
+
+
+def renew_checksums(bundle):
+    files = (file for file in bundle.iterdir() if file.name != "SHA256SUMS")
+    hashes = {file.name: storage.sha256(file.read_bytes()) for file in files}
+    (bundle / "SHA256SUMS").write_bytes(checksums(hashes))
+
+
+def assert_valid_statements(bundle):
+    predicates = {"test-result": test_result_pb2.TestResult, "provenance": Provenance}
+    for prefix, predicate in predicates.items():
+        for file in bundle.glob(f"{prefix}*.json"):
+            statement = json.loads(text := payload(file))
+            Statement.copy_from_pb(ParseDict(statement, statement_pb2.Statement())).validate()
+            ParseDict(statement["predicate"], predicate())
+            for private in (ROOT, Path.home(), bundle.parent):
+                assert f"{private}/" not in text.decode() + (bundle / "report.html").read_text()
+
+
+def assert_tampering_is_named(bundle, *options):
+    for number, file in enumerate(sorted(bundle.iterdir())):
+        copy = copy_of(bundle, bundle.with_name(f"copy{number}"))
+        (copy / file.name).write_bytes(file.read_bytes() + b" ")
+        assert f"{file.name}: changed" in cli("verify", copy, *options, code=1).out
+        (copy / file.name).unlink()
+        assert f"{file.name}: missing" in cli("verify", copy, *options, code=1).out
+    (bundle / ".extra").touch()
+    assert ".extra: added" in cli("verify", bundle, *options, code=1).out
+    (bundle / ".extra").unlink()
+
+
+@needs_archive
+def test_the_pinned_release_ships_with_signed_evidence(tmp_path):
+    (private, public), (_, other) = key_pair(tmp_path, "key"), key_pair(tmp_path, "other")
+    bundle = tmp_path / "bundle"
+    done = cli("audit", "--out", bundle, "--key", private, "--against", "0.1.16", "--no-file")
+    for words in ("new standard errors", "a mended crash", "a false convergence, in 1", "may ship"):
+        assert words in done.out
+    assert "features/no_arma on sse2: crash" in done.out
+    assert len(list(bundle.iterdir())) == 6
+    assert_valid_statements(bundle)
+    assert b"-50.74509151" in payload(bundle / "test-result.json")
+
+    assert "those of the given key" in cli("verify", bundle, "--key", public).out
+    assert "NOT CHECKED" in cli("verify", bundle, code=3).out
+    assert "not signed by this key" in cli("verify", bundle, "--key", other, code=1).out
+    assert_tampering_is_named(bundle, "--key", public)
+    cli("audit", "--out", bundle, code=2)
+
+    statement = bundle / "test-result.json"
+    envelope, forged = (
+        json.loads(statement.read_bytes()),
+        payload(statement).replace(b"-50.7", b"-50.1"),
+    )
+    statement.write_text(json.dumps(envelope | {"payload": base64.b64encode(forged).decode()}))
+    renew_checksums(bundle)
+    assert "test-result.json: not signed by" in cli("verify", bundle, "--key", public, code=1).out
+    statement.write_bytes(forged)
+    renew_checksums(bundle)
+    assert "not signed, though" in cli("verify", bundle, "--key", public, code=1).out
+    (bundle / "key.pub").write_bytes(public.read_bytes())
+    assert "proves nothing" in cli("verify", bundle, "--key", bundle / "key.pub", code=2).err
+
+
+@pytest.fixture
+def quick(workspace):
+    """Without optimisation, which makes the six clean compiles of an audit much shorter."""
+    for name in ("sse2", "sse2-library"):
+        replace_in(workspace / f"builds/{name}.yaml", "-O2", "-O0")
+    cli("accept", "-b", "sse2-library", "--reason", "the start", cwd=workspace)
+    return workspace
+
+
+def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(quick, engine):
+    cli("audit", "--out", "b", cwd=quick)
+    done = cli("verify", "b", "--rerun", cwd=quick)
+    assert "UNSIGNED" in done.out
+    assert "9 results were derived again, and 0 differ; 3 of 3 binaries" in done.out
+    assert (
+        "not the audited source"
+        in cli("verify", "b", "--engine", engine(LOWER), cwd=quick, code=3).err
+    )
+    replace_in(quick / "b/test-result.json", '"loglik":-53.5086', '"loglik":-53.5087')
+    renew_checksums(quick / "b")
+    assert "a2 on sse2: loglik" in cli("verify", "b", "--rerun", cwd=quick, code=1).out
+    replace_in(quick / "b/test-result.json", '"format":1', '"format":2')
+    assert "newer" in cli("verify", "b", cwd=quick, code=2).err
+
+
+def test_a_planted_fault_fails_and_so_does_its_evidence(quick, engine):
+    done = cli("audit", "--out", "b", "--engine", engine(LOWER), cwd=quick, code=1)
+    assert "a lower optimum" in done.out
+    assert len(records(quick)) == 1
+    assert "records is FAILED" in cli("verify", "b", cwd=quick, code=1).out
+
+
+def test_a_build_that_cannot_be_reproduced_fails(quick):
+    replace_in(quick / "builds/x87.yaml", "-O0", "-O0, -g")  # debug data name the folder
+    done = cli("audit", "--out", "b", cwd=quick, code=1)
+    assert "Two clean compiles of x87 gave different binaries" in done.out
+
+
+@needs_archive
+def test_a_missing_archive_and_a_changed_reference_fail(quick, tmp_path):
+    (quick / "reference_runs/preserved.yaml").write_text(
+        (ROOT / "reference_runs/preserved.yaml").read_text()
+    )
+    done = cli("audit", "--out", "b", cwd=quick, code=3, FUE_HARNESS_ARCHIVE=tmp_path / "none")
+    assert "28 runs were not compared" in done.out
+    cli("verify", "b", cwd=quick, code=3)
+    archive = copy_archive(tmp_path / "archive")
+    replace_in(next(archive.glob(f"*/{RIPC}")), "-100.92", "-100.93")
+    done = cli("audit", "--out", "c", cwd=quick, code=3, FUE_HARNESS_ARCHIVE=archive)
+    assert "RIPC.1.out does not match" in done.err
+
+
+@needs_archive
+def test_the_wheels_program_reproduces_26_runs(session):
+    findings = judge_program(Suite(session), find_program(str(BIN / "fue-py")))
+    assert len(findings) == 28
+    assert [f.case.name.split("/", 4)[4] for f in findings if f.failed] == [
+        "RIPC.1",
+        "Mod/Coint/R.4",
+    ]
+
+
+@needs_archive
+def test_a_programs_difference_fails_until_a_record_accepts_it(quick):
+    cli("add", next(Path(ARCHIVE).glob(f"40b3*/{RIPC}")).with_suffix(".inp"), cwd=quick)
+    builds = ("-b", "sse2", "-b", "x87", "-b", "sse2-library")
+    cli("run", *builds, cwd=quick, code=1)
+    cli("bugs", "accept", "1", "--reason", "rounding decides", cwd=quick)
+    cli("accept", *builds, "--reason", "a new case", cwd=quick)
+    done = cli("audit", "--out", "b", "--binary", BIN / "fue-py", cwd=quick, code=1)
+    assert "regression program:fue-py RIPC.1" in done.out
+    cli("bugs", "accept", "2", "--reason", "the library's literals", cwd=quick)
+    cli("audit", "--out", "c", "--binary", BIN / "fue-py", cwd=quick)
+
+
+@needs_archive
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("import shutil; shutil.copy({report!r}, 'case.out'); exit(1)", "ok"),
+        ("import time; time.sleep(99)", "timeout"),
+        ("open('case.out', 'w').write('cut short')", "crash"),
+    ],
+)
+def test_a_program_is_judged_by_its_report_alone(workspace, script, status):
+    report = next(Path(ARCHIVE).glob(f"40b3*/{RIPC}"))
+    cli("add", report.with_suffix(".inp"), cwd=workspace)
+    (workspace / "old program.py").write_text(script.format(report=str(report)))
+    program = find_program(f"{sys.executable} '{workspace}/old program.py'")
+    suite = Suite(Session(Workspace(workspace), Lab(RECIPES, "host", timeout=2)))
+    (finding,) = judge_program(suite, program)
+    assert (finding.build, finding.fit.status) == ("program:old program.py", status)
+    assert finding.failed == (status != "ok")
+
+
+@needs_archive
+def test_attribute_tells_the_original_report_from_the_overwritten_one(tmp_path):
+    original, overwritten = (
+        next(Path(ARCHIVE).glob(f"{c}*/{RIPC}"), None) for c in ("40b3", "6f03")
+    )
+    builds = ("-b", "sse2", "-b", "x87", "-b", "sse2-library")
+    assert cli("attribute", original, *builds, "--json").json["builds"] == ["sse2"]
+    assert "Several builds" in cli("attribute", original, *builds, "-b", "typx").out
+    assert "No build" in cli("attribute", original, "-b", "x87", code=1).out
+    if not overwritten:
+        pytest.skip("this mirror has only the pinned commit")
+    assert cli("attribute", overwritten, *builds, "--json").json["builds"] == ["sse2-library"]

@@ -1,0 +1,76 @@
+import pytest
+from msgspec.structs import replace
+
+from harness.formats.inp_writer import write_inp
+from harness.search.seeds import rescaled
+from harness.values.model import Coefficient, Factor
+from tests.support import cli, model, needs_archive, series
+
+
+def diagnosed(case, *options):
+    return cli("diagnose", case, *options, "--json").json
+
+
+def saved(folder, changed):
+    (folder / "x.inp").write_text(write_inp(changed))
+    return folder / "x.inp"
+
+
+def test_series_a_needs_a_seed_and_the_mended_file_converges(tmp_path):
+    done = diagnosed("a1", "--write", tmp_path / "a1.inp", "--html", tmp_path / "a1.html")
+    assert (done["cause"], done["best_converged"]) == ("seed", True)
+    assert done["best_loglik"] == pytest.approx(-50.745092, abs=1e-6)
+    assert [(t["name"], t["met"]) for t in done["tests"]] == [("gradient", False), ("step", True)]
+    assert done["tests"][0]["dominated_by"] == "ar1.1"
+    assert done["digits"]["loglik"] >= 8
+    assert (tmp_path / "a1.html").read_text().count("<svg") == 2
+    for result in cli("fit", tmp_path / "a1.inp", "--json").json["results"]:
+        assert result["loglik"] == pytest.approx(-50.745092, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [
+        ("e2", "none"),
+        ("nothing_free", "none"),
+        ("explosive_seed", "seed"),
+        ("constant", "model"),
+        ("shorter_than_a_year", "model"),
+    ],
+)
+def test_causes(case, cause):
+    assert diagnosed(case)["cause"] == cause
+
+
+def test_a_scale_is_the_cause_where_no_seed_helps(tmp_path):
+    huge = rescaled(model("f"), 1e8)
+    done = diagnosed(saved(tmp_path, huge), "--write", tmp_path / "mended.inp")
+    assert done["cause"] == "scale"
+    assert done["best_loglik"] == pytest.approx(diagnosed("f")["loglik"] - 70 * 18.420681, abs=0.02)
+    cli("fit", tmp_path / "mended.inp", "-b", "sse2")
+
+
+def test_an_over_differenced_series_shows_its_root(tmp_path):
+    twice = replace(model("f"), differences=1, ma=(Factor((Coefficient(0.5),)),))
+    done = diagnosed(saved(tmp_path, replace(twice, mean=Coefficient(0.0))))
+    assert "ma1 has a root on the boundary" in done["symptoms"][0]
+
+
+def test_more_iterations_are_tried_before_they_are_advised():
+    assert (
+        "With up to 5000 iterations alone, it converges"
+        in diagnosed("iteration_limit")["conclusion"]
+    )
+    assert "iterations" not in diagnosed("a1")["conclusion"]
+
+
+def test_the_input_is_never_overwritten():
+    cli("diagnose", "a1", "--write", series("a1"), code=2)
+
+
+@needs_archive
+def test_the_run_that_never_converged():
+    done = diagnosed("Coint/R.4")
+    assert done["best_loglik"] == pytest.approx(251.682958, abs=0.01)
+    assert done["digits"]["loglik"] <= 1
+    assert diagnosed("Coint/R.1", "-b", "x87")["cause"] == "none"
