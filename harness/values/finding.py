@@ -12,6 +12,7 @@ from harness.values.reference import Reference
 Verdict = Literal[
     "agrees", "known", "regression", "fixed", "new", "input_changed", "missing", "unavailable"
 ]
+Aspect = Literal["read", "fit", "forecast", "rewrite", "report", "memory", "package"]
 # `exact` is the likelihood without the engine's shortcuts; `program` is a ready-made binary.
 Against = Literal["baseline", "reference", "oracle", "exact", "program"]
 # From the gravest to the slightest.
@@ -63,6 +64,8 @@ class Difference(Struct, frozen=True):
     expected: float | str | None
     observed: float | str | None
     allowed: float = 0.0
+    aspect: Aspect = "fit"
+    mark: str = ""  # what tells its fault from others, where the quantity does not
 
     def __str__(self) -> str:
         return self.described("reference" if self.against == "program" else self.against)

@@ -9,6 +9,7 @@ from harness.values.model import Model
 
 Status = Literal["ok", "invalid", "refused", "nothing_free", "unsupported", "crash", "timeout"]
 Rounding = Literal["nearest", "down", "up", "zero"]
+Output = str | tuple[float | str, ...]  # among numbers, the words nan, inf and -inf
 Positive = Annotated[float, Meta(gt=0, le=1)]
 
 TERMCODES = {
@@ -46,9 +47,10 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 class Request(Struct, frozen=True):
     model: Model
     settings: Settings = Settings()
+    content: bytes | None = None  # the file that holds the model, for a subject that reads files
 
     def with_settings(self, **overrides: object) -> "Request":
-        return Request(self.model, replace(self.settings, **overrides))
+        return replace(self, settings=replace(self.settings, **overrides))
 
 
 class Fit(Struct, frozen=True, omit_defaults=True):
@@ -76,6 +78,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     gradtol: float | None = None
     steptol: float | None = None
     defaults: dict[str, float] = {}  # the engine's own settings that are not zero
+    outputs: dict[str, Output] = {}  # all else that was returned, by `aspect.quantity`
     trace: tuple[float, ...] = ()
     cpu_seconds: float = 0.0
 
