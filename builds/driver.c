@@ -44,8 +44,8 @@ static void put_value(double value)
 {
     uint64_t bits; /* isfinite() is compiled away by -ffast-math */
     memcpy(&bits, &value, sizeof bits);
-    if ((bits >> 52 & 0x7ff) == 0x7ff) fputs("null", out);
-    else fprintf(out, "%.17g", value);
+    if ((bits >> 52 & 0x7ff) != 0x7ff) fprintf(out, "%.17g", value);
+    else fputs(bits << 12 ? "\"nan\"" : bits >> 63 ? "\"-inf\"" : "\"inf\"", out);
 }
 
 static void put_number(const char *key, double value)
@@ -57,7 +57,7 @@ static void put_number(const char *key, double value)
 static void put_array(const char *key, const double *values, int count)
 {
     fprintf(out, ",\"%s\":[", key);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; values && i < count; i++) {
         if (i) fputc(',', out);
         put_value(values[i]);
     }
@@ -233,6 +233,29 @@ static void read_settings(void)
     put_number("steptol", spec.sptol);
 }
 
+static void put_result(const FueResult *result, int tracing)
+{
+    size_t length = strlen(engine_log);
+    size_t skipped = tracing || length < LOG_TAIL ? 0 : length - LOG_TAIL;
+    put_text("log", engine_log + skipped, length - skipped);
+    fputs(",\"values\":{\"\":0", out); /* each entry brings its own comma */
+#define SCALAR(field) put_number(#field, (double)result->field);
+    RESULT_SCALARS(SCALAR)
+#if defined RESULT_HAS_npar && defined RESULT_HAS_params
+    put_array("params", result->params, result->npar);
+#endif
+#if defined RESULT_HAS_npar && defined RESULT_HAS_std_errors
+    put_array("std_errors", result->std_errors, result->npar);
+#endif
+#if defined RESULT_HAS_npar && defined RESULT_HAS_cov_matrix
+    put_array("cov_matrix", result->cov_matrix, result->npar * result->npar);
+#endif
+#if defined RESULT_HAS_nresiduals && defined RESULT_HAS_residuals
+    put_array("residuals", result->residuals, result->nresiduals);
+#endif
+    fputc('}', out);
+}
+
 static void fit(int rounding, int tracing)
 {
     static const int modes[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
@@ -246,23 +269,14 @@ static void fit(int rounding, int tracing)
         fputs("fue_estimate returned NULL", stderr);
         exit(1);
     }
-    put_number("ifault", result->ifault);
+    put_string("fields", RESULT_FIELDS);
+#ifdef RESULT_HAS_ifault
     if (result->ifault) { /* the other fields are uninitialised */
+        put_number("ifault", result->ifault);
         put_string("refusal", fue_strerror(result->ifault));
-    } else {
-        size_t length = strlen(engine_log);
-        size_t skipped = tracing || length < LOG_TAIL ? 0 : length - LOG_TAIL;
-        put_text("log", engine_log + skipped, length - skipped);
-        fputs(",\"scalars\":{\"npar\":", out);
-        put_value(result->npar);
-#define SCALAR(field) put_number(#field, (double)result->field);
-        RESULT_SCALARS(SCALAR)
-        fputc('}', out);
-        put_array("estimates", result->params, result->npar);
-        put_array("std_errors", result->std_errors, result->npar);
-        put_array("covariance", result->cov_matrix, result->npar * result->npar);
-        put_array("residuals", result->residuals, result->npar ? result->nresiduals : 0);
-    }
+    } else
+#endif
+        put_result(result, tracing);
     fue_result_free(result);
 }
 

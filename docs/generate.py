@@ -39,7 +39,7 @@ def builds() -> str:
         a1 = load_baselines(WORKSPACE, build.name)["box_jenkins/a1"].fit
         command = f"`{' '.join((build.compiler, *build.flags))}` for {build.target}"
         settings = ", ".join([build.tolerances, *overrides])
-        rows.append([f"`{build.name}`", command, settings, f"{a1.macheps:.6g}", a1.outcome()])
+        rows.append([f"`{build.name}`", command, settings, f"{a1.macheps:.6g}", a1.in_words()])
     return table(["Build", "Compiler", "Tolerances", "macheps", "Series A (`a1`)"], rows)
 
 

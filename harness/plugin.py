@@ -37,9 +37,7 @@ def fue_fit(pytestconfig: pytest.Config) -> Iterator[Callable[..., "Fit"]]:
     session = configured_session(pytestconfig)
 
     def fit(file: str | Path, build: str = "sse2") -> "Fit":
-        request = session.case(str(file)).request()
-        (engine,) = session.engines(session.workspace.builds([build]))
-        return session.lab.fit(engine, [request])[0]
+        return session.subject(build).fit([session.case(str(file)).request()])[0]
 
     with session.lab:
         yield fit

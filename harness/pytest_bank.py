@@ -8,29 +8,31 @@ from typing import Any
 
 import pytest
 
-from harness.bank.archive import ADVICE
-from harness.bank.workspace import RECIPES, find_workspace
-from harness.errors import HarnessError
+from harness.errors import HarnessError, UsageError
 from harness.report import findings
-from harness.subjects.lab import DEFAULT_TIMEOUT, Lab
-from harness.suite.session import Session, is_strict
+from harness.subjects.lab import DEFAULT_TIMEOUT
+from harness.suite.session import Session, is_strict, open_session
 from harness.suite.suite import Suite
 from harness.values.finding import Case, Finding
-from harness.values.run import Run, visible
+from harness.values.outcome import Outcome
+from harness.values.run import Run
+from harness.values.text import visible
 
 _BATCH = 256
 
 
 def _setting(config: pytest.Config, name: str) -> Any:
-    return config.getoption(f"fue_{name}", None) or os.environ.get(f"FUE_HARNESS_{name.upper()}")
+    if (given := config.getoption(f"fue_{name}", None)) == "":
+        raise UsageError(f"--fue-{name} is empty", "Is a shell variable unset?")
+    return given or os.environ.get(f"FUE_HARNESS_{name.upper()}") or None
 
 
 def configured_session(config: pytest.Config) -> Session:
-    folder = _setting(config, "workspace")
-    timeout = float(_setting(config, "timeout") or DEFAULT_TIMEOUT)
-    lab = Lab(RECIPES, _setting(config, "backend") or "auto", timeout=timeout)
-    return Session(
-        find_workspace(Path(folder) if folder else None), lab, _setting(config, "engine")
+    return open_session(
+        _setting(config, "workspace"),
+        _setting(config, "engine"),
+        _setting(config, "backend") or "auto",
+        timeout=float(_setting(config, "timeout") or DEFAULT_TIMEOUT),
     )
 
 
@@ -39,20 +41,22 @@ def _marker(build: str) -> str:
 
 
 class BankPlugin:
+    """Adds the bank to a session, and fits its items in batches."""
+
     def __init__(self, config: pytest.Config) -> None:
         builds = _setting(config, "build")
         try:
             session = configured_session(config)
-            self.suite = Suite(session, builds.split() if isinstance(builds, str) else builds)
+            names = builds.split() if isinstance(builds, str) else builds
+            self.suite = Suite(session, session.workspace.builds(names))
         except HarnessError as error:
             raise pytest.UsageError(str(error)) from error
         config.add_cleanup(session.lab.__exit__)
         asked = _setting(config, "strict")
         self.strict = is_strict(asked and str(asked).lower() not in ("0", "false", "no", "off"))
-        given = {f"--{name}": _setting(config, name) for name in ("engine", "workspace", "backend")}
-        self.run = Run((), (), options=tuple(w for pair in given.items() if pair[1] for w in pair))
+        self._reported: list[pytest.TestReport] = []
         self._selected: list[BankItem] = []
-        self._findings: dict[BankItem, Finding] = {}
+        self._findings: dict[tuple[str, str], Finding] = {}
         self._broken: dict[str, HarnessError] = {}
         markers = {
             "fue": "a case of the fue-harness bank",
@@ -76,37 +80,54 @@ class BankPlugin:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = [item for item in session.items if isinstance(item, BankItem)]
 
-    def finding(self, item: "BankItem") -> Finding:
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and "fue" in dict(report.user_properties):
+            self._reported.append(report)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Skips alone are no pass. Under xdist, only the controller has all the reports."""
+        compared = sum(not r.skipped or hasattr(r, "wasxfail") for r in self._reported)
+        unearned = self._reported and Outcome(compared=compared).exit_code
+        if unearned and not session.exitstatus and not hasattr(session.config, "workerinput"):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for tested in {str(dict(report.user_properties)["fue"]) for report in self._reported}:
+            terminalreporter.write_line(visible(f"fue-harness tested {tested}"))
+
+    def judged(self, item: "BankItem") -> Run:
         """Fits the item along with the selected ones that follow it on its build."""
         if item.build in self._broken:
             raise self._broken[item.build]
-        if item not in self._findings:
-            ahead = self._selected[self._selected.index(item) :]
-            batch = [i for i in ahead if i.build == item.build and i not in self._findings][:_BATCH]
-            builds = [build for build in self.suite.builds if build.name == item.build]
-            try:
-                (engine,) = self.suite.session.engines(builds)
-                judged = self.suite.judge(engine, [other.case for other in batch])
-                self._findings.update(zip(batch, judged, strict=True))
-            except HarnessError as error:
-                self._broken[item.build] = error
-                raise
-        return self._findings[item]
+        try:
+            subject = self.suite.session.subject(self.suite.recipes[item.build])
+            if (item.case.name, item.build) not in self._findings:
+                ahead = self._selected[self._selected.index(item) :]
+                batch = [other.case for other in ahead if other.build == item.build][:_BATCH]
+                found = self.suite.judge(subject, batch)
+                self._findings |= {(f.case.name, f.build): f for f in found}
+        except HarnessError as error:
+            self._broken[item.build] = error
+            raise
+        finding = self._findings.get((item.case.name, item.build))
+        return self.suite.as_run([finding] if finding else [], [subject], self.strict)
 
 
 class BankCollector(pytest.Collector):
+    """The bank."""
+
     def collect(self) -> Iterator["BankItem"]:
         plugins = self.config.pluginmanager.get_plugins()
         plugin = next(plugin for plugin in plugins if isinstance(plugin, BankPlugin))
-        for build in plugin.suite.builds:
+        for build in plugin.suite.recipes:
             for case in plugin.suite.cases:
-                name = f"{visible(case.name).replace('::', ':_:')}[{build.name}]"
-                yield BankItem.from_parent(
-                    self, name=name, bank=plugin, case=case, build=build.name
-                )
+                name = f"{visible(case.name).replace('::', ':_:')}[{build}]"
+                yield BankItem.from_parent(self, name=name, bank=plugin, case=case, build=build)
 
 
 class BankItem(pytest.Item):
+    """One case on one build."""
+
     def __init__(self, *, bank: BankPlugin, case: Case, build: str, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.bank, self.case, self.build = bank, case, build
@@ -119,22 +140,23 @@ class BankItem(pytest.Item):
 
     def runtest(self) -> None:
         try:
-            finding = self.bank.finding(self)
+            run = self.bank.judged(self)
         except HarnessError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        self.user_properties.append(("fue", run.tested))
+        if not run.findings:
+            pytest.skip(f"{self.build} cannot express this case")
+        (finding,), outcome = run.findings, run.outcome
         message = f"{finding.verdict}: {findings.headline(finding)}"
+        if outcome.status == "INCOMPLETE":
+            message = outcome.conclusion()[-1]
+        if outcome.failures or any(map(outcome.blocks, outcome.gaps)):
+            strict = "[XPASS(strict)] " * (finding.verdict == "fixed")
+            pytest.fail("\n".join([strict + message, *findings.details(run, finding)]), False)
+        if not outcome.compared:
+            pytest.skip(message)
         if finding.verdict == "known":
             pytest.xfail(message)
-        if finding.verdict == "unavailable":
-            message = f"not compared, {message}. {ADVICE}"
-            if not self.bank.strict:
-                pytest.skip(message)
-        if finding.verdict == "fixed":
-            message = f"[XPASS(strict)] {message}"
-        if finding.verdict != "agrees":
-            pytest.fail(
-                "\n".join([message, *findings.details(self.bank.run, finding)]), pytrace=False
-            )
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.case.path or self.bank.suite.session.workspace.references, 0, self.name

@@ -5,13 +5,14 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 import platformdirs
+import webencodings
 import yaml
 
 from harness.errors import EvidenceError, FileError
@@ -50,16 +51,16 @@ def read_stream(file: BinaryIO, name: str | Path, limit: int = MAX_INPUT_BYTES) 
     return content
 
 
-def decode(content: bytes, errors: str = "replace") -> str:
-    """Text with plain line ends. All that carries meaning in our formats is ASCII."""
-    text = content.decode(json.detect_encoding(content), errors)
+def decode(content: bytes) -> str:
+    """Text with plain line ends. All that carries meaning is ASCII, and other bytes are kept."""
+    text: str = webencodings.decode(content, "utf-8", "surrogateescape")[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_stored(path: Path) -> str:
     """The text of a file that the harness keeps in a workspace."""
     try:
-        text = decode(read_bytes(path, MAX_STORE_BYTES), "surrogateescape")
+        text = decode(read_bytes(path, MAX_STORE_BYTES))
     except UnicodeError as error:
         raise FileError(path, None, "is damaged: it is not text", _RESTORE) from error
     if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT.search(text)):
@@ -69,25 +70,31 @@ def read_stored(path: Path) -> str:
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    if isinstance(content, str):
-        content = content.encode(errors="surrogateescape")
-    target = path.resolve()
-    draft = target.parent / f"{PRIVATE_PREFIX}{os.urandom(8).hex()}.tmp"
+    write_together({path: content})
+
+
+def write_together(files: Mapping[Path, bytes | str]) -> None:
+    """None of the files is replaced until all are on the disk."""
+    drafts: dict[Path, Path] = {}
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(content)  # /dev/stdout and its kind must not be replaced
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
+        for path, text in files.items():
+            content = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+            if path.exists() and not path.is_file():
+                path.write_bytes(content)  # /dev/stdout and its kind must not be replaced
+                continue
+            (folder := path.resolve().parent).mkdir(parents=True, exist_ok=True)
+            drafts[path] = folder / f"{PRIVATE_PREFIX}{os.urandom(8).hex()}.tmp"
+            with drafts[path].open("xb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
     except OSError as error:
         raise EvidenceError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager

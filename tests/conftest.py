@@ -6,11 +6,12 @@ import zipfile
 import pytest
 from hypothesis import settings
 
+from harness import storage
 from harness.bank.workspace import RECIPES
 from harness.errors import EvidenceError
 from harness.subjects.lab import Lab
 from harness.suite.session import Session
-from tests.support import ARCHIVE, CHECKOUT, ROOT, cli, copy_of, series, write_engine
+from tests.support import ARCHIVE, CHECKOUT, ROOT, cli, copy_of, replace_in, series, write_engine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -42,7 +43,7 @@ def session():
 def fit_on(session):
     def fit(build, requests, version=None):
         chosen = session.with_engine(version) if version else session
-        return session.lab.fit(chosen.engines(CHECKOUT.builds([build]))[0], requests)
+        return chosen.subject(build).fit(requests)
 
     return fit
 
@@ -78,6 +79,40 @@ def workspace_template(tmp_path_factory):
 def workspace(workspace_template, tmp_path):
     """Three accepted cases: a2, e1 and f."""
     return copy_of(workspace_template, tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def bank_template(tmp_path_factory):
+    cli("init", folder := tmp_path_factory.mktemp("bank"), "--with-bank")
+    return folder
+
+
+@pytest.fixture
+def bank(bank_template, tmp_path):
+    """The shipped cases, baselines and records, in a folder that a test may change."""
+    return copy_of(bank_template, tmp_path / "bank")
+
+
+@pytest.fixture
+def quick(workspace):
+    """Without optimisation, which makes the clean compiles of an audit much shorter."""
+    for name in ("sse2", "sse2-library"):
+        replace_in(workspace / f"builds/{name}.yaml", "-O2", "-O0")
+    cli("accept", "-b", "sse2-library", "--reason", "the start", cwd=workspace)
+    return workspace
+
+
+@pytest.fixture
+def private_cache(tmp_path, workspace):
+    """A cache of its own, which shares only the downloads and the toolchains."""
+    cache = tmp_path / "caché de Ana"
+    copy_of(storage.cache_folder() / "downloads", cache / "downloads")
+    for entry in (cache / "downloads").iterdir():
+        if entry.stat().st_size < 100_000:  # any preserved file that the real cache has
+            entry.unlink()
+    if (kits := storage.cache_folder() / "kits").exists():
+        (cache / "kits").symlink_to(kits)
+    return cache
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """What the tests share: the command line, real engines with edits, and sample files."""
 
 import csv
+import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,6 +29,10 @@ HARNESS = [sys.executable, "-m", "harness"]
 ARCHIVE = os.environ.get("FUE_HARNESS_ARCHIVE") or (
     str(SHARED / "archive") if (SHARED / "archive").is_dir() else ""
 )
+CLOSED_PORT = "http://127.0.0.1:1"
+NO_GITHUB = {"https_proxy": CLOSED_PORT, "FUE_HARNESS_ARCHIVE": None}
+# The whole bank, or without an archive, all of it that is embedded.
+WHOLE_BANK = () if ARCHIVE else tuple(p.name for p in (ROOT / "series").iterdir() if p.is_dir())
 needs_archive = pytest.mark.skipif(not ARCHIVE, reason="FUE_HARNESS_ARCHIVE is not set")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared inputs are not here")
 
@@ -37,6 +43,23 @@ STEPTOL = ("fue_api.c", "pow(DBL_EPSILON, 2.0 / 3.0)", "1e-5")
 WIDER_ERRORS = ("internal/fdhess_se.c", "sqrt( cov[i][i] )", "1.002 * sqrt( cov[i][i] )")
 COUNTED_FROM_1 = ("fue_api.c", "= qn_last_nit;", "= qn_last_nit + 1;")
 COMMENT = ("internal/qnewtopt.c", "Dennis-Schnabel parameters", "Parameters\n of the method")
+
+
+def after_fitting(statement):
+    """An edit that runs C code on the finished `result`."""
+    anchor = "/* [7]: Free optimizer workspace */"
+    return ("fue_api.c", anchor, f"{statement}\n{anchor}")
+
+
+def on_another_cpu(workspace):
+    for path in (workspace / "reference_runs/baselines").glob("*.jsonl"):
+        path.write_text(re.sub(r'("platform":"[^"]*)"', r'\1 of 1999"', path.read_text()))
+
+
+def renew_checksums(bundle):
+    files = sorted(file for file in bundle.iterdir() if file.name != "SHA256SUMS")
+    lines = (f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in files)
+    (bundle / "SHA256SUMS").write_text("".join(lines))
 
 
 def when_fitting(observations, statement):

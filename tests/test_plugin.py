@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support import COMMENT, LOWER, WIDER_ERRORS, cli, series
+from tests.support import COMMENT, LOWER, NO_GITHUB, WIDER_ERRORS, cli, series
 
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-ra"]
 
@@ -15,7 +15,7 @@ def pytest_in(folder, *arguments, code=0, **variables):
 
 def test_it_is_inert_unless_asked(workspace):
     (workspace / "test_mine.py").write_text(
-        "import sys\ndef test_mine():\n    assert 'harness.engine' not in sys.modules"
+        "import sys\ndef test_mine():\n    assert 'harness.subjects' not in sys.modules"
     )
     assert "1 passed" in pytest_in(workspace)
     assert "6 passed, 1 deselected" in pytest_in(workspace, "--fue", "-m", "fue")
@@ -46,11 +46,11 @@ def test_known_is_a_strict_xfail(workspace, engine):
     assert "6 failed" in pytest_in(workspace, "--fue", "--fue-engine", engine(LOWER), code=1)
 
 
-def test_unavailable_is_skipped_or_fails_under_ci(tmp_path):
-    cli("init", tmp_path, "--with-bank")
-    options, absent = ("--fue", "-k", "RIPC.4"), {"FUE_HARNESS_ARCHIVE": tmp_path}
-    assert "2 skipped" in pytest_in(tmp_path, *options, **absent)
-    assert "2 failed" in pytest_in(tmp_path, *options, code=1, CI="true", **absent)
+def test_offline_is_skipped_or_fails_under_ci(bank, private_cache):
+    options = ("--fue", "-k", "RIPC.4 or a2")
+    absent = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
+    assert "2 passed, 2 skipped" in pytest_in(bank, *options, **absent)
+    assert "2 failed" in pytest_in(bank, *options, code=1, CI="true", **absent)
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs an installed gcc to watch")
@@ -68,6 +68,6 @@ def test_it_compiles_once_under_xdist(workspace, engine, tmp_path):
 
 def test_the_fixture_fits_any_file(fue_fit):
     assert (
-        fue_fit(series("a1"), build="x87").outcome().endswith("64 iterations, logL -50.7450915148")
+        fue_fit(series("a1"), build="x87").in_words().endswith("64 iterations, logL -50.7450915148")
     )
     assert not fue_fit("a1").converged

@@ -7,10 +7,11 @@ from urllib.parse import quote, unquote, urlsplit
 from harness import download, storage
 from harness.bank.references import Listed, listed_runs
 from harness.bank.workspace import Workspace
-from harness.errors import FileError, NotFoundError, UnreachableError
+from harness.errors import FileError, HarnessError, NotFoundError, UnreachableError
+from harness.values.outcome import Gap, Weight
 
 GITHUB = "https://raw.githubusercontent.com"
-ADVICE = (
+_ADVICE = (
     "To get them, allow access to GitHub, or set FUE_HARNESS_ARCHIVE to a copy "
     "made with `fue-harness mirror DIR`."
 )
@@ -21,6 +22,12 @@ class Archive:
         mirror = os.environ.get("FUE_HARNESS_ARCHIVE", "")
         self._mirror = unquote(urlsplit(mirror).path) if mirror.startswith("file:") else mirror
         self._outage: UnreachableError | None = None
+
+    def gap(self, error: HarnessError) -> Gap:
+        """Only GitHub may be out of reach: a mirror was asked for by name."""
+        offline = isinstance(error, UnreachableError) and not self._mirror
+        weight: Weight = "offline" if offline else "blocking"
+        return Gap("runs were not compared", error.cause, _ADVICE, weight)
 
     def files(self, listed: Listed) -> dict[str, bytes]:
         """The input and the report, verified, by their paths in a mirror."""

@@ -50,7 +50,9 @@ def load_file(path: Path, name: str | None = None) -> Case:
     sidecar = path.with_suffix(".settings.yaml")
     settings = storage.load_yaml(sidecar, Settings) if sidecar.exists() else Settings()
     name = name or printable(str(path))
-    return Case(name, model, storage.sha256(content), path, settings, notices=notices)
+    return Case(
+        name, model, storage.sha256(content), path, settings, notices=notices, content=content
+    )
 
 
 class Bank:
@@ -59,6 +61,12 @@ class Bank:
     def __init__(self, workspace: Workspace, remembered: Iterable[str] = ()) -> None:
         self._listed = listed_runs(workspace)
         self._archive = Archive()
+        self._reports = {
+            printable(report.relative_to(folder).as_posix()[:-4]): report
+            for folder in workspace.references.glob("[!.]*")
+            for report in visible_files(folder)
+            if report.suffix == ".out"
+        }
         self.files: dict[str, Path] = {}
         start = len(workspace.series.as_posix()) + 1
         for file in input_files(workspace.series):
@@ -87,12 +95,12 @@ class Bank:
 
     def one(self, choice: str) -> Case:
         """A single case that has its input."""
-        if len(names := self._matches(choice)) != 1:
+        if len(names := [choice] if choice in self.names else self._matches(choice)) != 1:
             count = f"{len(names)} cases, not one" if names else "no case or file"
             raise UsageError(f"{choice!r} names {count}")
         case = self.load(names[0])
         if not case.model:
-            raise EvidenceError(f"{case.name} is {case.absence}: {' '.join(case.notices)}")
+            raise EvidenceError(f"{case.name} has no input: {case.gap or 'its file is gone'}")
         return case
 
     def load(self, name: str) -> Case:
@@ -100,37 +108,43 @@ class Bank:
         if listed and listed.manifest.download:
             return self._downloaded(listed)
         if name not in self.files:
-            return Case(name, absence="missing")
+            return Case(
+                name,
+                broken_reference="its reference is listed, but its input is gone" if listed else "",
+            )
         case = load_file(self.files[name], name)
-        if not listed or not case.model:
-            return case
+        if not listed:
+            lost = self._reports.get(name)
+            note = (
+                f"no manifest lists its report, {lost.name}: restore one, or delete the other"
+                if lost
+                else ""
+            )
+            return replace(case, broken_reference=note)
         report = None
         if digest := listed.run.out_sha256:
             path = listed.local_report
             report = download.verified(storage.read_bytes(path), digest, str(path))
-        stale = listed.run.model_sha256 != case.model.digest()
-        return replace(case, reference=listed.reference(report), reference_is_stale=stale)
-
-    def content(self, name: str) -> bytes:
-        """The input's own bytes, for another program to read."""
-        if name in self.files:
-            return storage.read_bytes(self.files[name])
-        return next(iter(self._archive.files(self._listed[name]).values()))
+        stale = listed.run.model_sha256 != case.request().model.digest()
+        note = "its reference was made from another input: restore the file, or unlist the run"
+        return replace(case, reference=listed.reference(report), broken_reference=note * stale)
 
     def _downloaded(self, listed: Listed) -> Case:
         name = listed.run.case
         try:
             content, report = self._archive.files(listed).values()
         except (NotFoundError, UnreachableError) as error:
-            return Case(name, absence="unavailable", notices=(error.cause,))
+            return Case(name, gap=self._archive.gap(error))
         model, notices = read_inp(content, f"{name}.inp")
-        reference = listed.reference(report)
-        return Case(name, model, storage.sha256(content), reference=reference, notices=notices)
+        case = Case(name, model, storage.sha256(content), notices=notices, content=content)
+        return replace(case, reference=listed.reference(report))
 
     def _matches(self, choice: str) -> list[str]:
         """A name, a file, a unique tail of a name, or a folder of cases."""
+        folder = choice.removeprefix("series/").rstrip("/")
+        inside = [name for name in self.names if name.startswith(f"{folder}/")]
         if choice in self.names:
-            return [choice]
+            return [choice, *inside]
         path = Path(choice)
         if path.is_file():
             same = (name for name, file in self.files.items() if file.name == path.name)
@@ -141,7 +155,9 @@ class Bank:
         for tail in (f"/{choice}", f"/{stem}"):
             if len(tails := [name for name in self.names if f"/{name}".endswith(tail)]) > 1:
                 raise UsageError(f"{choice!r} fits several cases:\n  " + "\n  ".join(tails[:20]))
+            if tails and inside:
+                remedy = f"Write {tails[0]} for the case, or {folder}/ for the folder."
+                raise UsageError(f"{choice!r} fits a case and a folder", remedy)
             if tails:
                 return tails
-        folder = choice.removeprefix("series/").rstrip("/")
-        return [name for name in self.names if name.startswith(f"{folder}/")]
+        return inside

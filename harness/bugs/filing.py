@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 from harness.bugs import wording
 from harness.bugs.record import SEVERITIES, Record
-from harness.bugs.sighting import Sighting, Sightings
+from harness.bugs.sighting import Sighting, Sightings, by_engine
 from harness.bugs.store import Store, merged
-from harness.values.finding import Kind
+from harness.values.finding import Pin
 
 # One edit moves some optima up and some down, so records are matched by these broad kinds.
-PROGRAM, FAULT, ANSWER, SETTINGS, UNCERTAINTY = range(5)  # from the gravest
+FAULT, ANSWER, SETTINGS, UNCERTAINTY = range(4)  # from the gravest
+_BROAD = {"fault": FAULT, "settings": SETTINGS, "interface": SETTINGS, "uncertainty": UNCERTAINTY}
+Family = tuple[int, str, str]
 
 
 class Filing(NamedTuple):
+    """What filing did to one record."""
+
     record: Record
     action: str  # filed, updated or reopened
     results: list[Sighting]
@@ -23,11 +27,15 @@ class Filing(NamedTuple):
         return f"{self.record.id} {self.action}: bugs/{self.record.path.name}"
 
 
-def file_regressions(store: Store, seen: Sightings) -> list[Filing]:
-    groups: dict[int, list[Sighting]] = defaultdict(list)
+def file_regressions(store: Store, runs: Sequence[Sightings]) -> list[Filing]:
+    return [filing for seen in by_engine(runs) for filing in _file_engine(store, seen)]
+
+
+def _file_engine(store: Store, seen: Sightings) -> list[Filing]:
+    groups: dict[Family, list[Sighting]] = defaultdict(list)
     for result in seen.results:
         if result.unexplained and result.open_differences():
-            groups[_family(result.kind, result.unexplained[0].against)].append(result)
+            groups[min(map(_family, result.unexplained))].append(result)
     if not groups:
         return []
     engine = seen.builds[0].engine_sha256
@@ -48,22 +56,19 @@ def file_regressions(store: Store, seen: Sightings) -> list[Filing]:
     return filings
 
 
-def _family(kind: Kind | None, against: str) -> int:
-    if against == "program":
-        return PROGRAM
-    return {"fault": FAULT, "settings": SETTINGS, "uncertainty": UNCERTAINTY}.get(
-        kind or "", ANSWER
-    )
+def _family(pin: Pin) -> Family:
+    """A fault in broad terms. A ready-made program's faults are its own, and not the engine's."""
+    return _BROAD.get(pin.kind or "", ANSWER), pin.aspect, pin.build.partition(":")[2]
 
 
 def _find_home(
-    records: Sequence[Record], family: int, results: Sequence[Sighting], engine: str
+    records: Sequence[Record], family: Family, results: Sequence[Sighting], engine: str
 ) -> Record | None:
     cases = {result.case for result in results}
     for record in sorted(records, key=lambda record: not record.is_open):
         pins = (*record.observed, *record.pins)
-        overlap = cases & {pin.case for pin in pins if _family(pin.kind, pin.against) == family}
-        same_engine = record.get("engine_sha256") == engine and family != PROGRAM
+        overlap = cases & {pin.case for pin in pins if _family(pin) == family}
+        same_engine = engine and record.get("engine_sha256") == engine
         if record.is_open and (overlap or (same_engine and not record.pins)):
             return record
         # A wide regression that touches one case of a closed record is not its return.
@@ -77,7 +82,9 @@ def _create(store: Store, results: list[Sighting], seen: Sightings) -> Filing:
     body = wording.new_body(results, seen)
     record = store.draft(wording.title(results), severity, "estimation", build.engine, body)
     observed = merged((), tuple(pin for result in results for pin in result.unexplained))
-    record = record.updated(rated=severity, engine_sha256=build.engine_sha256, observed=observed)
+    record = record.updated(
+        rated=severity, engine_sha256=build.engine_sha256, seen_in=build.engine, observed=observed
+    )
     return Filing(record, "filed", results)
 
 
@@ -96,6 +103,7 @@ def _update(record: Record, results: list[Sighting], seen: Sightings) -> Filing:
     record = record.updated(
         wording.renewed_body(record.body, results, seen),
         engine_sha256=seen.builds[0].engine_sha256,
+        seen_in=seen.builds[0].engine,
         observed=merged(earlier, tuple(pin for result in results for pin in result.unexplained)),
     )
     return Filing(record, action, results)

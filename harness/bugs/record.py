@@ -15,7 +15,7 @@ import msgspec
 from harness import storage
 from harness.errors import FileError
 from harness.values.finding import Pin
-from harness.values.run import visible
+from harness.values.text import visible
 
 STATUSES = ("open", "in-progress", "fixed", "wontfix", "duplicate")
 SEVERITIES = ("low", "medium", "high", "critical")
@@ -124,7 +124,10 @@ class Record:
         return document.get(key) if isinstance(document, dict) else document
 
     def _pins(self, key: str) -> tuple[Pin, ...]:
-        return storage.convert(self._value(key) or (), tuple[Pin, ...], self.path)
+        pins = storage.convert(self._value(key) or (), list[dict[str, object]], self.path)
+        # The first release had a word of its own for a program's reference.
+        pins = [p | {"against": "reference"} if p.get("against") == "program" else p for p in pins]
+        return storage.convert(pins, tuple[Pin, ...], self.path)
 
 
 def _render(key: str, value: str | int | Sequence[Pin]) -> str:

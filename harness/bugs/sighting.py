@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness import storage
 from harness.errors import FileError
 from harness.values.build import Provenance
-from harness.values.finding import Difference, Kind, Pin, gravest
+from harness.values.fault import Difference, Kind, gravest
+from harness.values.finding import Pin
 from harness.values.run import Run
 
 
@@ -19,38 +21,49 @@ class Sighting(Struct, frozen=True):
     build: str
     differences: tuple[Difference, ...]
     unexplained: tuple[Pin, ...]
+    unexcused: tuple[Difference, ...] = ()
 
     @property
     def kind(self) -> Kind:
-        return gravest([difference.kind for difference in self.open_differences()])
+        return gravest(difference.kind for difference in self.open_differences())
 
-    def open_differences(self) -> list[Difference]:
+    def open_differences(self) -> Sequence[Difference]:
         """Those that no accepted record explains."""
         sources = {pin.against for pin in self.unexplained}
-        return [difference for difference in self.differences if difference.against in sources]
+        return self.unexcused or [d for d in self.differences if d.against in sources]
 
 
 class Sightings(Struct, frozen=True):
+    """The results of a run, and how to get them again."""
+
     results: tuple[Sighting, ...]
     builds: tuple[Provenance, ...]
     options: tuple[str, ...] = ()
+    subjects: dict[str, tuple[str, ...]] = {}
 
     @classmethod
     def of(cls, run: Run) -> "Sightings":
         results = (
-            Sighting(f.case.name, f.build, f.differences, f.unexplained) for f in run.findings
+            Sighting(f.case.name, f.build, f.differences, f.unexplained, f.unexcused)
+            for f in run.findings
         )
-        return cls(tuple(results), run.builds, run.options)
+        return cls(tuple(results), run.builds, run.rerun.options, run.rerun.subjects)
 
 
-def load_sightings(paths: Sequence[Path]) -> list[Sightings]:
-    """The results in `run --json` files, joined where they are of one engine."""
-    by_engine: dict[str, Sightings] = {}
-    for path in paths:
-        seen = storage.parse_json(storage.read_stored(path), Sightings, path)
-        if not seen.builds:
-            raise FileError(path, None, "is not the result of a run: it names no build")
-        earlier = by_engine.get(engine := seen.builds[0].engine_sha256, Sightings((), ()))
-        builds = tuple(dict.fromkeys(earlier.builds + seen.builds))
-        by_engine[engine] = Sightings(earlier.results + seen.results, builds, seen.options)
-    return list(by_engine.values())
+def load_sightings(path: Path) -> Sightings:
+    seen = storage.parse_json(storage.read_stored(path), Sightings, path)
+    if not seen.builds:
+        raise FileError(path, None, "is not the result of a run: it names no build")
+    return seen
+
+
+def by_engine(runs: Sequence[Sightings]) -> list[Sightings]:
+    """The same results, joined where they are of one engine and parted where they are not."""
+    engines: dict[str, Sightings] = {}
+    for seen in runs:
+        for made in seen.builds:
+            earlier = engines.get(made.engine, Sightings((), ()))
+            results = earlier.results + tuple(r for r in seen.results if r.build == made.build)
+            builds = tuple(dict.fromkeys((*earlier.builds, made)))
+            engines[made.engine] = replace(seen, results=results, builds=builds)
+    return list(engines.values())

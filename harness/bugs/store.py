@@ -14,7 +14,7 @@ from harness.bugs.record import Record, markdown
 from harness.check.verdict import Known
 from harness.errors import FileError, UsageError
 from harness.values.finding import Pin
-from harness.values.run import visible
+from harness.values.text import visible
 
 INDEX = "INDEX.md"  # README.md belongs to upstream's own tool
 
@@ -131,10 +131,14 @@ class Store:
 
     @staticmethod
     def _write(path: Path, text: str) -> None:
-        if not path.exists() or storage.decode(path.read_bytes(), "surrogateescape") != text:
+        if not path.exists() or storage.decode(path.read_bytes()) != text:
             storage.write_atomically(path, text)
 
 
 def merged(older: tuple[Pin, ...], newer: tuple[Pin, ...]) -> tuple[Pin, ...]:
-    by_place = {(pin.case, pin.build, pin.against): pin for pin in (*older, *newer)}
+    def place(pin: Pin) -> tuple[str, ...]:
+        objection = (pin.aspect, pin.mark) if pin.against == "oracle" else ()
+        return (pin.case, pin.build, pin.against, *objection)
+
+    by_place = {place(pin): pin for pin in (*older, *newer)}
     return tuple(by_place[place] for place in sorted(by_place))

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from harness import storage
 from harness.bugs.record import SEVERITIES, fenced, markdown
 from harness.bugs.sighting import Sighting, Sightings
-from harness.values.finding import KIND_WORDS, Difference, Kind, gravest
+from harness.values.fault import KIND_WORDS, Difference, Kind, gravest
 from harness.values.fit import termcode_in_words
-from harness.values.run import PROGRAM_COMMAND, command
+from harness.values.run import Rerun
+from harness.values.text import command
 
 _SHOWN_RESULTS = 40
 _BLOCK = re.compile(r"<!-- evidence (\w+) -->\n(.*?)<!-- end of evidence -->\n", re.DOTALL)
@@ -19,6 +20,8 @@ _SEVERITY: dict[Kind, str] = {
     "wrong_value": "high",
     "higher_optimum": "medium",
     "other_estimates": "medium",
+    "other_output": "medium",
+    "interface": "medium",
     "settings": "medium",
     "other_stop": "low",
     "uncertainty": "low",
@@ -30,6 +33,8 @@ _IMPACT: dict[Kind, str] = {
     "wrong_value": "The engine reports a number that does not belong to its own estimates.",
     "higher_optimum": "Published results will not be reproduced, though the new fit may be better.",
     "other_estimates": "The likelihood stands, but other reported numbers have moved.",
+    "other_output": "The fit stands, but what is made from it has changed.",
+    "interface": "Callers that read the result's fields must change.",
     "settings": "Callers that rely on the engine's defaults get another search.",
     "other_stop": "The search takes another path, or gives another reason for stopping.",
     "uncertainty": "Standard errors change, and so may the tests that rest on them.",
@@ -93,9 +98,11 @@ def _mark(text: str) -> str:
 def _block(results: Sequence[Sighting], seen: Sightings) -> str:
     ranks = list(KIND_WORDS)
     results = sorted(results, key=lambda result: ranks.index(result.kind))
+    case, build = results[0].case, results[0].build
+    rerun = Rerun(seen.options, seen.subjects)
     parts = ["From the workspace's folder, this reproduces it:"]
-    parts += [fenced([_reproduction(results[0], seen)]), "This looks for the cause:"]
-    parts += [fenced(_investigations(results[0], seen))]
+    parts += [fenced([rerun.command("run", case, build)]), "This looks for the cause:"]
+    parts += [fenced(_investigations(case, "sse2" if build in seen.subjects else build, seen))]
     rows = ["| Case | Build | Stop | Quantity | Expected | Observed |", "|---|---|---|---|---|---|"]
     for result in results[:_SHOWN_RESULTS]:
         pin = result.unexplained[0]
@@ -122,17 +129,10 @@ def _block(results: Sequence[Sighting], seen: Sightings) -> str:
     return f"<!-- evidence {_mark(text)} -->\n{text}<!-- end of evidence -->\n"
 
 
-def _reproduction(result: Sighting, seen: Sightings) -> str:
-    if result.unexplained[0].against == "program":
-        return PROGRAM_COMMAND
-    return command("run", result.case, "--build", result.build, *seen.options)
-
-
-def _investigations(result: Sighting, seen: Sightings) -> list[str]:
-    build = "sse2" if result.unexplained[0].against == "program" else result.build
+def _investigations(case: str, build: str, seen: Sightings) -> list[str]:
     other = "x87" if build == "sse2" else "sse2"
     return [
-        command("diagnose", result.case, "--build", build, *seen.options),
-        command("explain", result.case, "--between", build, other, *seen.options),
-        command("bisect", result.case, "--build", build, *seen.options),
+        command("diagnose", case, "--build", build, *seen.options),
+        command("explain", case, "--between", build, other, *seen.options),
+        command("bisect", case, "--build", build, *seen.options),
     ]

@@ -8,18 +8,17 @@ from typing import get_args
 from msgspec.structs import replace
 
 from harness.check.change import SAME_OPTIMUM
-from harness.check.measures import CODES, LOGLIK, MEASURES
+from harness.check.measures import CODES, LOGLIK, measures_of
 from harness.values.finding import Band
 from harness.values.fit import Fit, Request, Rounding
 
-NUDGES = 22
 MARGIN = 4
 WIDE_MARGIN = 2  # for a spread of whole units, which is more than noise in the last digits
 # Rounding up is left out: it hangs the engine on the x87.
 ROUNDINGS = tuple(mode for mode in get_args(Rounding) if mode not in ("nearest", "up"))
 
 
-def disturbed(request: Request, nudges: int = NUDGES) -> list[Request]:
+def disturbed(request: Request, nudges: int) -> list[Request]:
     """The request under directed rounding, and with the last bits of its data changed."""
     copies = [request.with_settings(rounding=mode) for mode in ROUNDINGS]
     distinct = sorted(set(request.model.data))
@@ -44,7 +43,7 @@ def measure_band(fit: Fit, refits: Sequence[Fit]) -> Band | None:
         and (refit.converged == fit.converged or max(LOGLIK.distances(fit, refit)) <= SAME_OPTIMUM)
     ]
     widths, moved = {}, []
-    for measure in MEASURES:
+    for measure in measures_of(fit):
         distances = (max(measure.distances(fit, refit)) for refit in alike)
         spread = max(filter(math.isfinite, distances), default=0)
         width = spread * (MARGIN if spread < 1 else WIDE_MARGIN)

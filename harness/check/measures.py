@@ -3,22 +3,24 @@
 import math
 from collections.abc import Callable, Sequence
 from operator import sub, truediv
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from harness.values.finding import Band
-from harness.values.fit import Fit
+from harness.values.fit import FIELDS, Fit
 
 _TINY = 1e-300
 
 
 class Measure(NamedTuple):
+    """A quantity of a fit, and how closely two fits must agree on it."""
+
     name: str
     tight: float  # on the baseline's platform, where only the engine can have changed
     rounding: float  # on another, unless the case has a wider band
     scales: Callable[[Fit, Sequence[float]], Sequence[float]]
 
-    def values(self, fit: Fit) -> Sequence[float]:
-        value = getattr(fit, self.name)
+    def values(self, fit: Fit) -> Sequence[Any]:
+        value = fit.outputs.get(self.name) if "." in self.name else getattr(fit, self.name)
         return () if value is None else value if isinstance(value, tuple) else (value,)
 
     def tolerance(self, band: Band | None) -> float:
@@ -31,6 +33,11 @@ class Measure(NamedTuple):
             return [0.0]
         if len(wanted) != len(found):
             return [math.inf]
+        if str in map(type, (*wanted, *found)):  # words, such as nan, must be the same
+            return [
+                0.0 if a == b else math.inf if str in (type(a), type(b)) else abs(b - a) / scale
+                for a, b, scale in zip(wanted, found, self.scales(expected, wanted), strict=True)
+            ]
         return list(map(truediv, map(abs, map(sub, found, wanted)), self.scales(expected, wanted)))
 
 
@@ -47,7 +54,8 @@ def _likelihood(_: Fit, values: Sequence[float]) -> Sequence[float]:
 
 
 def _largest(_: Fit, values: Sequence[float]) -> Sequence[float]:
-    return [max(map(abs, values), default=0) + _TINY] * len(values)
+    numbers = (abs(value) for value in values if not isinstance(value, str))
+    return [max(numbers, default=0) + _TINY] * len(values)
 
 
 def _correlation(fit: Fit, _: Sequence[float]) -> Sequence[float]:
@@ -73,6 +81,15 @@ MEASURES = (
 )
 CODES = ("termcode", "announced", "se_method", "ifault")  # equal, or among a band's choices
 SETTINGS_TOLERANCE = 1e-12
+
+
+def measures_of(*fits: Fit) -> list[Measure]:
+    """The usual ones, and one for each other output. A rounding can flip a printed digit."""
+    names = dict.fromkeys(name for fit in fits for name in fit.outputs if name != FIELDS)
+    return [
+        *MEASURES,
+        *(Measure(n, 1e-8, math.inf if "printed" in n else 1e-6, _largest) for n in names),
+    ]
 
 
 def settings_of(fit: Fit) -> dict[str, float]:

@@ -1,26 +1,25 @@
 """The verdict for one case on one build."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from harness.check import pins
-from harness.check import reference as history
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harness.check import pins, reference
 from harness.check.change import Change
-from harness.values.finding import (
-    Against,
-    Band,
-    Baseline,
-    Case,
-    Difference,
-    Finding,
-    Pin,
-    Review,
-    Verdict,
-    gravest,
-)
+from harness.check.pins import Observation
+from harness.values.fault import Against, Difference, Fault, gravest
+from harness.values.finding import Baseline, Case, Finding, Pin, Review
 from harness.values.fit import Fit
+from harness.values.outcome import Gap
 
 GAP_THAT_MATTERS = 1e-3  # between the engine's logL and the exact one
+OTHER_ERRORS = Gap(
+    "runs' standard errors were not compared", "they come from another Hessian", weight="stated"
+)
+UNSUPPORTED = Gap("case(s) were not fitted", "the engine lacks a feature", weight="stated")
 
 
 class Known(NamedTuple):
@@ -30,18 +29,27 @@ class Known(NamedTuple):
     pin: Pin
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True, kw_only=True):
+    """All that was measured about one case on one build."""
+
+    case: Case
+    build: str
     fit: Fit
-    bfgs_fit: Fit | None
-    baseline: Baseline | None
-    change: Change
     review: Review
+    arithmetic: str | None = None
+    engine_sha256: str = ""
+    bfgs_fit: Fit | None = None
+    baseline: Baseline | None = None
+    change: Change = Change()
+    needs_baseline: bool = True
 
 
-class Explanation(NamedTuple):
-    known: list[str]
-    gone: list[str]
-    unexplained: list[Pin]
+class _Group(NamedTuple):
+    """Differences that one pin excuses together."""
+
+    against: Against
+    fault: Fault
+    differences: Sequence[Difference]
 
 
 def same_input(case: Case, baseline: Baseline) -> bool:
@@ -51,84 +59,117 @@ def same_input(case: Case, baseline: Baseline) -> bool:
     return case.sha256 == baseline.input_sha256 or case.model.digest() == baseline.model_sha256
 
 
-def judge(case: Case, build: str, evidence: Evidence, known: Sequence[Known]) -> Finding:
-    fit, bfgs_fit, baseline, change, review = evidence
-    comparable = baseline is not None and same_input(case, baseline)
-    banded = change.band is not None and change.rounding_sized
-    if case.reference_is_stale:
-        note = "its reference was made from another input: restore the file, or unlist the run"
-        return Finding(case, build, "input_changed", fit, baseline, review, note=note)
-
-    found: dict[Against, Sequence[Difference]] = {
-        "reference": history.against_reference(
-            case, build, fit, bfgs_fit, change.band if banded else None
-        ),
-        "oracle": review.objections,
-    }
-    if comparable:
-        found = {"baseline": change.differences, **found}
-    if any(entry.pin.against == "exact" for entry in known):
-        found["exact"] = exact_gap(fit, review)
-    own_band = baseline.band if baseline and comparable else None
-    explanation = explain(case, build, fit, found, known, change.band, own_band)
-
-    verdict: Verdict = "known" if explanation.known else "agrees"
-    bugs, note = explanation.known, ""
-    if not comparable:
-        verdict = "input_changed" if baseline else "new"
-        note = "the input is not the baseline's" if baseline else "there is no baseline yet"
-    elif explanation.unexplained:
-        verdict, bugs = "regression", []
-        if change.rounding_sized and change.differences:
-            note = "no larger than rounding: reordered arithmetic in the engine would do this"
-    elif explanation.gone and not banded:
-        verdict, bugs, note = "fixed", explanation.gone, "the known difference has gone"
-    differences = tuple(difference for group in found.values() for difference in group)
-    return Finding(
-        case,
-        build,
-        verdict,
-        fit,
-        baseline,
-        review,
-        differences,
-        tuple(explanation.unexplained),
-        tuple(dict.fromkeys(bugs)),
-        banded and not change.differences,
-        note,
-    )
-
-
-def explain(
-    case: Case,
-    build: str,
-    fit: Fit,
-    found: dict[Against, Sequence[Difference]],
-    known: Sequence[Known],
-    band_in_force: Band | None = None,
-    own_band: Band | None = None,
-) -> Explanation:
-    """Each group of differences needs a pin of its own."""
-    explanation = Explanation([], [], [])
-    for against, differences in found.items():
-        candidates = [entry for entry in known if entry.pin.against == against]
-        matching = [entry for entry in candidates if pins.matches(entry.pin, case, fit)]
-        if not differences:
-            # A pinned fit that `accept` has made the baseline has not gone.
-            stays = matching if against == "baseline" else []
-            explanation.gone.extend(entry.bug for entry in candidates if entry not in stays)
+def judge(evidence: Evidence, known: Sequence[Known]) -> Finding:
+    """`known` may hold the pins of the build whose arithmetic a program has."""
+    case, fit, baseline, change = evidence.case, evidence.fit, evidence.baseline, evidence.change
+    comparable = baseline if baseline and same_input(case, baseline) else None
+    seen = Observation(case, evidence.build, evidence.engine_sha256, fit, comparable)
+    groups = list(_groups(evidence, known))
+    standing, unexcused = [], []
+    for group in groups:
+        excuses = [entry for entry in known if _is_of(entry.pin, group, seen)]
+        excuses = [entry for entry in excuses if pins.matches(entry.pin, seen)]
+        standing += excuses
+        unexcused += [] if excuses else [group]
+    gone = []
+    for entry in known:
+        pin = entry.pin
+        if pin.build != evidence.build or any(_is_of(pin, group, seen) for group in groups):
             continue
-        if against == "oracle":  # a record of one objection does not excuse another
-            kind = gravest([difference.kind for difference in differences])
-            matching = [entry for entry in matching if entry.pin.kind in (None, kind)]
-        explanation.known.extend(entry.bug for entry in matching)
-        if not matching:
-            band = band_in_force if against == "baseline" else own_band
-            explanation.unexplained.append(pins.make_pin(case, build, fit, differences, band))
-    return explanation
+        # A pinned fit that `accept` has made the baseline has not gone; without an answer,
+        # it does not agree either.
+        if not (pin.against == "baseline" and pins.matches(pin, seen)):
+            gone.append(entry)
+        elif fit.status != "ok":
+            standing.append(entry)
+
+    banded = change.band is not None and not change.differences
+    finding = Finding(
+        case=case,
+        build=evidence.build,
+        verdict="known" if standing else "agrees",
+        fit=fit,
+        baseline=baseline,
+        review=evidence.review,
+        differences=tuple(d for group in groups for d in group.differences),
+        unexcused=tuple(d for group in unexcused for d in group.differences),
+        unexplained=tuple(pins.make_pin(seen, group.against, group.fault) for group in unexcused),
+        bugs=_bugs(standing),
+        banded=banded,
+        gap=change.gap or _stated_gap(evidence),
+    )
+    if note := case.broken_reference:
+        stale = "input_changed" if case.reference else "missing"
+        return replace(finding, verdict=stale, note=note, unexcused=(), unexplained=())
+    if baseline and not comparable:
+        return replace(finding, verdict="input_changed", note="the input is not the baseline's")
+    if not baseline and evidence.needs_baseline:
+        return replace(finding, verdict="new", note="there is no baseline yet")
+    if unexcused:
+        rounding = change.rounding_sized and change.differences
+        note = "no larger than rounding: reordered arithmetic in the engine would do this"
+        return replace(finding, verdict="regression", bugs=(), note=note if rounding else "")
+    if baseline and baseline.reference_sha256 not in (
+        None,
+        case.reference and case.reference.sha256,
+    ):
+        return replace(finding, verdict="missing", note="the baseline's reference has gone")
+    if gone and not banded:
+        note = "the known difference has gone"
+        return replace(finding, verdict="fixed", bugs=_bugs(gone), note=note)
+    if change.gap and change.gap.weight != "stated":
+        return replace(finding, verdict="unavailable", note=change.gap.reason)
+    return finding
 
 
-def exact_gap(fit: Fit, review: Review) -> tuple[Difference, ...]:
+def _groups(evidence: Evidence, known: Sequence[Known]) -> Iterator[_Group]:
+    """One for each objection of the oracle, and one for each other source."""
+    case, fit, change = evidence.case, evidence.fit, evidence.change
+    band = None if change.differences else change.band
+    errors = _errors_for_reference(evidence)
+    pinned_exact = any(entry.pin.against == "exact" for entry in known)
+    sources: dict[Against, Sequence[Difference]] = {
+        "baseline": change.differences,
+        "reference": reference.against_reference(case, evidence.arithmetic, fit, errors, band),
+        "exact": shortcut_effect(fit, evidence.review) if pinned_exact else (),
+    }
+    for against, found in sources.items():
+        if found:
+            kind = gravest(difference.kind for difference in found)
+            yield _Group(against, next(d.fault for d in found if d.kind == kind), found)
+    objections = defaultdict(list)
+    for objection in evidence.review.objections:
+        if objection.quantity == "status" and not objection.mark:
+            objection = replace(objection, mark=fit.ending or fit.status)
+        objections[objection.fault].append(objection)
+    yield from (_Group("oracle", fault, found) for fault, found in objections.items())
+
+
+def _is_of(pin: Pin, group: _Group, seen: Observation) -> bool:
+    if pin.against != group.against:
+        return False
+    return pin.against != "oracle" or pins.describes(pin, group.fault, seen)
+
+
+def _errors_for_reference(evidence: Evidence) -> Sequence[float] | None:
+    if evidence.bfgs_fit:
+        return evidence.bfgs_fit.std_errors
+    past = evidence.case.reference
+    return reference.comparable_errors(past.report, evidence.fit) if past else None
+
+
+def _stated_gap(evidence: Evidence) -> Gap | None:
+    if evidence.fit.status == "unsupported":
+        return UNSUPPORTED
+    wanted = reference.wants_bfgs_fit(evidence.case, evidence.arithmetic)
+    return OTHER_ERRORS if wanted and _errors_for_reference(evidence) is None else None
+
+
+def _bugs(entries: Sequence[Known]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(entry.bug for entry in entries))
+
+
+def shortcut_effect(fit: Fit, review: Review) -> tuple[Difference, ...]:
     """Where the engine's shortcuts matter. Judged only where a record pins it."""
     returned = fit.placeholder_loglik if fit.status == "nothing_free" else fit.loglik
     exact = review.exact_loglik

@@ -2,12 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness.cli import options as o
-from harness.errors import FAILED, PASSED, UsageError
+from harness.cli.dispatch import command
+from harness.errors import UsageError
+
+if TYPE_CHECKING:
+    from harness.report.reply import Reply
+    from harness.suite.session import Session
 
 app = typer.Typer()
 
@@ -19,17 +24,15 @@ def _parse_shard(text: str) -> tuple[int, int]:
     return int(parts[1]), int(parts[2])
 
 
-@app.command()
+@command(app)
 def run(
+    session: "Session",
     cases: o.Cases = None,
     build: o.Builds = None,
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
+    binary: o.Binary = None,
+    made_by: o.MadeBy = None,
     strict: o.Strict = None,
     no_file: o.NoFile = False,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = o.TIMEOUT,
     junit: Annotated[Path | None, o.option("--junit", "Write JUnit XML.", metavar="FILE")] = None,
     html: o.Html = None,
     results: Annotated[
@@ -40,108 +43,52 @@ def run(
         bool, o.option("--record", "Add this run to the history for `drift`.")
     ] = False,
     verbose: Annotated[bool, o.option("--verbose -v", "Show every row.")] = False,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Fit the bank on each build, and compare with baselines, history and the oracle."""
-    from msgspec.structs import replace
-
-    from harness import storage
-    from harness.report import console, documents, findings, github, terminal
+    from harness.commands.run import Reports, run_bank
     from harness.suite.session import is_strict
-    from harness.suite.suite import Suite, file_run
+    from harness.suite.suite import Suite
 
-    with o.open_session(workspace, engine, backend, jobs, timeout) as session:
-        if record:
-            session.workspace.require_writable()
-        suite = Suite(session, build, cases or (), _parse_shard(shard))
-        outcome = suite.run(strict=is_strict(strict))
-        outcome = replace(outcome, options=o.rerun_options(workspace, engine, backend))
-        if not no_file:
-            outcome = file_run(session, outcome)
-        github.report_to_github(outcome)
-        if not json:
-            terminal.show_run(outcome, verbose)
-        if record:
-            from harness.commands.drift.recording import record_run
-
-            record_run(suite, outcome)
-        if html:
-            from harness.report.pages import run_page
-
-            storage.write_atomically(html, run_page(suite, outcome))
-    if results:
-        storage.write_atomically(results, console.json_text(documents.run_document(outcome)))
-    if junit:
-        from harness.report.junit import write_junit
-
-        write_junit(outcome, junit)
-    if json:
-        console.warn("\n".join(findings.conclusion(outcome)))
-        o.JsonOutput.emit(documents.run_document(outcome))
-    raise typer.Exit(outcome.exit_code)
+    suite = Suite(
+        session, session.recipes(build, binary, made_by), cases or (), _parse_shard(shard)
+    )
+    reports = Reports(results, junit, html)
+    return run_bank(
+        suite, reports, strict=is_strict(strict), file=not no_file, record=record, verbose=verbose
+    )
 
 
-@app.command()
+@command(app)
 def fit(
+    session: "Session",
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help=".inp or .pre files, or cases.")
     ],
     build: o.Builds = None,
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = o.TIMEOUT,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Fit files, builds side by side. Exits 1 unless each converged or has nothing free."""
-    from harness.commands.fit import fit_cases
-    from harness.report import documents, terminal
+    from harness.commands.fit import fit_files
 
-    with o.open_session(workspace, engine, backend, jobs, timeout) as session:
-        results = fit_cases(session, [session.case(file) for file in files], build)
-    if json:
-        o.JsonOutput.emit(documents.fits_document(results))
-    else:
-        terminal.show_fits(results)
-    raise typer.Exit(PASSED if all(result.sound for result in results) else FAILED)
+    return fit_files(session, files, build)
 
 
-@app.command()
+@command(app)
 def accept(
+    session: "Session",
     cases: o.Cases = None,
+    # No variable stands for it, or one left in the shell would turn a preview into a change.
     reason: Annotated[
-        str | None, o.option("--reason", "Why the change is right. Without it, only show it.")
+        str | None, typer.Option(help="Why the change is right. Without it, only show it.")
     ] = None,
     build: o.Builds = None,
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
+    binary: o.Binary = None,
+    made_by: o.MadeBy = None,
     strict: o.Strict = None,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = o.TIMEOUT,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Make today's fits the baselines. References are never altered."""
-    from harness.commands.accept import carry_out, plan_acceptance
-    from harness.errors import INCOMPLETE
-    from harness.report import console, documents, findings, terminal
+    from harness.commands.accept import accept
     from harness.suite.session import is_strict
     from harness.suite.suite import Suite
 
-    with o.open_session(workspace, engine, backend, jobs, timeout) as session:
-        suite = Suite(session, build, cases or ())
-        plan = plan_acceptance(suite, is_strict(strict))
-        if not json:
-            terminal.show_plan(plan)
-        carry_out(suite, plan, reason)
-    if json:
-        backend_used = plan.run.builds[0].backend
-        o.JsonOutput.emit(
-            {"accepted": [documents.finding_result(f, backend_used) for f in plan.changes]}
-        )
-    else:
-        console.say(f"{len(plan.changes)} baseline(s) changed.")
-    if plan.run.not_compared:
-        console.warn(findings.conclusion(plan.run)[-1])
-        raise typer.Exit(INCOMPLETE if plan.run.strict else PASSED)
+    suite = Suite(session, session.recipes(build, binary, made_by), cases or ())
+    return accept(suite, reason, is_strict(strict))

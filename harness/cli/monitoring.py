@@ -1,18 +1,23 @@
 """drift and calibrate."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness.cli import options as o
-from harness.errors import FAILED, PASSED, UsageError
+from harness.cli.dispatch import command
+from harness.errors import UsageError
+
+if TYPE_CHECKING:
+    from harness.bank.workspace import Workspace
+    from harness.report.reply import Reply
 
 app = typer.Typer()
 
 
-@app.command()
+@command(app)
 def drift(
+    workspace: "Workspace",
     file: Annotated[
         str | None,
         typer.Argument(
@@ -43,67 +48,46 @@ def drift(
     ] = None,
     html: o.Html = None,
     no_file: o.NoFile = False,
-    workspace: o.WorkspaceFolder = None,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Watch the recorded runs, or any series, for slow drift. Exits 1 on an alarm."""
     from harness import storage
-    from harness.bank.workspace import find_workspace
-    from harness.commands.drift import layout as report
-    from harness.commands.drift import series
-    from harness.commands.drift import watches as watching
+    from harness.commands.drift import layout, series, watches
     from harness.commands.drift.recording import record_reset
-    from harness.report import console
+    from harness.report.reply import telling
 
     filed: list[str] = []
     if file or any(value is not None for value in (mean, k, h, column, baseline, sigma, shift)):
         if reset:
             raise UsageError("--reset is for the history; give a series another --mean instead")
-        o.protect_input(Path(file) if file and file != "-" else None, html)
         design = series.Design(mean, k, h, baseline, sigma, shift, false_alarm_rate)
         result = series.watch_file(file or "-", column, design)
     elif reset:
-        builds = record_reset(find_workspace(workspace), build, reason)
-        if json:
-            o.JsonOutput.emit({"reset": builds, "alarm_at": None})
-        else:
-            console.say(f"Reset {', '.join(builds)}. The next recorded run is the new baseline.")
-        return
+        builds = record_reset(workspace, build, reason)
+        told = f"Reset {', '.join(builds)}. The next recorded run is the new baseline."
+        return telling({"reset": builds, "alarm_at": None}, [told])
     else:
-        found = find_workspace(workspace)
-        result = watching.watch_history(found, build)
-        filed = [] if no_file else watching.file_alarms(found, result)
+        result = watches.watch_history(workspace, build)
+        filed = [] if no_file else watches.file_alarms(workspace, result)
     if html:
-        from harness.report.pages import drift_page
-
-        storage.write_atomically(html, drift_page(result))
-    if json:
-        o.JsonOutput.emit(report.drift_document(result, filed))
-    else:
-        report.show_drift(result, filed)
-    raise typer.Exit(FAILED if result.alarms else PASSED)
+        storage.write_atomically(html, layout.drift_page(result))
+    return layout.drift_reply(result, filed)
 
 
-@app.command()
+@command(app)
 def calibrate(
     traces: Annotated[int, o.option("--traces", "In each family.", min=1, max=10_000)] = 1000,
     seed: o.Seed = 0,
     html: o.Html = None,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Simulate the stopping rules: false stops against delay. --html plots them."""
     from harness import storage
     from harness.commands.calibrate import calibrate
-    from harness.commands.drift import layout as report
-    from harness.report import console
+    from harness.commands.calibrate_report import calibration_page, show_calibration
+    from harness.report.console import TerminalProgress
+    from harness.report.reply import Reply
 
-    points = list(calibrate(traces, seed, console.TerminalProgress()))
+    points = list(calibrate(traces, seed, TerminalProgress()))
     if html:
-        from harness.report.pages import calibration_page
-
         storage.write_atomically(html, calibration_page(points, traces))
-    if json:
-        o.JsonOutput.emit({"traces": traces, "seed": seed, "points": points})
-    else:
-        console.say(report.calibration_method(traces))
-        console.table(report.POINT_HEADER, report.point_rows(points))
+    document = {"traces": traces, "seed": seed, "points": points}
+    return Reply(lambda: document, lambda: show_calibration(points, traces))

@@ -1,24 +1,12 @@
 """The options that commands share, each with its FUE_HARNESS_* variable."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from harness.errors import UsageError
-
-if TYPE_CHECKING:
-    from harness.suite.session import Session
-
-
-class BackendName(StrEnum):
-    auto = "auto"
-    docker = "docker"
-    host = "host"
 
 
 class JsonOutput:
@@ -30,13 +18,6 @@ class JsonOutput:
     def expect(cls, wanted: bool) -> bool:
         cls.pending = wanted
         return wanted
-
-    @classmethod
-    def emit(cls, document: dict[str, object]) -> None:
-        from harness.report.console import print_json
-
-        cls.pending = False
-        print_json(document)
 
 
 def option(names: str, help: str, variable: str = "", **settings: Any) -> Any:
@@ -69,9 +50,11 @@ Engine = Annotated[
         "--engine", "The engine to test. [default: the pinned one]", metavar="VERSION|SDIST|DIR"
     ),
 ]
-Backend = Annotated[BackendName, option("--backend", "Where to compile and run.")]
+Backend = Annotated[
+    Literal["auto", "docker", "host"], option("--backend", "Where to compile and run.")
+]
 WorkspaceFolder = Annotated[
-    Path | None, option("--workspace", "[default: the nearest one upwards]", metavar="DIR")
+    str | None, option("--workspace", "[default: the nearest one upwards]", metavar="DIR")
 ]
 Json = Annotated[bool, option("--json", "Print one JSON document.", callback=JsonOutput.expect)]
 Jobs = Annotated[
@@ -85,37 +68,21 @@ Strict = Annotated[
 Html = Annotated[Path | None, option("--html", "Write a self-contained page.", metavar="FILE")]
 NoFile = Annotated[bool, option("--no-file", "Do not file regressions in bugs/.")]
 Seed = Annotated[int, option("--seed", "Of the random draws.", min=0, max=2**32)]
-
-AUTO = BackendName.auto
-TIMEOUT = 60.0
-
-
-@contextmanager
-def open_session(
-    workspace: Path | None,
-    engine: str | None,
-    backend: BackendName,
-    jobs: int | None = None,
-    timeout: float = TIMEOUT,
-) -> Iterator["Session"]:
-    from harness.bank.workspace import RECIPES, find_workspace
-    from harness.report.console import TerminalProgress
-    from harness.subjects.lab import Lab
-    from harness.suite.session import Session
-
-    found = find_workspace(workspace)
-    with Lab(RECIPES, backend.value, jobs, timeout, TerminalProgress()) as lab:
-        yield Session(found, lab, engine)
+Binary = Annotated[str | None, option("--binary", "A ready-made program.", metavar="PROGRAM")]
+MadeBy = Annotated[
+    str | None, option("--made-by", "The build whose arithmetic the program has.", metavar="BUILD")
+]
 
 
-def protect_input(source: Path | None, *outputs: Path | None) -> None:
-    for output in outputs:
-        if source and output and output.exists() and output.samefile(source):
+def discard_reports(given: dict[str, Any]) -> None:
+    """Remove the reports that a command is to write, but never a file that it is to read."""
+    named = [given.get("case"), given.get("file"), *(given.get("cases") or ())]
+    inputs = [Path(name) for name in named if name and Path(name).is_file()]
+    for key in ("write", "results", "junit", "html"):
+        if not (isinstance(output := given.get(key), Path) and output.is_file()):
+            continue
+        if any(map(output.samefile, inputs)) or (key != "write" and output.suffix == ".inp"):
             raise UsageError(f"{output} is the input, and is not overwritten", "Name another file.")
-
-
-def rerun_options(
-    workspace: Path | None, engine: str | None, backend: BackendName
-) -> tuple[str, ...]:
-    given = {"--engine": engine, "--workspace": workspace, "--backend": backend != AUTO and backend}
-    return tuple(word for name, value in given.items() if value for word in (name, str(value)))
+        # /dev/stdout leads to whatever file the shell has opened.
+        if key != "write" and not output.absolute().is_relative_to("/dev"):
+            output.resolve().unlink()

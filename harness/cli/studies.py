@@ -1,154 +1,94 @@
 """diagnose, explain, bisect, compare and strength."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness.cli import options as o
-from harness.errors import UsageError
+from harness.cli.dispatch import command
+
+if TYPE_CHECKING:
+    from harness.report.reply import Reply
+    from harness.suite.session import Session
 
 app = typer.Typer()
 
 
-@app.command()
+@command(app)
 def diagnose(
+    session: "Session",
     case: o.OneCase,
     build: o.OneBuild = "sse2",
     write: Annotated[
         Path | None, o.option("--write", "Save the mended .inp.", metavar="FILE")
     ] = None,
     html: o.Html = None,
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = o.TIMEOUT,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Find out why a fit stopped: its seeds, its scale or its model."""
-    from harness import storage
-    from harness.commands.diagnose import layout as diagnosis
-    from harness.commands.diagnose.diagnosis import diagnose
-    from harness.formats.inp_writer import write_inp
-    from harness.report import console
+    from harness.commands.diagnose.command import diagnose_case
 
-    with o.open_session(workspace, engine, backend, jobs, timeout) as session:
-        chosen = session.case(case)
-        o.protect_input(chosen.path, write, html)
-        result = diagnose(session, chosen, build)
-    if write and result.best:
-        storage.write_atomically(write, write_inp(result.best.request.model, result.best.change))
-    if html:
-        from harness.report.pages import diagnosis_page
-
-        storage.write_atomically(html, diagnosis_page(result))
-    if json:
-        o.JsonOutput.emit(diagnosis.diagnosis_document(result))
-    else:
-        diagnosis.show_diagnosis(result)
-    if write:
-        console.warn(
-            f"Saved {write}" if result.best else f"{write} was not written: no refit is better."
-        )
+    chosen = session.case(case)
+    if write and chosen.path:
+        o.discard_reports({"case": chosen.path, "write": write})
+    return diagnose_case(session, chosen, build, write, html)
 
 
-@app.command()
+@command(app)
 def explain(
+    session: "Session",
     case: o.OneCase,
     between: Annotated[
         tuple[str, str], o.option("--between", "The two builds.", metavar="BUILD BUILD")
     ] = ("sse2", "x87"),
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
-    timeout: o.Timeout = o.TIMEOUT,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Find which difference between two builds changes a result."""
-    from harness.commands.explain import explain
-    from harness.report import studies
+    from harness.commands.explain import explain, explanation_document, show_explanation
+    from harness.report.reply import Reply
 
-    with o.open_session(workspace, engine, backend, timeout=timeout) as session:
-        result = explain(session, session.case(case), between)
-    if json:
-        o.JsonOutput.emit(studies.explanation_document(result))
-    else:
-        studies.show_explanation(result)
+    result = explain(session, session.case(case), between)
+    return Reply(lambda: explanation_document(result), lambda: show_explanation(result))
 
 
-@app.command()
-def bisect(
-    case: o.OneCase,
-    build: o.OneBuild = "sse2",
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
-    timeout: o.Timeout = o.TIMEOUT,
-    json: o.Json = False,
-) -> None:
+@command(app)
+def bisect(session: "Session", case: o.OneCase, build: o.OneBuild = "sse2") -> "Reply":
     """Find the releases that changed a result. --engine names the last one to try."""
-    from harness.commands.bisect.releases import bisect
-    from harness.report import studies
+    from harness.commands.bisect.releases import bisect, bisection_document, show_bisection
+    from harness.report.reply import Reply
 
-    with o.open_session(workspace, engine, backend, timeout=timeout) as session:
-        result = bisect(session, session.case(case), build)
-    if json:
-        o.JsonOutput.emit(studies.bisection_document(result))
-    else:
-        studies.show_bisection(result)
+    result = bisect(session, session.case(case), build)
+    return Reply(lambda: bisection_document(result), lambda: show_bisection(result))
 
 
-@app.command()
+@command(app)
 def compare(
+    session: "Session",
     builds: Annotated[tuple[str, str], typer.Argument(metavar="BUILD BUILD")],
     cases: o.Cases = None,
     starts: Annotated[int, o.option("--starts", "Starts for each case.", min=1, max=1000)] = 6,
     seed: o.Seed = 0,
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = o.TIMEOUT,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Set two builds side by side, over the bank and many seeded starts."""
-    from msgspec.structs import asdict
-
     from harness.commands.compare import compare
-    from harness.report.studies import show_comparison
 
-    if builds[0] == builds[1]:
-        raise UsageError("compare needs two different builds")
-    with o.open_session(workspace, engine, backend, jobs, timeout) as session:
-        result = compare(session, builds, cases or (), starts, seed)
-    if json:
-        o.JsonOutput.emit(asdict(result))
-    else:
-        show_comparison(result)
+    return compare(session, builds, cases or (), starts, seed)
 
 
-@app.command()
+@command(app)
 def strength(
+    session: "Session",
     mutants: Annotated[int, o.option("--mutants", "Faults to plant.", min=0)] = 200,
     seed: o.Seed = 0,
     build: o.Builds = None,
-    engine: o.Engine = None,
-    backend: o.Backend = o.AUTO,
-    workspace: o.WorkspaceFolder = None,
     strict: o.Strict = None,
-    jobs: o.Jobs = None,
-    json: o.Json = False,
-) -> None:
+) -> "Reply":
     """Measure the bank: the engine's lines it reaches, and the planted faults it catches."""
     from harness.commands.strength.layout import show_strength, strength_document
     from harness.commands.strength.trial import measure_strength
+    from harness.report.reply import Reply
     from harness.suite.session import is_strict
     from harness.suite.suite import Suite
 
-    with o.open_session(workspace, engine, backend, jobs) as session:
-        result = measure_strength(Suite(session, build), mutants, seed, is_strict(strict))
-    if json:
-        o.JsonOutput.emit(strength_document(result))
-    else:
-        show_strength(result)
+    suite = Suite(session, session.workspace.builds(build))
+    result = measure_strength(suite, mutants, seed, is_strict(strict))
+    return Reply(lambda: strength_document(result), lambda: show_strength(result), result.outcome)

@@ -12,6 +12,7 @@ from harness.bank.references import Listed, Manifest, PinnedRun, figures, listed
 from harness.bank.workspace import FOLDERS, SHIPPED, Workspace, is_workspace
 from harness.errors import FileError, UsageError
 from harness.formats.out import read_out
+from harness.report.reply import Reply, telling
 from harness.values.finding import Case
 
 _ADOPTED = "adopted.yaml"
@@ -24,6 +25,8 @@ _GIT_FILES = {
 
 
 class Adoption(NamedTuple):
+    """What `add` did with one file."""
+
     file: Path
     outcome: str  # added, present, skipped or refused
     detail: str
@@ -47,7 +50,7 @@ def init_workspace(folder: Path, with_bank: bool) -> None:
             storage.write_atomically(folder / name, content)
 
 
-def add_files(workspace: Workspace, paths: Sequence[Path], build: str | None) -> list[Adoption]:
+def add_files(workspace: Workspace, paths: Sequence[Path], build: str | None) -> Reply:
     """`build` names the arithmetic that the reports beside the files were made with."""
     workspace.require_writable()
     if build:
@@ -59,7 +62,19 @@ def add_files(workspace: Workspace, paths: Sequence[Path], build: str | None) ->
         adopter = _Adopter(workspace, build)
         adoptions = [adopter.plan(file, place) for file, place in list(_candidates(paths))]
         adopter.write()
-    return adoptions
+    outcomes = [adoption.outcome for adoption in adoptions]
+    lines = [
+        f"{outcome:<8} {detail if detail.startswith(str(file)) else f'{file}: {detail}'}"
+        for file, outcome, detail in adoptions
+    ]
+    step = " Next: fue-harness accept --reason TEXT" if "added" in outcomes else ""
+    lines.append(f"{outcomes.count('added')} case(s) added.{step}")
+    reply = telling({"files": [adoption._asdict() for adoption in adoptions]}, lines)
+    if "refused" in outcomes or not {"added", "present"} & set(outcomes):
+        return reply._replace(
+            error=UsageError(f"{outcomes.count('refused') or 'all'} file(s) were not taken")
+        )
+    return reply
 
 
 def _candidates(paths: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
@@ -79,6 +94,8 @@ def _candidates(paths: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
 
 
 class _Adopter:
+    """Plans every copy before it writes any."""
+
     def __init__(self, workspace: Workspace, build: str | None) -> None:
         self._workspace = workspace
         self._build = build

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from harness.monitor import blocks, per_step
 from harness.monitor.streaming import DEFAULT_H
-from harness.subjects.lab import Progress
+from harness.subjects.subject import Progress
 
 Array = NDArray[Any]
 

@@ -1,16 +1,21 @@
-"""Close a record, once a run shows that its difference has gone."""
+"""`bugs close`: mark a record fixed, once a run shows that its fault has gone."""
+
+from collections.abc import Sequence
+
+from packaging.version import Version
 
 from harness.bugs.record import Record
 from harness.bugs.store import Store, merged
-from harness.check.pins import matches
+from harness.check.pins import Observation, describes, matches
 from harness.errors import EvidenceError, RefusedError, UsageError
-from harness.suite.session import Session
+from harness.subjects.program import Program
+from harness.suite.session import Recipe, Session
 from harness.suite.suite import Suite
 from harness.values.finding import Finding, Pin
-from harness.values.run import visible
+from harness.values.text import visible
 
 
-def close_record(session: Session, name: str) -> Record:
+def close_record(session: Session, name: str, programs: Sequence[Program]) -> Record:
     session.workspace.require_writable()
     store = Store(session.workspace)
     record = store.find(name)
@@ -20,7 +25,7 @@ def close_record(session: Session, name: str) -> Record:
     if record.get("drift"):
         _require_calm(session, record)
     else:
-        _require_gone(session, record, pins)
+        _require_gone(session, record, pins, programs)
     with store.editing():
         latest = store.find(name)
         if (latest.pins, latest.observed, latest.get("drift")) != (
@@ -30,9 +35,8 @@ def close_record(session: Session, name: str) -> Record:
         ):
             raise EvidenceError(f"another run updated {record.id} meanwhile", "Try again.")
         # `observed` lets the record recognise its own return.
-        closed = latest.updated(
-            status="fixed", fixed_in=session.source.label, pins=(), observed=pins
-        )
+        mended = programs[0].name if programs else session.source.label
+        closed = latest.updated(status="fixed", fixed_in=mended, pins=(), observed=pins)
         store.save(closed)
     return closed
 
@@ -48,14 +52,24 @@ def _require_calm(session: Session, record: Record) -> None:
         )
 
 
-def _require_gone(session: Session, record: Record, pins: tuple[Pin, ...]) -> None:
-    if not pins or any(pin.against == "program" for pin in pins):
+def _require_gone(
+    session: Session, record: Record, pins: Sequence[Pin], programs: Sequence[Program]
+) -> None:
+    if not pins:
         raise UsageError(
             f"{record.id} pins nothing that a run could check",
             "When it is mended, set `status: fixed` and `fixed_in` in the file.",
         )
-    suite = Suite(session, sorted({pin.build for pin in pins}), sorted({pin.case for pin in pins}))
-    findings = {(f.case.name, f.build): f for f in suite.run().findings}
+    recipes: dict[str, Recipe] = {program.name: program for program in programs}
+    for name in sorted({pin.build for pin in pins} - recipes.keys()):
+        if ":" in name:
+            raise UsageError(f"{record.id} is of {name}", "Name the mended one with --binary.")
+        _require_later_engine(session, record)
+        recipes[name] = session.workspace.build(name)
+    suite = Suite(
+        session, list(recipes.values()), sorted({pin.case for pin in pins}), added=recipes
+    )
+    findings = {(f.case.name, f.build): f for f in suite.run(thorough=True).findings}
     if remaining := [pin for pin in pins if _remains(pin, findings[pin.case, pin.build])]:
         places = list(dict.fromkeys(f"  {visible(pin.case)} on {pin.build}" for pin in remaining))
         raise RefusedError(
@@ -64,12 +78,26 @@ def _require_gone(session: Session, record: Record, pins: tuple[Pin, ...]) -> No
         )
 
 
+def _require_later_engine(session: Session, record: Record) -> None:
+    """The pinned release shows nothing about a fault that it never had."""
+    seen, releases = record.get("seen_in") or record.get("found_in"), session.workspace.releases()
+    earlier = seen in releases.releases and Version(seen) <= Version(releases.pinned)
+    if not (session.engine_choice or earlier):
+        raise RefusedError(
+            f"{record.id} was seen in {seen}, and {releases.pinned} may never have had it",
+            "Name the mended engine with --engine.",
+        )
+
+
 def _remains(pin: Pin, finding: Finding) -> bool:
-    if not finding.fit or finding.verdict == "input_changed":
+    if not finding.fit or finding.verdict in ("input_changed", "missing", "new", "unavailable"):
         raise EvidenceError(f"{finding.case.name} cannot be checked: {finding.note}")
     if any(other.against == pin.against for other in finding.unexplained):
         return True
     # A difference that a baseline has taken in is still there.
-    still_pinned = matches(pin, finding.case, finding.fit)
-    differs = any(difference.against == pin.against for difference in finding.differences)
-    return still_pinned and (differs or pin.against in ("baseline", "exact"))
+    seen = Observation(finding.case, finding.build, pin.engine, finding.fit, finding.baseline)
+    differs = any(
+        d.against == pin.against and (pin.against != "oracle" or describes(pin, d.fault, seen))
+        for d in finding.differences
+    )
+    return matches(pin, seen) and (differs or pin.against in ("baseline", "exact"))

@@ -3,19 +3,26 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from harness.bank.cases import Bank
 from harness.check.optima import REAL_GAIN
-from harness.errors import EvidenceError
+from harness.errors import EvidenceError, UsageError
+from harness.report.console import say, table
+from harness.report.reply import Reply
 from harness.search.seeds import drawn
-from harness.subjects.lab import Engine, Lab
-from harness.suite.session import Session
+from harness.subjects.subject import Subject
+from harness.suite.session import Session, is_strict
+from harness.suite.suite import absent
 from harness.values.finding import Case
 from harness.values.fit import Fit, Request
+from harness.values.outcome import Gap, Outcome
+from harness.values.run import Run
 
 
 class Tally(Struct, frozen=True):
+    """How one build fared."""
+
     build: str
     fits: int
     reached: int  # the best optimum that any start found on either build
@@ -26,6 +33,8 @@ class Tally(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True):
+    """Two tallies over the same starts."""
+
     cases: int
     starts: int
     seed: int
@@ -35,15 +44,20 @@ class Comparison(Struct, frozen=True):
 
 def compare(
     session: Session, names: Sequence[str], choices: Sequence[str], starts: int, seed: int
-) -> Comparison:
+) -> Reply:
     """The first start of each case is the file's own."""
-    bank, lab = Bank(session.workspace), session.lab
+    if names[0] == names[1]:
+        raise UsageError("compare needs two different builds")
+    bank, subjects = Bank(session.workspace), session.subjects(names)
     loaded = [bank.load(name) for name in bank.select(choices)]
-    if not (cases := [case for case in loaded if case.model and case.model.seeds()]):
-        raise EvidenceError("no case was selected that has an input and a free parameter")
-    engines = session.engines([session.workspace.build(name) for name in names])
+    cases = [case for case in loaded if case.model and case.model.seeds()]
+    if not (cases := [c for c in cases if all(s.supports(c.request()) for s in subjects)]):
+        raise EvidenceError("no case was selected that both can fit, with a free parameter")
     requests = [_start(case, number, seed) for case in cases for number in range(starts)]
-    columns = [lab.fit(engine, requests) for engine in engines]
+    # Standard errors are not compared, and the search's own cost nothing.
+    quick = [request.with_settings(hessian="bfgs") for request in requests]
+    requests = quick if all(subject.supports(quick[0]) for subject in subjects) else requests
+    columns = [subject.fit(requests) for subject in subjects]
     rows = [range(index * starts, (index + 1) * starts) for index in range(len(cases))]
     best = [max(_loglik(fits[i]) for fits in columns for i in row) for row in rows]
     reached = [
@@ -64,7 +78,7 @@ def compare(
                 build=names[side],
                 fits=len(fits),
                 reached=sum(own),
-                false_convergences=_false_convergences(lab, engines, doubtful),
+                false_convergences=_false_convergences(subjects, doubtful),
                 stopped_at_optimum=sum(
                     g and not f.converged for f, g in zip(fits, own, strict=True)
                 ),
@@ -72,23 +86,32 @@ def compare(
                 won=tuple(case.name for case, mine, theirs in leads if mine > theirs),
             )
         )
-    absent = tuple(case.name for case in loaded if not case.model)
-    return Comparison(len(cases), starts, seed, tuple(tallies), absent)
+    lacking = tuple(case.name for case in loaded if not case.model)
+    result = Comparison(len(cases), starts, seed, tuple(tallies), lacking)
+    gaps = list(
+        Run(findings=tuple(absent(c, "", bool(choices)) for c in loaded if c.gap)).outcome.gaps
+    )
+    for name, fits in zip(names, columns, strict=True):
+        if not any(fit.status == "ok" for fit in fits):
+            gaps.append(
+                Gap(f"nothing was compared on {name}", f"each fit is like: {fits[0].in_words()}")
+            )
+    outcome = Outcome(compared=len(cases), gaps=tuple(gaps), strict=is_strict(None))
+    return Reply(lambda: asdict(result), lambda: _show(result), outcome)
 
 
 def _start(case: Case, number: int, seed: int) -> Request:
-    # Standard errors are not compared, and the search's own cost nothing.
-    own = case.request().with_settings(hessian="bfgs")
-    return replace(own, model=drawn(own.model, seed * 10**6 + number)) if number else own
+    own = case.request()
+    return Request(drawn(own.model, seed * 10**6 + number), own.settings) if number else own
 
 
 def _false_convergences(
-    lab: Lab, engines: Sequence[Engine], doubtful: Sequence[tuple[Request, Fit]]
+    subjects: Sequence[Subject], doubtful: Sequence[tuple[Request, Fit]]
 ) -> int:
     """A lower local maximum is no false convergence, so both builds try to leave each point."""
     claims = [(request, fit) for request, fit in doubtful if fit.converged]
-    restarts = [replace(r, model=r.model.seeded(fit.estimates)) for r, fit in claims]
-    refits = zip(*(lab.fit(engine, restarts) for engine in engines), strict=True)
+    restarts = [Request(r.model.seeded(fit.estimates), r.settings) for r, fit in claims]
+    refits = zip(*(subject.fit(restarts) for subject in subjects), strict=True)
     left = sum(
         max(map(_loglik, pair)) > _loglik(fit) + REAL_GAIN
         for (_, fit), pair in zip(claims, refits, strict=True)
@@ -98,3 +121,20 @@ def _false_convergences(
 
 def _loglik(fit: Fit) -> float:
     return -float("inf") if fit.loglik is None else fit.loglik
+
+
+def _show(result: Comparison) -> None:
+    say(f"{result.cases} cases, {result.starts} starts each (seed {result.seed})", "bold")
+    tallies = result.tallies
+    rows: list[list[object]] = [
+        ["reached the best optimum", *(f"{t.reached} of {t.fits}" for t in tallies)],
+        ["  without termcode 1", *(t.stopped_at_optimum for t in tallies)],
+        ["false convergences", *(t.false_convergences for t in tallies)],
+        ["iterations, where both reached it", *(t.iterations for t in tallies)],
+        ["cases won", *(len(t.won) for t in tallies)],
+        ["cases lost", *(len(t.won) for t in reversed(tallies))],
+    ]
+    table(["", *(tally.build for tally in tallies)], rows)
+    for tally in tallies:
+        for case in tally.won:
+            say(f"{tally.build} wins {case}")

@@ -4,15 +4,19 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from harness.check.bands import disturbed
 from harness.check.optima import same_optimum, same_outcome
-from harness.subjects.lab import Engine
+from harness.errors import UsageError
+from harness.report.console import say, table
+from harness.report.documents import fit_summary
+from harness.report.reply import Document
+from harness.subjects.subject import Subject
 from harness.suite.session import Session
 from harness.values.build import Build
 from harness.values.finding import Case
-from harness.values.fit import Fit
+from harness.values.fit import Fit, Request
 
 _TOLERANCES = ("macheps", "gradtol", "steptol")
 # The fields of a build that each factor stands for. These need a compile.
@@ -26,12 +30,16 @@ _VISIBLE = 1e-3
 
 
 class Experiment(Struct, frozen=True):
+    """A fit with some factors of each build."""
+
     changed: tuple[str, ...]  # the factors that are as in the second build
     fit: Fit
     like: str | None  # the build whose outcome it has
 
 
 class Explanation(Struct, frozen=True):
+    """What makes two builds part on one case."""
+
     case: str
     between: tuple[str, str]
     fits: tuple[Fit, Fit]
@@ -55,12 +63,13 @@ class Explanation(Struct, frozen=True):
 
 
 def explain(session: Session, case: Case, between: tuple[str, str]) -> Explanation:
-    lab = session.lab
     builds = [session.workspace.build(name) for name in between]
-    engines = session.engines(builds)
+    subjects = session.subjects(builds)
     request = case.request().with_settings(trace=True)
-    first, second = (lab.fit(engine, [request])[0] for engine in engines)
-    factors = _factors(case, builds, engines)
+    if plain := [subject.name for subject in subjects if not subject.supports(request)]:
+        raise UsageError(f"explain varies a build's settings, and {plain[0]} takes none")
+    first, second = (subject.fit([request])[0] for subject in subjects)
+    factors = _factors(case, builds, subjects)
     apart, far_apart = (traces_part(first.trace, second.trace, size) for size in (0, _VISIBLE))
     result = Explanation(case.name, between, (first, second), factors, apart, far_apart)
     if same_outcome(first, second):
@@ -70,18 +79,18 @@ def explain(session: Session, case: Case, between: tuple[str, str]) -> Explanati
     alike: Callable[[Fit, Fit], bool] = (
         same_outcome if same_optimum(first, second) else same_optimum
     )
-    lab.limit_time_by([first, second])
     experiments = []
     for size in range(len(factors) + 1):
         for changed in combinations(factors, size):
-            fit = _hybrid_fit(session, case, builds, engines, changed)
+            build, hybrid = _hybrid(case, builds, subjects, changed)
+            (fit,) = session.subject(build).impatient(result.fits).fit([hybrid])
             likes = (n for n, end in zip(between, result.fits, strict=True) if alike(fit, end))
             experiments.append(Experiment(changed, fit, next(likes, None)))
     flipping = [e.changed for e in experiments if e.like == between[1]]
     trials = disturbed(case.request(), _NUDGES)
     flipped = (
-        sum(not alike(refit, fit) for refit in lab.fit(engine, trials))
-        for engine, fit in zip(engines, result.fits, strict=True)
+        sum(not alike(refit, fit) for refit in subject.impatient(result.fits).fit(trials))
+        for subject, fit in zip(subjects, result.fits, strict=True)
     )
     return replace(
         result,
@@ -101,7 +110,7 @@ def traces_part(one: Sequence[float], other: Sequence[float], relative: float) -
 
 
 def _factors(
-    case: Case, builds: Sequence[Build], engines: Sequence[Engine]
+    case: Case, builds: Sequence[Build], subjects: Sequence[Subject]
 ) -> dict[str, tuple[str, str]]:
     """Each factor that differs, with its two values in words."""
     (a, b), factors = builds, {}
@@ -109,7 +118,7 @@ def _factors(
         if any(getattr(a, field) != getattr(b, field) for field in fields):
             factors[factor] = (_described(a, factor), _described(b, factor))
     for name in _TOLERANCES:
-        one, other = (getattr(engine.provenance, name) for engine in engines)
+        one, other = (getattr(subject.provenance, name) for subject in subjects)
         if getattr(case.settings, name) is None and abs(one - other) > 1e-12 * one:
             factors[name] = (f"{one:.6g}", f"{other:.6g}")
     return factors
@@ -121,17 +130,69 @@ def _described(build: Build, factor: str) -> str:
     return " ".join((build.compiler, build.target, *build.flags))
 
 
-def _hybrid_fit(
-    session: Session,
+def _hybrid(
     case: Case,
     builds: Sequence[Build],
-    engines: Sequence[Engine],
+    subjects: Sequence[Subject],
     changed: tuple[str, ...],
-) -> Fit:
+) -> tuple[Build, Request]:
     build = replace(builds["arithmetic" in changed], edits=builds["edits" in changed].edits)
     tolerances = {
-        name: getattr(case.settings, name) or getattr(engines[name in changed].provenance, name)
+        name: getattr(case.settings, name) or getattr(subjects[name in changed].provenance, name)
         for name in _TOLERANCES
     }
-    request = case.request().with_settings(**tolerances)
-    return session.lab.fit(session.engines([build])[0], [request])[0]
+    return build, case.request().with_settings(**tolerances)
+
+
+def explanation_document(result: Explanation) -> Document:
+    return asdict(result) | {
+        "causes": result.causes,
+        "sensitive": result.sensitive,
+        "conclusion": _conclusion(result),
+        "fits": [fit_summary(fit) for fit in result.fits],
+        "experiments": [
+            {"changed": e.changed, "like": e.like} | fit_summary(e.fit) for e in result.experiments
+        ],
+    }
+
+
+def show_explanation(result: Explanation) -> None:
+    say(result.case, "bold")
+    for build, fit in zip(result.between, result.fits, strict=True):
+        say(f"  {build}: {fit.in_words()}")
+    if result.differs:
+        say()
+        table(["factor", *result.between], ([name, *pair] for name, pair in result.factors.items()))
+        say()
+        rows = (
+            [
+                *(result.between[name in e.changed] for name in result.factors),
+                e.fit.in_words(),
+                e.like or "neither",
+            ]
+            for e in result.experiments
+        )
+        table([*result.factors, "result", "like"], rows)
+        pairs = zip(result.flipped, result.between, strict=True)
+        counts = " and ".join(f"{count} on {build}" for count, build in pairs)
+        say(f"Of {result.disturbances} last-bit changes, the outcome moved with {counts}.")
+    if (first := result.traces_part_at) is not None:
+        later = result.traces_part_visibly_at
+        tail = f", and visibly at iteration {later}" if later not in (None, first) else ""
+        say(f"The traces part at iteration {first}{tail}.")
+    say(_conclusion(result), "bold")
+
+
+def _conclusion(result: Explanation) -> str:
+    if not result.differs:
+        return "There is nothing to explain: both builds have the same outcome."
+    if result.sensitive:
+        flips = "".join(
+            f"{' with '.join(factors)} flips it, but " for factors in result.smallest_sets[:1]
+        )
+        return f"No factor is the cause: {flips}almost any disturbance changes this result."
+    if not result.causes:
+        return "No set of these factors reproduces the second build's result."
+    first, *others = (" with ".join(factors) for factors in result.smallest_sets)
+    alone = " alone" if len(result.causes) == 1 else ""
+    return f"Cause: {first}{alone}." + "".join(f" So does {other} flip it." for other in others)

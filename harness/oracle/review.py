@@ -7,7 +7,8 @@ import numpy as np
 from harness.oracle import arma
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import ENGINE, Vector, difference_operator, transformed
-from harness.values.finding import Difference, Kind, Review
+from harness.values.fault import Difference, Kind
+from harness.values.finding import Review
 from harness.values.fit import FINITE_DIFFERENCES, Fit, Request
 from harness.values.model import Model
 
@@ -27,7 +28,7 @@ def review(request: Request, fit: Fit) -> Review:
     if fit.status in ("crash", "timeout", "invalid"):
         kind: Kind = "false_convergence" if fit.termcode == 1 else "fault"
         wanted = "a finite answer or a refusal"
-        return Review(objections=(Difference("oracle", kind, "status", wanted, fit.outcome()),))
+        return Review(objections=(Difference("oracle", kind, "status", wanted, fit.in_words()),))
     if fit.status in ("refused", "unsupported"):
         return Review(unchecked=("everything: there is no fit",))
     if _too_long(model):

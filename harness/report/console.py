@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from harness import storage
-from harness.subjects.lab import Progress
-from harness.values.run import visible
+from harness.subjects.subject import Progress
+from harness.values.outcome import Outcome
+from harness.values.text import visible
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -46,15 +47,23 @@ def warn(text: str) -> None:
         say(line, stderr=True)
 
 
+def conclude(outcome: Outcome, *, stderr: bool = False) -> None:
+    for line in outcome.conclusion():
+        verdict = line.startswith(f"{outcome.status}:")
+        say(line, STYLES.get(outcome.status, "bold red") if verdict else None, stderr=stderr)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> None:
     """Columns are never cut or wrapped: every digit matters."""
+    from tabulate import tabulate
+
     cells = [
         [visible("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)
     ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        say(indent + line.rstrip(), None if number else "bold")
+    for number, line in enumerate(
+        tabulate(cells, tablefmt="plain", disable_numparse=True).split("\n")
+    ):
+        say(indent + line, None if number else "bold")
 
 
 def number(value: float | None, form: str = ".10f") -> str:
@@ -72,6 +81,8 @@ def print_json(document: dict[str, object]) -> None:
 
 
 class TerminalProgress(Progress):
+    """Progress on stderr."""
+
     def __init__(self) -> None:
         self._busy = False
 

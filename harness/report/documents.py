@@ -1,15 +1,13 @@
 """The JSON documents of `run` and `fit`."""
 
-from collections.abc import Sequence
 from itertools import zip_longest
 
-from harness.commands.fit import Fitted
 from harness.report.findings import digits
+from harness.report.reply import Document
 from harness.values.finding import Case, Finding, Review
 from harness.values.fit import Fit
 from harness.values.run import Run
 
-Document = dict[str, object]
 _FIT_KEYS = (
     *("status", "message", "ifault", "termcode", "iterations", "gradient_norm", "loglik"),
     *("sigma2", "se_method", "macheps", "gradtol", "steptol"),
@@ -34,6 +32,7 @@ def fit_result(
         "parameters": [{"name": n, "value": v, "std_error": e} for n, v, e in parameters],
         "oracle_loglik": review and review.loglik,
         "exact_loglik": review and review.exact_loglik,
+        "objections": review.objections if review else (),
         "oracle_objections": review.objections if review else (),
         "oracle_unchecked": review.unchecked if review else (),
         "notices": case.notices,
@@ -46,6 +45,7 @@ def finding_result(finding: Finding, backend: str) -> Document:
         "kind": finding.kind,
         "differences": finding.differences,
         "bug": next(iter(finding.bugs), None),
+        "unexcused": finding.unexcused,
         "unexplained": finding.unexplained,
         "matching_digits": digits(finding),
         "within_band": finding.banded,
@@ -54,21 +54,14 @@ def finding_result(finding: Finding, backend: str) -> Document:
 
 
 def run_document(run: Run) -> Document:
+    backends = {made.build: made.backend for made in run.builds}
     return {
-        "status": run.status.lower(),
-        "not_compared": len(run.absent_cases),
-        "options": run.options,
+        "status": (outcome := run.outcome).status.lower(),
+        "gaps": outcome.gaps,
+        "not_compared": len({f.case.name for f in run.findings if f.verdict == "unavailable"}),
+        "options": run.rerun.options,
+        "subjects": run.rerun.subjects,
         "builds": run.builds,
         "filed": run.filed,
-        "results": [finding_result(finding, run.builds[0].backend) for finding in run.findings],
-    }
-
-
-def fits_document(results: Sequence[Fitted]) -> Document:
-    return {
-        "builds": list(dict.fromkeys(result.provenance for result in results)),
-        "results": [
-            fit_result(case, provenance.build, provenance.backend, fit, review)
-            for case, provenance, fit, review in results
-        ],
+        "results": [finding_result(finding, backends[finding.build]) for finding in run.findings],
     }

@@ -1,12 +1,11 @@
 """A finding and a run in words, for every report."""
 
-from collections import Counter
-
-from harness.bank.archive import ADVICE
 from harness.check.measures import matching_digits
-from harness.check.verdict import exact_gap
-from harness.values.finding import KIND_WORDS, Finding
-from harness.values.run import Run, command, visible
+from harness.check.verdict import shortcut_effect
+from harness.values.fault import KIND_WORDS
+from harness.values.finding import Finding
+from harness.values.run import Run
+from harness.values.text import command, visible
 
 
 def headline(finding: Finding) -> str:
@@ -30,16 +29,16 @@ def digits(finding: Finding) -> float | None:
 
 def next_step(run: Run, finding: Finding) -> str:
     if finding.verdict == "fixed":
-        return command("bugs close", finding.bugs[0], *run.options)
+        program = run.rerun.subjects.get(finding.build, ())
+        return command("bugs close", finding.bugs[0], *program, *run.rerun.options)
     if finding.verdict in ("new", "input_changed", "missing") and not finding.unexplained:
-        options = ("--build", finding.build, *run.options, "--reason", "TEXT")
-        return command("accept", finding.case.name, *options)
+        return run.rerun.command("accept", finding.case.name, finding.build, "--reason", "TEXT")
     return ""
 
 
 def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
     """The lines that explain one finding."""
-    lines = [finding.fit.outcome()] if finding.fit else []
+    lines = [finding.fit.in_words()] if finding.fit else []
     differences = finding.differences
     if most is not None and len(differences) > most:
         # The first of each source says the most.
@@ -50,7 +49,7 @@ def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
     else:
         lines += map(str, differences)
     if finding.failed:
-        lines.append(f"rerun: {run.rerun(finding)}")
+        lines.append(f"rerun: {run.rerun.command('run', finding.case.name, finding.build)}")
         lines += [f"then:  {step}"] if (step := next_step(run, finding)) else []
     return [visible(line) for line in lines]
 
@@ -69,7 +68,7 @@ def caveats(run: Run) -> list[str]:
     gaps = {
         finding.case.name: abs((review.exact_loglik or 0) - fit.loglik)
         for finding, fit, review in reviewed
-        if fit.loglik is not None and exact_gap(fit, review) and not review.objections
+        if fit.loglik is not None and shortcut_effect(fit, review) and not review.objections
         if finding.case.settings.likelihood != "approximate"
     }
     if gaps:
@@ -78,17 +77,3 @@ def caveats(run: Run) -> list[str]:
         )
         lines.append(f"The engine's shortcuts move logL from exact in {len(gaps)} case(s): {sizes}")
     return lines
-
-
-def conclusion(run: Run) -> list[str]:
-    """The last lines of a report."""
-    cases = len({finding.case.name for finding in run.findings})
-    builds = ", ".join(dict.fromkeys(finding.build for finding in run.findings))
-    counts = f"{cases} case(s) on {builds}: {run.tally()}"
-    if not (absent := run.absent_cases):
-        return [f"{run.status}: {counts}"]
-    cause = Counter(absent.values()).most_common(1)[0][0]
-    return [
-        f"FAILED: {counts}" if run.failures else counts,
-        f"INCOMPLETE: {len(absent)} runs were not compared ({cause}). {ADVICE}",
-    ]

@@ -8,7 +8,8 @@ from harness.bugs.record import markdown
 from harness.report import findings
 from harness.report.terminal import tolerance_rows
 from harness.values.finding import Finding
-from harness.values.run import Run, visible
+from harness.values.run import Run
+from harness.values.text import visible
 
 MAX_ANNOTATIONS = 10  # GitHub shows no more for a step
 MAX_SUMMARY_BYTES = 500_000  # half of what a step may write
@@ -28,9 +29,9 @@ def annotations(run: Run) -> list[str]:
     # Those with a file come first, since only they can be shown in place.
     failures = sorted(run.failures, key=lambda finding: finding.case.path is None)
     lines = [_annotation(run, finding) for finding in failures[: MAX_ANNOTATIONS - 1]]
-    if run.status != "PASSED":
-        level = "error" if run.exit_code else "warning"
-        lines.append(f"::{level} title=fue-harness::{_data(' '.join(findings.conclusion(run)))}")
+    if (outcome := run.outcome).status != "PASSED":
+        level = "error" if outcome.exit_code else "warning"
+        lines.append(f"::{level} title=fue-harness::{_data(outcome.conclusion()[-1])}")
     return lines
 
 
@@ -55,8 +56,12 @@ def summary(run: Run) -> str:
     def row(*cells: str) -> str:
         return "| " + " | ".join(map(markdown, cells)) + " |"
 
-    notes = [*findings.conclusion(run), *findings.caveats(run), *run.filed]
-    lines = [f"## fue-harness: {run.status}", "", *(f"{markdown(note)}\n" for note in notes)]
+    notes = [*reversed(run.outcome.conclusion()), *findings.caveats(run), *run.filed]
+    lines = [
+        f"## fue-harness: {run.outcome.status}",
+        "",
+        *(f"{markdown(note)}\n" for note in notes),
+    ]
     lines += [row("", *(build.build for build in run.builds)), "|---" * (len(run.builds) + 1) + "|"]
     lines += [*(row(*cells) for cells in tolerance_rows(run.builds)), ""]
     shown = run.failures + [finding for finding in run.findings if finding.verdict == "known"]

@@ -1,43 +1,22 @@
-"""The experiment runner: sources × builds × requests give fits. Every command fits through it."""
+"""Turn sources and builds into subjects, on one back end."""
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
-from harness import storage
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
-from harness.subjects.core import Program, cpu_name
+from harness.subjects.core import Core, install_core
+from harness.subjects.subject import Pace, Progress, Subject
 from harness.toolchain.backend import Backend, Sandbox
 from harness.toolchain.compiler import Compilation
 from harness.toolchain.source import Source
-from harness.values.build import Build, Provenance
-from harness.values.fit import Fit, Request
+from harness.values.build import Build
 
 BackendChoice = Literal["auto", "docker", "host"]
 DEFAULT_TIMEOUT = 60.0
-
-
-class Progress:
-    """Silent; the terminal overrides it."""
-
-    def announce(self, message: str) -> None:
-        pass
-
-    @contextmanager
-    def task(self, title: str, total: int) -> Iterator[Callable[[], None]]:
-        yield lambda: None
-
-
-class Engine(NamedTuple):
-    """A compiled engine that has proved its arithmetic."""
-
-    program: Program
-    provenance: Provenance
 
 
 def available_cores() -> int:
@@ -56,13 +35,13 @@ class Lab:
         progress: Progress | None = None,
     ) -> None:
         self.jobs = jobs or available_cores()
-        self.timeout = timeout
         self.progress = progress or Progress()
+        self.pace = Pace(self.jobs, timeout, self.progress)
         self.driver = (recipes / "driver.c").read_bytes()
         self._recipes = recipes
         self._choice = backend
         self._sandboxes: dict[object, Sandbox] = {}
-        self._engines: dict[object, Engine] = {}
+        self._subjects: dict[object, Subject] = {}
         self._locks: dict[object, threading.Lock] = {}
 
     def __enter__(self) -> Self:
@@ -71,8 +50,13 @@ class Lab:
     def __exit__(self, *_: object) -> None:
         in_parallel(lambda sandbox: sandbox.close(), list(self._sandboxes.values()))
 
-    @cached_property
+    @property
     def backend(self) -> Backend:
+        with self._locks.setdefault("back end", threading.Lock()):
+            return self._backend
+
+    @cached_property
+    def _backend(self) -> Backend:
         say = self.progress.announce
         if self._choice != "host":
             from harness.toolchain.docker import DockerBackend
@@ -99,53 +83,19 @@ class Lab:
         return self._sandboxes[key]
 
     def compilation(self, source: Source, build: Build) -> Compilation:
-        edited = source.edited(build.edits, build.name)
-        return Compilation(edited, self.driver, build, self.sandbox(build))
+        return Compilation(source, self.driver, build, self.sandbox(build))
 
-    def engine(self, source: Source, build: Build) -> Engine:
+    def subject(self, source: Source, build: Build, *, fresh: bool = False) -> Subject:
+        """A fresh one is made from nothing, without the cache."""
+        made = self.compilation(source, build)
+        if fresh:
+            return self.install(made.fresh(self.jobs), made)
         key = (source.label, source.digest(), build)
         with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._engines:
-                binary = self.compilation(source, build).cached(self.jobs, self.progress.announce)
-                self._engines[key] = self.install(binary, source, build)
-        return self._engines[key]
+            if key not in self._subjects:
+                binary = made.cached(self.jobs, self.progress.announce)
+                self._subjects[key] = self.install(binary, made)
+        return self._subjects[key]
 
-    def engines(self, source: Source, builds: Sequence[Build]) -> list[Engine]:
-        _ = self.backend  # chosen once, before the threads start
-        return in_parallel(lambda build: self.engine(source, build), builds)
-
-    def install(self, binary: bytes, source: Source, build: Build) -> Engine:
-        sandbox = self.sandbox(build)
-        program = Program(sandbox, build, f"driver-{os.urandom(6).hex()}")
-        sandbox.put_program(program.path, binary)
-        arithmetic, probe = program.prove()
-        provenance = Provenance(
-            build=build.name,
-            engine=source.label,
-            engine_sha256=source.digest(),
-            driver_sha256=storage.sha256(self.driver),
-            binary_sha256=storage.sha256(binary),
-            backend=self.backend.name,
-            image=sandbox.toolchain.image,
-            compiler=probe.compiler.strip(),
-            target=build.target,
-            flags=build.flags,
-            gsl=probe.gsl,
-            libc=probe.libc,
-            cpu=cpu_name(probe.cpuinfo),
-            emulator=sandbox.toolchain.emulated_by,
-            arithmetic=arithmetic,
-            macheps=probe.macheps or 0.0,
-            gradtol=probe.gradtol or 0.0,
-            steptol=probe.steptol or 0.0,
-        )
-        return Engine(program, provenance)
-
-    def limit_time_by(self, fits: Sequence[Fit]) -> None:
-        """For experiments that may hang the engine: wait only far longer than these fits took."""
-        if answered := [fit.cpu_seconds for fit in fits if fit.status != "timeout"]:
-            self.timeout = min(self.timeout, 2 + 100 * max(answered))
-
-    def fit(self, engine: Engine, requests: Sequence[Request]) -> list[Fit]:
-        with self.progress.task(engine.provenance.build, len(requests)) as advance:
-            return engine.program.fit(requests, self.jobs, self.timeout, advance)
+    def install(self, binary: bytes, made: Compilation, path: str = "") -> Core:
+        return install_core(binary, made, self.backend.name, self.pace, path)

@@ -1,39 +1,52 @@
-"""Run a ready-made program as `PROGRAM case eml chk`, and judge it by its reports."""
+"""A ready-made program, run as `PROGRAM case eml chk` and known by the reports that it writes."""
 
-import contextlib
 import os
+import platform
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness import storage
-from harness.check.reference import as_differences, printed_gaps, report_gaps
-from harness.check.verdict import explain
-from harness.errors import EvidenceError, FileError, UsageError
+from harness.errors import FileError, UsageError
+from harness.formats.inp_writer import write_inp
 from harness.formats.out import read_out
 from harness.parallel import in_parallel
-from harness.suite.suite import Suite
-from harness.values.finding import Case, Finding, Verdict
-from harness.values.fit import Fit
-from harness.values.reference import Report
-from harness.values.run import PROGRAM_PREFIX
+from harness.subjects import wire
+from harness.subjects.core import cpu_name
+from harness.subjects.subject import Pace, Subject
+from harness.values.build import Arithmetic, Provenance
+from harness.values.fit import Fit, Request, Settings
 
-_FAILURE_BYTES = 300
+# The program's whole group is killed when our end of its input closes, even by kill -9.
+_WATCHED = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -KILL 0) & ); exec "$@" 3<&-'
+_LAST_BYTES = 300
 
 
 class Program(Struct, frozen=True):
+    """What `--binary` names."""
+
     name: str
     command: tuple[str, ...]
     files: dict[str, str]  # the hash of each file that the command names
+    made_by: str | None = None
+
+    def options(self, spell: Callable[[str], str]) -> tuple[str, ...]:
+        words = (spell(word) if Path(word).is_absolute() else word for word in self.command)
+        made_by = ("--made-by", self.made_by) if self.made_by else ()
+        return ("--binary", shlex.join(words), *made_by)
 
 
-def find_program(text: str) -> Program:
+def find_program(text: str, made_by: str | None = None) -> Program:
     """A path, a name on PATH, or a command such as `wine fue.exe`."""
+    if os.name != "posix":
+        raise UsageError("--binary needs Linux or macOS", "On Windows, use WSL.")
     try:
         words = [text] if Path(text).is_file() else shlex.split(text)
     except ValueError as error:
@@ -45,98 +58,83 @@ def find_program(text: str) -> Program:
     command = [str(Path(w).absolute()) if Path(w).is_file() else w for w in (first, *words[1:])]
     files = [path for path in map(Path, command) if path.is_file()]
     hashes = {f.name: storage.sha256(storage.read_bytes(f, storage.MAX_STORE_BYTES)) for f in files}
-    return Program(files[-1].name, tuple(command), hashes)
+    return Program(f"program:{files[-1].name}", tuple(command), hashes, made_by)
 
 
-def judge_program(suite: Suite, program: Program) -> list[Finding]:
-    """On every case that has a whole report as its reference."""
-    cases = [c for c in suite.cases if c.model and c.reference and c.reference.report.estimates]
-    if not cases and not any(case.absence == "unavailable" for case in suite.cases):
-        raise EvidenceError(f"there is no preserved report to compare {program.name} with")
-    lab, running = suite.session.lab, set[subprocess.Popen[bytes]]()
-    with lab.progress.task(program.name, len(cases)) as advance:
+@dataclass(frozen=True)
+class ReadyMade(Subject):
+    """A program on this machine."""
 
-        def judged(case: Case) -> tuple[Finding, str]:
-            outcome, words = _run(program, suite.bank.content(case.name), lab.timeout, running)
+    program: Program
+    nudges = 0  # with no source there is no control, so a band would pass nothing
+
+    @property
+    def arithmetic(self) -> str | None:
+        return self.program.made_by
+
+    def supports(self, request: Request) -> bool:
+        return replace(request.settings, likelihood=None, invertible=None) == Settings()
+
+    def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
+        last_words = []
+
+        def one(request: Request) -> Fit:
+            with tempfile.TemporaryDirectory(prefix="fue-harness-") as name:
+                fit = self._fit(request, folder := Path(name))
+                if fit.status == "crash":
+                    last_words.append((folder / "errors").read_bytes()[-_LAST_BYTES:])
             advance()
-            return _judge(suite, case, PROGRAM_PREFIX + program.name, outcome), words
+            return fit
 
-        try:
-            results = in_parallel(judged, cases, lab.jobs)
-        finally:
-            for process in list(running):
-                _kill(process)
-    # Its words may hold private paths, so they go to the terminal and not into the evidence.
-    if words := next((words for _, words in results if words), None):
-        lab.progress.announce(f"{program.name} failed, saying: {words}")
-    return [finding for finding, _ in results]
+        fits = in_parallel(one, requests, self.pace.jobs)
+        # Its words may hold private paths, so they go to the terminal and not into the evidence.
+        if words := next(filter(None, last_words), b"").decode(errors="replace").split():
+            self.pace.progress.announce(f"{self.name} failed, saying: {' '.join(words)}")
+        return fits
 
-
-def _run(
-    program: Program, content: bytes, timeout: float, running: set[subprocess.Popen[bytes]]
-) -> tuple[Report | Fit, str]:
-    """Its report, or a fit that says why there is none, with its last words."""
-    displays = ("DISPLAY", "WAYLAND_DISPLAY")
-    environment = {name: value for name, value in os.environ.items() if name not in displays}
-    with tempfile.TemporaryDirectory(prefix="fue-harness-") as folder:
-        Path(folder, "case.inp").write_bytes(content)
-        with tempfile.TemporaryFile(dir=folder) as errors:
+    def _fit(self, request: Request, folder: Path) -> Fit:
+        content = request.content or write_inp(request.model).encode(errors="surrogateescape")
+        (folder / "case.inp").write_bytes(content)
+        likelihood = "aml" if request.settings.likelihood == "approximate" else "eml"
+        check = "nochk" if request.settings.invertible is False else "chk"
+        displays = ("DISPLAY", "WAYLAND_DISPLAY")
+        with (
+            (folder / "errors").open("wb") as errors,
+            subprocess.Popen(
+                ["sh", "-c", _WATCHED, "sh", *self.program.command, "case", likelihood, check],
+                cwd=folder,
+                env={name: value for name, value in os.environ.items() if name not in displays},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+                process_group=0,
+            ) as process,
+        ):
             try:
-                process = subprocess.Popen(
-                    [*program.command, "case", "eml", "chk"],
-                    cwd=folder,
-                    env=environment,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=errors,
-                    process_group=0,
-                )
-            except OSError as error:
-                raise EvidenceError(f"cannot run {program.name}: {error.strerror}") from error
-            running.add(process)
-            try:
-                process.wait(timeout)  # its exit code means nothing: a good fit may give 1
-                return read_out(storage.read_bytes(Path(folder, "case.out")), "case.out"), ""
+                code = process.wait(self.pace.timeout)
             except subprocess.TimeoutExpired:
-                return Fit("timeout", "no answer within the time limit"), ""
-            except FileError:
-                errors.seek(max(0, errors.seek(0, os.SEEK_END) - _FAILURE_BYTES))
-                words = " ".join(errors.read().decode(errors="replace").split())
-                return Fit("crash", f"exit {process.returncode} without a whole report"), words
-            finally:
-                _kill(process)
-                running.discard(process)
+                return Fit("timeout", "no answer within the time limit")
+        # Without a display, the C program exits 1 after a good report.
+        if code not in (0, 1):
+            return Fit("crash", wire.ending(-code, code))
+        try:
+            fit = read_out(storage.read_bytes(folder / "case.out"), "case.out").as_fit()
+        except FileError:
+            return Fit("refused" if code else "crash", f"exit({code}) without a whole report")
+        return replace(fit, outputs={"fit.exit_code": (float(code),)})
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-
-
-def _judge(suite: Suite, case: Case, build: str, outcome: Report | Fit) -> Finding:
-    assert case.model and case.reference
-    reference, names, note = case.reference.report, case.model.parameter_names(), ""
-    if isinstance(outcome, Report):
-        fit, gaps = outcome.as_fit(), report_gaps(reference, names, outcome)
-        if outcome.finite_differences != reference.finite_differences:
-            note = "its standard errors are of another kind, and not compared"
-    else:
-        fit, gaps = outcome, printed_gaps(reference, names, outcome, None)
-    found = as_differences("program", reference, fit, gaps)
-    known = suite.known.get((case.name, build), ())
-    explained, gone, unexplained = explain(case, build, fit, {"program": found}, known)
-    verdict: Verdict = (
-        "regression" if unexplained else "fixed" if gone else "known" if explained else "agrees"
+def ready_made(program: Program, pace: Pace) -> ReadyMade:
+    cpuinfo = Path("/proc/cpuinfo")
+    provenance = Provenance(
+        build=program.name,
+        engine=list(program.files)[-1],
+        engine_sha256="",  # its files need not hold its engine, so no source is known
+        binary_sha256=list(program.files.values())[-1],
+        backend="host",
+        target=platform.machine(),
+        libc=platform.libc_ver()[1],
+        cpu=cpu_name(cpuinfo.read_text()[:2048] if cpuinfo.exists() else ""),
+        arithmetic=Arithmetic(0, 0.0),
     )
-    bugs = tuple(explained or gone)
-    return Finding(
-        case,
-        build,
-        verdict,
-        fit,
-        differences=found,
-        unexplained=tuple(unexplained),
-        bugs=bugs,
-        note=note,
-    )
+    return ReadyMade(provenance, pace, program)

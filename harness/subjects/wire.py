@@ -2,8 +2,9 @@
 
 import math
 import signal
+import sys
 from array import array
-from typing import cast, get_args
+from typing import get_args
 
 import msgspec
 from msgspec import Struct
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from harness.formats import out
 from harness.values.build import Build
-from harness.values.fit import Fit, Request, Rounding, Settings
+from harness.values.fit import FIELDS, Fit, Request, Rounding, Settings
 from harness.values.model import OPERATORS, Coefficient, InputKind, Model
 
 FIT, PROBE, WORKLOAD = range(3)
@@ -19,28 +20,36 @@ _INPUT_KINDS = get_args(InputKind)
 _UNSET = -1
 _NO_STANDARD_ERRORS = (4, 5)
 _SIGALRM = 14  # on Linux, where the driver runs
+_NEEDED = ("ifault", "npar", "params", "loglik", "sigma2", "nresiduals", "residuals")
+# The fields of the engine's result that a sound fit has under names of its own.
+_NAMES = {
+    "params": "estimates",
+    "cov_matrix": "covariance",
+    "gnorm": "gradient_norm",
+    "sgrad": "scaled_gradient",
+} | {name: name for name in ("loglik", "sigma2", "aic", "bic", "std_errors", "residuals")}
 
-Numbers = tuple[float | None, ...]  # null stands for NaN and infinity
+Number = float | str  # nan, inf and -inf are words
+Values = dict[str, Number | tuple[Number, ...]]
 
 
 class Answer(Struct):
-    defaults: dict[str, float | None]
-    macheps: float | None
-    gradtol: float | None
-    steptol: float | None
+    """What the driver says of one request that did not crash."""
+
+    defaults: dict[str, Number]
+    macheps: Number
+    gradtol: Number
+    steptol: Number
     unsupported: str = ""
+    fields: str = ""
     ifault: int = 0
     refusal: str = ""
     log: str = ""
-    scalars: dict[str, float | None] = {}
-    estimates: Numbers = ()
-    std_errors: Numbers = ()
-    covariance: Numbers = ()
-    residuals: Numbers = ()
+    values: Values = {}
     # Only a probe has these.
     cpuinfo: str = ""
     word_bits: int = 0
-    measured_macheps: float | None = None
+    measured_macheps: Number = 0.0
     fused: bool = False
     compiler: str = ""
     gsl: str = ""
@@ -48,6 +57,8 @@ class Answer(Struct):
 
 
 class Reply(Struct):
+    """How one request ended."""
+
     index: int
     signal: int
     exit_code: int
@@ -111,10 +122,18 @@ def read_answer(reply: Reply) -> Answer | Fit:
             return _decode_answer(reply.answer)
         except msgspec.DecodeError:
             return Fit("crash", "the engine garbled its answer")
-    known = 0 < reply.signal < signal.NSIG
-    how = signal.strsignal(reply.signal) if known else f"exit({reply.exit_code})"
     words = " ".join(reply.last_words.split())
-    return Fit("crash", f"{how}: {words}" if words else f"{how}")
+    how = ending(reply.signal, reply.exit_code)
+    return Fit("crash", f"{how}: {words}" if words else how)
+
+
+def ending(sent: int, exit_code: int) -> str:
+    return (signal.strsignal(sent) if 0 < sent < signal.NSIG else None) or f"exit({exit_code})"
+
+
+def finite(number: Number) -> float:
+    """A setting that is not finite stands as the largest number, which JSON can hold."""
+    return sys.float_info.max if isinstance(number, str) else number
 
 
 def read_fit(reply: Reply, request: Request) -> Fit:
@@ -122,54 +141,53 @@ def read_fit(reply: Reply, request: Request) -> Fit:
         return answer
     fit = Fit(
         "ok",
-        macheps=answer.macheps,
-        gradtol=answer.gradtol,
-        steptol=answer.steptol,
-        defaults={name: value for name, value in answer.defaults.items() if value is not None},
+        macheps=finite(answer.macheps),
+        gradtol=finite(answer.gradtol),
+        steptol=finite(answer.steptol),
+        defaults={name: finite(value) for name, value in answer.defaults.items()},
+        outputs={FIELDS: answer.fields} if answer.fields else {},
         cpu_seconds=reply.cpu_seconds,
     )
-    if answer.unsupported:
-        return replace(fit, status="unsupported", message=f"this engine lacks {answer.unsupported}")
+    lost = [name for name in _NEEDED if name not in answer.fields.split()]
+    if lacking := answer.unsupported or (lost and f"the field {', '.join(lost)} in its result"):
+        return replace(fit, status="unsupported", message=f"this engine lacks {lacking}")
     if answer.ifault:
         return replace(fit, status="refused", ifault=answer.ifault, message=answer.refusal)
+    values = {name: value for name, value in answer.values.items() if name not in ("", "ifault")}
+    fit = _with_values(fit, values, answer.log, request)
+    rest = {f"fit.{name}": v if isinstance(v, tuple) else (v,) for name, v in values.items()}
+    return replace(fit, outputs=fit.outputs | rest)
+
+
+def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:
+    """Takes out of `values` what it gives a name, so that the rest is compared as it came."""
     free = len(request.model.seeds())
-    if len(answer.estimates) != free:
-        message = f"{len(answer.estimates)} estimates for {free} free parameters"
+    if values["npar"] != free:
+        message = f"{values['npar']:.0f} estimates for {free} free parameters"
         return replace(fit, status="invalid", message=message)
-    if not free:
-        return replace(fit, status="nothing_free", placeholder_loglik=answer.scalars["loglik"])
-    return _searched(fit, answer, request.settings.trace)
-
-
-def _searched(fit: Fit, answer: Answer, tracing: bool) -> Fit:
+    if not free and _is_finite(values["loglik"]):
+        return replace(fit, status="nothing_free", placeholder_loglik=values.pop("loglik"))
     # Releases before 0.1.10 only print how the search ended.
-    announced = out.read_termcode(answer.log)
-    iterations, gradient = out.read_stop(answer.log)
-    printed = gradient.value if gradient and math.isfinite(gradient.value) else None
-    scalars = {"termcode": announced, "niter": iterations, "gnorm": printed, "se_method": 0}
-    scalars |= answer.scalars
+    announced = out.read_termcode(log)
+    iterations, gradient = out.read_stop(log)
+    if gradient and "gnorm" not in values:
+        values["gnorm"] = gradient.value if math.isfinite(gradient.value) else "nan"
     termcode, steps, method = (
-        None if scalars[name] is None else int(cast(float, scalars[name]))
-        for name in ("termcode", "niter", "se_method")
+        int(code) if isinstance(code := values.pop(name, printed), float | int) else None
+        for name, printed in (("termcode", announced), ("niter", iterations), ("se_method", 0))
     )
-    trace = tuple(filter(math.isfinite, out.read_trace(answer.log))) if tracing else ()
+    trace = tuple(filter(math.isfinite, out.read_trace(log))) if request.settings.trace else ()
     fit = replace(fit, termcode=termcode, announced=announced, iterations=steps, trace=trace)
-    vectors = {"estimates": answer.estimates, "residuals": answer.residuals}
-    if method not in _NO_STANDARD_ERRORS:
-        vectors |= {"std_errors": answer.std_errors, "covariance": answer.covariance}
-    broken = [name for name in ("loglik", "sigma2", "gnorm") if scalars[name] is None]
-    broken += [name for name, values in vectors.items() if None in values]
-    if broken:
-        message = f"termcode {termcode}, but not finite: {', '.join(broken)}"
+    absent = ("std_errors", "cov_matrix") if method in _NO_STANDARD_ERRORS else ()
+    named = [name for name in _NAMES if name in values and name not in absent]
+    broken = [name for name in named if not _is_finite(values[name])]
+    if grave := [_NAMES[name] for name in broken if name not in ("aic", "bic", "sgrad")]:
+        values["se_method"] = float(method or 0)
+        message = f"termcode {termcode}, but not finite: {', '.join(grave)}"
         return replace(fit, status="invalid", message=message)
-    return replace(
-        fit,
-        gradient_norm=scalars["gnorm"],
-        scaled_gradient=scalars.get("sgrad"),
-        loglik=scalars["loglik"],
-        sigma2=scalars["sigma2"],
-        aic=scalars.get("aic"),
-        bic=scalars.get("bic"),
-        se_method=method,
-        **vectors,
-    )
+    sound = {_NAMES[name]: values.pop(name) for name in named if name not in broken}
+    return replace(fit, se_method=method, **sound)
+
+
+def _is_finite(value: Number | tuple[Number, ...]) -> bool:
+    return str not in map(type, value if isinstance(value, tuple) else (value,))

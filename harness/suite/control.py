@@ -5,53 +5,76 @@ an unchanged engine gives the same numbers.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from harness.check.change import Change, differences
 from harness.errors import EvidenceError
-from harness.suite.session import Session
-from harness.values.build import Build
+from harness.suite.session import Recipe, Session
+from harness.toolchain.source import Source, recall
+from harness.values.build import Provenance
 from harness.values.finding import Baseline, Case
 from harness.values.fit import Fit
+from harness.values.outcome import Gap
+
+_REMEDY = "Accept the baselines' own engine here, or let the harness fetch it."
 
 
-class Control:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._sessions: dict[tuple[str, str], Session | None] = {}
+class Compared(NamedTuple):
+    """A fit that was compared with its baseline."""
 
-    def sharpened(
-        self,
-        build: Build,
-        doubtful: Sequence[tuple[Case, Baseline, Fit]],
-        changes: Mapping[str, Change],
-    ) -> dict[str, Change]:
-        """The changes of fits that passed only within a band, where a control can be had."""
-        groups = defaultdict(list)
-        for case, baseline, fit in doubtful:
-            groups[baseline.engine, baseline.engine_sha256].append((case, fit))
-        sharper = {}
-        for engine, group in groups.items():
-            requests = [case.request() for case, _ in group]
-            try:
-                if not (session := self._release(*engine)):
-                    continue
-                controls = session.lab.fit(session.engines([build])[0], requests)
-            except EvidenceError as error:
-                self._sessions[engine] = None
-                self._session.lab.progress.announce(f"no control run: {error.cause}")
-                continue
-            for (case, fit), control in zip(group, controls, strict=True):
-                found = differences(case.request().model, control, fit)
-                sharper[case.name] = changes[case.name]._replace(differences=found)
-        return sharper
+    case: Case
+    baseline: Baseline
+    fit: Fit
+    change: Change
 
-    def _release(self, label: str, digest: str) -> Session | None:
-        """Baselines that were accepted from a checkout have no control."""
-        if (label, digest) not in self._sessions:
-            released = label in self._session.workspace.releases().releases
-            session = self._session.with_engine(label)
-            self._sessions[label, digest] = (
-                session if released and session.source.digest() == digest else None
+
+def needs_control(result: Compared, made: Provenance) -> bool:
+    """Where another engine passes only within a band, or an old baseline lacks its outputs."""
+    same_source = made.engine_sha256 and made.engine_sha256 == result.baseline.engine_sha256
+    unheld = result.fit.outputs and not result.baseline.fit.outputs
+    return bool(
+        not same_source and not result.change.differences and (result.change.band or unheld)
+    )
+
+
+def with_control(
+    session: Session, recipe: Recipe, doubtful: Sequence[Compared]
+) -> dict[str, Change]:
+    """Each change as the control shows it, or with the gap that its absence leaves."""
+    groups = defaultdict(list)
+    for result in doubtful:
+        groups[result.baseline.engine, result.baseline.engine_sha256].append(result)
+    changes: dict[str, Change] = {}
+    for (label, digest), group in groups.items():
+        try:
+            control = session.with_engine(accepted_source(session, label, digest)).subject(recipe)
+            controls = control.fit([result.case.request() for result in group])
+        except EvidenceError as error:
+            banded = Gap("case(s) need a control run, and have none", error.cause, _REMEDY)
+            old = Gap(
+                "case(s) have old baselines, without all outputs", error.cause, _REMEDY, "stated"
             )
-        return self._sessions[label, digest]
+            changes |= {
+                r.case.name: r.change._replace(gap=banded if r.change.band else old) for r in group
+            }
+            continue
+        for (case, _, fit, change), expected in zip(group, controls, strict=True):
+            found = differences(case.request().model, expected, fit)
+            changes[case.name] = change._replace(
+                differences=found, equal=change.equal and not found
+            )
+    return changes
+
+
+def accepted_source(session: Session, label: str, digest: str) -> Source:
+    """The source that a baseline was accepted from."""
+    if not digest:
+        raise EvidenceError("a ready-made program has no source to build one from")
+    if source := recall(digest):
+        return source
+    releases = session.workspace.releases()
+    source = session.with_release(label if label in releases.releases else releases.pinned).source
+    if source.digest() != digest:
+        raise EvidenceError(f"the engine that was accepted, {label}, is not at hand")
+    return source

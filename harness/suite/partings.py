@@ -6,30 +6,42 @@ from typing import NamedTuple
 from harness.check.change import SAME_OPTIMUM
 from harness.suite.suite import Suite
 from harness.values.finding import Finding
-from harness.values.fit import Fit
+from harness.values.fit import Fit, Request, Settings
+from harness.values.model import Model
 from harness.values.run import Run
 
 MOST = 8
 
 
 class Parting(NamedTuple):
+    """A case on which builds end differently."""
+
     case: str
-    fits: dict[str, Fit]  # by build, with their traces
+    observations: int
+    fits: dict[str, Fit]  # by build, with their traces; empty for all but the widest
 
 
-def trace_partings(suite: Suite, run: Run) -> tuple[list[Parting], int]:
-    """The widest partings, failures first, and how many there are in all."""
-    names = [build.name for build in suite.builds]
+def trace_partings(suite: Suite, run: Run) -> list[Parting]:
+    """Failures first, then the widest."""
+    tracing = Request(Model(()), Settings(trace=True))
+    subjects = [subject for subject in suite.subjects if subject.supports(tracing)]
+    names = [subject.name for subject in subjects]
     by_case: dict[str, list[Finding]] = defaultdict(list)
     for finding in run.findings:
         if finding.build in names and finding.fit and finding.fit.status == "ok":
             by_case[finding.case.name].append(finding)
     parted = sorted(filter(_parts, by_case.values()), key=_urgency, reverse=True)
-    cases = [findings[0].case for findings in parted[:MOST]]
-    requests = [case.request().with_settings(trace=True) for case in cases]
-    columns = [suite.session.lab.fit(engine, requests) for engine in suite.engines]
-    rows = zip(cases, *columns, strict=True)
-    return [Parting(c.name, dict(zip(names, fits, strict=True))) for c, *fits in rows], len(parted)
+    cases = [findings[0].case for findings in parted]
+    requests = [case.request().with_settings(trace=True) for case in cases[:MOST]]
+    columns = {subject.name: subject.fit(requests) for subject in subjects}
+    return [
+        Parting(
+            case.name,
+            case.request().model.observations_used(),
+            {name: fits[row] for name, fits in columns.items() if row < MOST},
+        )
+        for row, case in enumerate(cases)
+    ]
 
 
 def _gap(findings: list[Finding]) -> float:

@@ -1,33 +1,74 @@
 """A workspace, an engine and a lab: what every command works with."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from harness.bank.cases import Bank, load_file
-from harness.bank.workspace import Workspace
-from harness.subjects.lab import Engine, Lab
-from harness.toolchain.source import Source, load_source
+from harness.bank.workspace import RECIPES, Workspace, find_workspace
+from harness.errors import UsageError
+from harness.parallel import in_parallel
+from harness.subjects.lab import DEFAULT_TIMEOUT, BackendChoice, Lab
+from harness.subjects.program import Program, find_program, ready_made
+from harness.subjects.subject import Progress, Subject
+from harness.toolchain.source import RELEASE_PREFIX, Source, load_source
 from harness.values.build import Build
 from harness.values.finding import Case
+from harness.values.run import Rerun
+
+Recipe = Build | Program  # how a subject is made
 
 
 class Session:
-    def __init__(self, workspace: Workspace, lab: Lab, engine: str | None = None) -> None:
+    """`engine` is what --engine names, and `options` are the others that a rerun needs."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        lab: Lab,
+        engine: str | Source | None = None,
+        options: tuple[str, ...] = (),
+    ) -> None:
         self.workspace = workspace
         self.lab = lab
         self.engine_choice = engine
+        self._options = options
 
     @cached_property
     def source(self) -> Source:
+        if isinstance(self.engine_choice, Source):
+            return self.engine_choice
         return load_source(self.engine_choice, self.workspace.releases())
 
-    def with_engine(self, choice: str) -> "Session":
-        return Session(self.workspace, self.lab, choice)
+    def with_engine(self, choice: str | Source) -> "Session":
+        return Session(self.workspace, self.lab, choice, self._options)
 
-    def engines(self, builds: Sequence[Build]) -> list[Engine]:
-        return self.lab.engines(self.source, builds)
+    def with_release(self, version: str) -> "Session":
+        return self.with_engine(RELEASE_PREFIX * Path(version).exists() + version)
+
+    def program(self, binary: str | None, made_by: str | None) -> list[Program]:
+        if made_by and not binary:
+            raise UsageError("--made-by describes a program, and needs --binary")
+        return (
+            [find_program(binary, made_by and self.workspace.build(made_by).name)] if binary else []
+        )
+
+    def recipes(
+        self, builds: Sequence[str] | None, binary: str | None, made_by: str | None
+    ) -> list[Recipe]:
+        """A program is tested alone, unless builds are named too."""
+        programs = self.program(binary, made_by)
+        return [*(self.workspace.builds(builds) if builds or not programs else ()), *programs]
+
+    def subject(self, recipe: Recipe | str, *, fresh: bool = False) -> Subject:
+        if isinstance(recipe, Program):
+            return ready_made(recipe, self.lab.pace)
+        build = self.workspace.build(recipe) if isinstance(recipe, str) else recipe
+        return self.lab.subject(self.source, build, fresh=fresh)
+
+    def subjects(self, recipes: Sequence[Recipe | str], *, fresh: bool = False) -> list[Subject]:
+        return in_parallel(lambda recipe: self.subject(recipe, fresh=fresh), recipes)
 
     def case(self, choice: str) -> Case:
         """A file, or a case of the bank."""
@@ -38,13 +79,28 @@ class Session:
     def _bank(self) -> Bank:
         return Bank(self.workspace)
 
-    def engine_options(self, start: Path) -> tuple[str, ...]:
-        """The options that name this engine to a command that starts in another folder."""
-        if not (choice := self.engine_choice):
-            return ()
-        if choice not in self.workspace.releases().releases:
-            choice = os.path.relpath(choice, start)
-        return ("--engine", choice)
+    def rerun(self, recipes: Sequence[Recipe], spell: Callable[[str], str] | None = None) -> Rerun:
+        """`spell` writes paths for a reader elsewhere, whom our other options do not concern."""
+        engine: tuple[str, ...] = ()
+        if isinstance(choice := self.engine_choice, str):
+            engine = ("--engine", spell(choice) if spell and Path(choice).exists() else choice)
+        programs = {r.name: r.options(spell or str) for r in recipes if isinstance(r, Program)}
+        return Rerun(engine + (() if spell else self._options), programs)
+
+
+def open_session(
+    workspace: str | None,
+    engine: str | None,
+    backend: BackendChoice = "auto",
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Progress | None = None,
+) -> Session:
+    """Its lab is a context manager, which the caller ends."""
+    given = {"--workspace": workspace, "--backend": backend != "auto" and backend}
+    options = tuple(word for name, value in given.items() if value for word in (name, str(value)))
+    found = find_workspace(Path(workspace) if workspace else None)
+    return Session(found, Lab(RECIPES, backend, jobs, timeout, progress), engine, options)
 
 
 def is_strict(choice: bool | None) -> bool:

@@ -12,6 +12,7 @@ from harness.values.build import Build
 
 DRIVER = "harness_driver.c"
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+_NUMERIC = re.compile(r"\b(int|long|short|unsigned|double|float|real|_?[bB]ool|\w+_t)\b")
 _INCLUDED = re.compile(rb'#\s*include\s*["<](?:[^">\n]*/)?([^">/\n]+\.c)[">]')
 
 
@@ -19,14 +20,12 @@ class Compilation:
     """One source, one driver and one build, in one sandbox."""
 
     def __init__(self, source: Source, driver: bytes, build: Build, sandbox: Sandbox) -> None:
-        self._build = build
-        self._sandbox = sandbox
-        self._label = source.label
+        self.source, self.build, self.sandbox = source, build, sandbox
         self.units = [*source.units(), DRIVER]
-        self.files = source.files | {
+        self.files = source.edited(build.edits, build.name).files | {
             DRIVER: driver,
-            "engine_features.h": describe_api(source.files[API_HEADER]),
         }
+        self.files["engine_features.h"] = describe_api(self.files[API_HEADER])
         included = {name for text in self.files.values() for name in _INCLUDED.findall(text)}
         headers = [
             (name, text)
@@ -47,12 +46,10 @@ class Compilation:
             if (binary := storage.cache_get("binaries", self.key)) is None:
                 known = self._cached_objects()
                 stale = [unit for unit in self.units if unit not in known]
-                announce(
-                    f"compiling {len(stale)} of {len(self.units)} files for {self._build.name}"
-                )
+                announce(f"compiling {len(stale)} of {len(self.units)} files for {self.build.name}")
                 folder = self.make(jobs, known)
                 for unit in stale:
-                    made = self._sandbox.get(f"{folder}/{object_name(unit)}")
+                    made = self.sandbox.get(f"{folder}/{object_name(unit)}")
                     storage.cache_put("objects", self._keys[unit], made)
                 binary = self._collect(folder)
                 storage.cache_put("binaries", self.key, binary)
@@ -70,13 +67,13 @@ class Compilation:
         """Compile what `objects` lacks and link `driver`. Returns the folder."""
         folder = f"build-{os.urandom(6).hex()}"
         files = self.files | {object_name(unit): made for unit, made in objects.items()}
-        self._sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
+        self.sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
 
         def compile_unit(unit: str) -> None:
             self._run(folder, ["-I.", "-Iinternal", "-c", unit, "-o", object_name(unit)], unit)
 
         in_parallel(compile_unit, [unit for unit in self.units if unit not in objects], jobs)
-        libraries = self._sandbox.toolchain.libraries
+        libraries = self.sandbox.toolchain.libraries
         linking = ["-static", "-o", "driver", *map(object_name, self.units), *libraries]
         self._run(folder, linking, "the link")
         return folder
@@ -86,18 +83,19 @@ class Compilation:
         return {unit: made for unit, made in found.items() if made}
 
     def _collect(self, folder: str) -> bytes:
-        binary = self._sandbox.get(f"{folder}/driver")
-        self._sandbox.call(["rm", "-rf", folder])
+        binary = self.sandbox.get(f"{folder}/driver")
+        self.sandbox.call(["rm", "-rf", folder])
         return binary
 
     def _run(self, folder: str, arguments: list[str], what: str) -> None:
-        command = [*self._sandbox.toolchain.compiler, *self._build.flags, *arguments]
+        command = [*self.sandbox.toolchain.compiler, *self.build.flags, *arguments]
         # Relative paths keep the folder's name out of the binary.
         limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
-        if (done := self._sandbox.call([*limited, *command])).exit_code:
+        if (done := self.sandbox.call([*limited, *command])).exit_code:
             shown = "\n".join(done.errors.strip().splitlines()[:40]) or f"exit {done.exit_code}"
             raise CompileError(
-                f"engine {self._label} does not compile for {self._build.name} ({what}):\n{shown}"
+                f"engine {self.source.label} does not compile for {self.build.name} "
+                f"({what}):\n{shown}"
             )
 
 
@@ -106,23 +104,29 @@ def object_name(unit: str) -> str:
 
 
 def describe_api(header: bytes) -> bytes:
-    """Macros that list the scalar fields of this engine's API, so one driver fits every release."""
+    """Macros that list the fields of this engine's API, so one driver fits every release."""
     text = _COMMENT.sub(" ", header.decode(errors="replace"))
     lines = []
     for prefix, struct in (("SPEC", "FueModelSpec"), ("RESULT", "FueResult")):
-        fields = _scalar_fields(text, struct)
-        lines.append(f"#define {prefix}_SCALARS(X) " + " ".join(f"X({name})" for name in fields))
+        fields = _fields(text, struct)
+        scalars = " ".join(f"X({name})" for name, scalar in fields.items() if scalar)
+        lines.append(f"#define {prefix}_SCALARS(X) {scalars}")
+        lines.append(f'#define {prefix}_FIELDS "{" ".join(sorted(fields))}"')
         lines += [f"#define {prefix}_HAS_{name}" for name in fields]
     return "\n".join([*lines, ""]).encode()
 
 
-def _scalar_fields(header: str, struct: str) -> list[str]:
+def _fields(header: str, struct: str) -> dict[str, bool]:
+    """Each field, and whether it is a single number."""
     body = re.search(
         rf"\{{([^{{}}]*)\}}\s*{struct}\s*;|struct\s+{struct}\s*\{{([^{{}}]*)\}}", header
     )
     if not body:
         raise CompileError(f"{API_HEADER} does not declare {struct} as the driver expects")
-    numeric = r"\b(?:int|long|short|unsigned|double|float|real|bool|_Bool|size_t|u?int\d+_t)\b"
-    declarations = re.findall(rf"(?:{numeric}\s*)+([^;]+);", body[1] or body[2])
-    names = (name.strip() for declaration in declarations for name in declaration.split(","))
-    return [name for name in names if name.isidentifier() and name != "npar"]
+    fields = {}
+    for declaration in (body[1] or body[2]).split(";"):
+        for pointer, name, array in re.findall(
+            r"(\*?)\s*(\w+)\s*(\[.*?\])?\s*(?:,|$)", declaration
+        ):
+            fields[name] = bool(_NUMERIC.search(declaration)) and not (pointer or array)
+    return fields

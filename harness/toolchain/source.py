@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+import msgspec
 from msgspec import Struct
 
 from harness import download, storage
@@ -16,11 +17,14 @@ from harness.values.build import Edit, Releases
 
 API_HEADER = "fue_api.h"
 VERSION = re.compile(r"[0-9]+(\.[0-9]+)+[0-9a-z.]*")
+RELEASE_PREFIX = "fue=="
 MAX_UNPACKED_BYTES = 1024 * 2**20
 _SUFFIXES = (".c", ".h", ".inc", ".def")
 
 
 class Source(Struct, frozen=True):
+    """One state of the engine."""
+
     label: str  # a version, or the name of a file or folder; never a whole path
     files: dict[str, bytes]  # by their path below csrc/
 
@@ -49,7 +53,12 @@ class Source(Struct, frozen=True):
 
 def load_source(choice: str | None, releases: Releases) -> Source:
     """What `--engine` names: a version, an sdist or a checkout. By default, the pinned release."""
-    choice = choice or releases.pinned
+    if choice in releases.releases and Path(choice).exists():
+        raise UsageError(
+            f"--engine {choice} may mean the release, or the file or folder of that name",
+            f"Write ./{choice} for the one here, or fue=={choice} for the release.",
+        )
+    choice = (choice or releases.pinned).removeprefix(RELEASE_PREFIX)
     if choice in releases.releases:
         return _unpack(_pinned_sdist(choice, releases.releases[choice]), choice)
     path = Path(choice)
@@ -63,6 +72,16 @@ def load_source(choice: str | None, releases: Releases) -> Source:
             f"Pin it first: fue-harness pin {choice}",
         )
     raise UsageError(f"the engine {choice} is neither a version, an sdist nor a folder")
+
+
+def remember(source: Source) -> None:
+    """Keep an accepted source in the cache, where a later control run finds it."""
+    storage.cache_put("sources", source.digest(), msgspec.msgpack.encode(source))
+
+
+def recall(digest: str) -> Source | None:
+    entry = storage.cache_get("sources", digest)
+    return msgspec.msgpack.decode(entry, type=Source) if entry else None
 
 
 def download_release(version: str) -> bytes:

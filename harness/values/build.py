@@ -37,27 +37,27 @@ class Build(Struct, frozen=True, forbid_unknown_fields=True):
     edits: tuple[Edit, ...] = ()
 
 
-class Provenance(Struct, frozen=True):
-    """Where one compiled engine came from, and what ran it."""
+class Provenance(Struct, frozen=True, kw_only=True):
+    """Where one subject came from, and what ran it. What is not known is empty."""
 
     build: str
     engine: str
     engine_sha256: str
-    driver_sha256: str
+    driver_sha256: str = ""
     binary_sha256: str
     backend: str
-    image: str | None
-    compiler: str
+    image: str | None = None
+    compiler: str = ""
     target: str
-    flags: tuple[str, ...]
-    gsl: str
+    flags: tuple[str, ...] = ()
+    gsl: str = ""
     libc: str
     cpu: str
-    emulator: str | None
+    emulator: str | None = None
     arithmetic: Arithmetic
-    macheps: float
-    gradtol: float
-    steptol: float
+    macheps: float = 0.0
+    gradtol: float = 0.0
+    steptol: float = 0.0
 
     def machine(self) -> str:
         return f"{self.emulator} on {self.cpu}" if self.emulator else self.cpu

@@ -1,6 +1,6 @@
 """What is asked of the engine, and what it answers."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -11,6 +11,8 @@ Status = Literal["ok", "invalid", "refused", "nothing_free", "unsupported", "cra
 Rounding = Literal["nearest", "down", "up", "zero"]
 Output = str | tuple[float | str, ...]  # among numbers, the words nan, inf and -inf
 Positive = Annotated[float, Meta(gt=0, le=1)]
+FIELDS = "fit.fields"  # the output that names the fields of the engine's result
+_BULK_DIGITS = 10  # far finer than the tolerances of vectors
 
 TERMCODES = {
     1: "the gradient test was met",
@@ -45,6 +47,8 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
 
 class Request(Struct, frozen=True):
+    """A model to be fitted."""
+
     model: Model
     settings: Settings = Settings()
     content: bytes | None = None  # the file that holds the model, for a subject that reads files
@@ -54,7 +58,7 @@ class Request(Struct, frozen=True):
 
 
 class Fit(Struct, frozen=True, omit_defaults=True):
-    """One answer. Every number in it is finite; only `ok` has a likelihood and estimates."""
+    """One answer. Only `ok` has a likelihood and estimates, and its own numbers are finite."""
 
     status: Status
     message: str = ""
@@ -79,6 +83,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     steptol: float | None = None
     defaults: dict[str, float] = {}  # the engine's own settings that are not zero
     outputs: dict[str, Output] = {}  # all else that was returned, by `aspect.quantity`
+    precision: dict[str, float] = {}  # half a printed unit, where it was read from a report
     trace: tuple[float, ...] = ()
     cpu_seconds: float = 0.0
 
@@ -86,8 +91,31 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     def converged(self) -> bool:
         return self.status == "ok" and self.termcode == 1
 
-    def outcome(self) -> str:
-        """The fit in a few words."""
+    @property
+    def ending(self) -> str:
+        """What tells one crash or refusal from another."""
+        if self.status == "crash":
+            return self.message.partition(": ")[0]
+        return self.message if self.status in ("refused", "unsupported") else ""
+
+    def stored(self) -> "Fit":
+        """Without what differs from run to run, and with long vectors shortened."""
+
+        def shortened(values: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(
+                v if isinstance(v, str) else float(f"{v:.{_BULK_DIGITS}g}") for v in values
+            )
+
+        return replace(
+            self,
+            residuals=shortened(self.residuals),
+            covariance=shortened(self.covariance),
+            outputs={k: v if isinstance(v, str) else shortened(v) for k, v in self.outputs.items()},
+            trace=(),
+            cpu_seconds=0.0,
+        )
+
+    def in_words(self) -> str:
         if self.status != "ok":
             return f"{self.status} ({self.message})" if self.message else self.status
         return f"termcode {self.termcode}, {self.iterations} iterations, logL {self.loglik:.10f}"

@@ -38,25 +38,26 @@ class Report(Struct, frozen=True):
     finite_differences: bool = False  # how its standard errors were found; otherwise BFGS
 
     def as_fit(self) -> Fit:
-        figures = (self.loglik, self.gradient_norm, self.sigma2)
-        loglik, gradient_norm, sigma2 = (figure.value if figure else None for figure in figures)
-        estimates = tuple(figure.value for figure in self.estimates)
-        errors = tuple(figure.value for figure in self.std_errors)
+        scalars = {name: getattr(self, name) for name in ("loglik", "gradient_norm", "sigma2")}
+        vectors = {"estimates": self.estimates, "std_errors": self.std_errors}
+        printed = {name: (figure,) for name, figure in scalars.items() if figure} | vectors
         stop = Fit("ok", termcode=self.termcode, iterations=self.iterations)
-        numbers = (loglik, gradient_norm, sigma2, *estimates, *errors)
-        if not all(number is None or math.isfinite(number) for number in numbers):
+        if not all(math.isfinite(figure.value) for row in printed.values() for figure in row):
             return replace(stop, status="invalid", message="it prints numbers that are not finite")
+        if self.termcode is None and not self.estimates:
+            return Fit("nothing_free", placeholder_loglik=self.loglik.value)
         return replace(
             stop,
-            loglik=loglik,
-            gradient_norm=gradient_norm,
-            sigma2=sigma2,
-            estimates=estimates,
-            std_errors=errors,
+            se_method=int(self.finite_differences),
+            precision={name: max(f.precision for f in row) for name, row in printed.items() if row},
+            **{name: figure.value for name, figure in scalars.items() if figure},
+            **{name: tuple(figure.value for figure in row) for name, row in vectors.items()},
         )
 
 
 class Reference(Struct, frozen=True):
+    """A past run of a case."""
+
     origin: str
     report: Report
     sha256: str

@@ -1,25 +1,35 @@
-"""The outcome of a run, from which every report is drawn."""
+"""All that a run found, from which every report is drawn."""
 
-import shlex
-from collections import Counter
-from typing import Literal
+from collections import Counter, defaultdict
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from harness.errors import FAILED, INCOMPLETE, PASSED
 from harness.values.build import Provenance
 from harness.values.finding import Finding
-
-RunStatus = Literal["PASSED", "FAILED", "INCOMPLETE"]
-PROGRAM_PREFIX = "program:"  # stands for the build, where a ready-made program was run
-PROGRAM_COMMAND = "fue-harness audit --binary PROGRAM --out DIR"
+from harness.values.outcome import Gap, Outcome
+from harness.values.text import command
 
 
-class Run(Struct, frozen=True):
+class Rerun(Struct, frozen=True):
+    """The options with which another command tests the same thing."""
+
+    options: tuple[str, ...] = ()
+    subjects: dict[str, tuple[str, ...]] = {}  # those that choose each build or program
+
+    def command(self, verb: str, case: str | None, build: str, *more: str) -> str:
+        chosen = self.subjects.get(build, ("--build", build))
+        return command(verb, case, *chosen, *self.options, *more)
+
+
+class Run(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
-    builds: tuple[Provenance, ...]
+    builds: tuple[Provenance, ...] = ()
+    gaps: tuple[Gap, ...] = ()  # those of no single finding
+    irreproducible: tuple[str, ...] = ()  # the builds whose two clean compiles differ
     strict: bool = False
-    options: tuple[str, ...] = ()  # those that a rerun needs
+    tested: str = ""
+    rerun: Rerun = Rerun()
     filed: tuple[str, ...] = ()  # what filing did, in words
 
     @property
@@ -27,49 +37,28 @@ class Run(Struct, frozen=True):
         return [finding for finding in self.findings if finding.failed]
 
     @property
-    def not_compared(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.verdict == "unavailable"]
+    def outcome(self) -> Outcome:
+        absent: dict[Gap, set[str]] = defaultdict(set)
+        for finding in self.findings:
+            if finding.gap:
+                absent[finding.gap].add(finding.case.name)
+        gaps = (replace(gap, what=f"{len(cases)} {gap.what}") for gap, cases in absent.items())
+        return Outcome(
+            compared=sum(finding.verdict != "unavailable" for finding in self.findings),
+            failures=len(self.failures) + len(self.irreproducible),
+            gaps=(*self.gaps, *gaps),
+            strict=self.strict,
+            summary=self._summary(),
+            tested=self.tested,
+        )
 
-    @property
-    def absent_cases(self) -> dict[str, str]:
-        """Why each case that was not compared is absent."""
-        return {finding.case.name: finding.note for finding in self.not_compared}
+    def on(self, build: str) -> "Run":
+        return replace(self, findings=tuple(f for f in self.findings if f.build == build))
 
-    @property
-    def exit_code(self) -> int:
-        if self.failures:
-            return FAILED
-        absent = len(self.not_compared)
-        return INCOMPLETE if absent and (self.strict or absent == len(self.findings)) else PASSED
-
-    @property
-    def status(self) -> RunStatus:
-        return "FAILED" if self.failures else "INCOMPLETE" if self.not_compared else "PASSED"
-
-    def tally(self) -> str:
-        counts = Counter(finding.verdict for finding in self.findings)
-        return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-
-    def rerun(self, finding: Finding) -> str:
-        if finding.build.startswith(PROGRAM_PREFIX):
-            return PROGRAM_COMMAND
-        return command("run", finding.case.name, "--build", finding.build, *self.options)
-
-
-def command(verb: str, case: str, *options: str) -> str:
-    """A shell command on one line, in which the case's name stays a name."""
-    words = [*options, "--", case] if case.startswith("-") else [case, *options]
-    return " ".join(["fue-harness", verb, *map(_quoted, words)])
-
-
-def visible(text: str) -> str:
-    """Text on one line, with control characters spelled out."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
-def _quoted(word: str) -> str:
-    if word.isprintable():
-        return shlex.quote(word)
-    return "$'" + visible(word.replace("\\", "\\\\").replace("'", "\\'")) + "'"
+    def _summary(self) -> str:
+        cases = len({finding.case.name for finding in self.findings})
+        builds = ", ".join(dict.fromkeys(finding.build for finding in self.findings))
+        counts = Counter(finding.verdict for finding in self.findings).most_common()
+        tally = [f"{count} {verdict}" for verdict, count in counts]
+        tally += [f"two compiles of {build} differ" for build in self.irreproducible]
+        return f"{cases} case(s) on {builds}: {', '.join(tally)}"

@@ -102,7 +102,7 @@ def test_a_return_reopens_the_record_and_a_persons_words_survive(workspace, engi
     replace_in(path, "Not known yet.", written[2])
     replace_in(path, "This looks for the cause:", f"{written[3]} This looks for the cause:")
     cli("bugs", "accept", "1", "--reason", "for now", cwd=workspace)
-    cli("bugs", "close", "1", cwd=workspace)
+    cli("bugs", "close", "1", "--engine", engine(), cwd=workspace)
     assert "BUG-0001 reopened" in cli("run", "--engine", engine(LOWER), cwd=workspace, code=1).out
     cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
     cli("run", "--engine", engine(HIGHER), cwd=workspace, code=1)
@@ -141,11 +141,10 @@ def test_a_matrix_files_one_record_from_its_json(workspace, engine, tmp_path):
     cli("bugs", "file", ROOT / "LICENSE", cwd=workspace, code=2)
 
 
-def test_the_shipped_records_pass_both_checks(tmp_path):
-    shutil.copytree(ROOT / "bugs", tmp_path / "bugs")
-    assert "all valid" in cli("check", program=[BIN / "fue-bug"], cwd=tmp_path).out
-    assert "all valid" in cli("bugs", "check").out
-    assert snapshot(ROOT / "bugs") == snapshot(tmp_path / "bugs")
+def test_the_shipped_records_pass_both_checks(bank):
+    assert "all valid" in cli("check", program=[BIN / "fue-bug"], cwd=bank).out
+    assert "all valid" in cli("bugs", "check", cwd=bank).out
+    assert snapshot(ROOT / "bugs") == snapshot(bank / "bugs")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import sys
 from pathlib import Path
 
 import pytest
@@ -14,13 +13,6 @@ from in_toto_attestation.predicates.test_result.v0 import test_result_pb2
 from in_toto_attestation.v1 import statement_pb2
 from in_toto_attestation.v1.statement import Statement
 
-from harness import storage
-from harness.bank.workspace import RECIPES, Workspace
-from harness.commands.audit.bundle import checksums
-from harness.subjects.lab import Lab
-from harness.subjects.program import find_program, judge_program
-from harness.suite.session import Session
-from harness.suite.suite import Suite
 from tests.support import (
     ARCHIVE,
     BIN,
@@ -30,7 +22,7 @@ from tests.support import (
     copy_archive,
     copy_of,
     needs_archive,
-    records,
+    renew_checksums,
     replace_in,
 )
 
@@ -50,12 +42,6 @@ def key_pair(folder, name):
 
 def payload(path):
     return base64.b64decode(json.loads(path.read_bytes())["payload"])
-
-
-def renew_checksums(bundle):
-    files = (file for file in bundle.iterdir() if file.name != "SHA256SUMS")
-    hashes = {file.name: storage.sha256(file.read_bytes()) for file in files}
-    (bundle / "SHA256SUMS").write_bytes(checksums(hashes))
 
 
 def assert_valid_statements(bundle):
@@ -114,15 +100,6 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path):
     assert "proves nothing" in cli("verify", bundle, "--key", bundle / "key.pub", code=2).err
 
 
-@pytest.fixture
-def quick(workspace):
-    """Without optimisation, which makes the six clean compiles of an audit much shorter."""
-    for name in ("sse2", "sse2-library"):
-        replace_in(workspace / f"builds/{name}.yaml", "-O2", "-O0")
-    cli("accept", "-b", "sse2-library", "--reason", "the start", cwd=workspace)
-    return workspace
-
-
 def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(quick, engine):
     cli("audit", "--out", "b", cwd=quick)
     done = cli("verify", "b", "--rerun", cwd=quick)
@@ -139,17 +116,12 @@ def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(quick, en
     assert "newer" in cli("verify", "b", cwd=quick, code=2).err
 
 
-def test_a_planted_fault_fails_and_so_does_its_evidence(quick, engine):
-    done = cli("audit", "--out", "b", "--engine", engine(LOWER), cwd=quick, code=1)
-    assert "a lower optimum" in done.out
-    assert len(records(quick)) == 1
-    assert "records is FAILED" in cli("verify", "b", cwd=quick, code=1).out
-
-
 def test_a_build_that_cannot_be_reproduced_fails(quick):
     replace_in(quick / "builds/x87.yaml", "-O0", "-O0, -g")  # debug data name the folder
-    done = cli("audit", "--out", "b", cwd=quick, code=1)
+    github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": quick / "summary.md"}
+    done = cli("audit", "--out", "b", cwd=quick, code=1, **github)
     assert "Two clean compiles of x87 gave different binaries" in done.out
+    assert "FAILED" in (quick / "summary.md").read_text()
 
 
 @needs_archive
@@ -167,16 +139,6 @@ def test_a_missing_archive_and_a_changed_reference_fail(quick, tmp_path):
 
 
 @needs_archive
-def test_the_wheels_program_reproduces_26_runs(session):
-    findings = judge_program(Suite(session), find_program(str(BIN / "fue-py")))
-    assert len(findings) == 28
-    assert [f.case.name.split("/", 4)[4] for f in findings if f.failed] == [
-        "RIPC.1",
-        "Mod/Coint/R.4",
-    ]
-
-
-@needs_archive
 def test_a_programs_difference_fails_until_a_record_accepts_it(quick):
     cli("add", next(Path(ARCHIVE).glob(f"40b3*/{RIPC}")).with_suffix(".inp"), cwd=quick)
     builds = ("-b", "sse2", "-b", "x87", "-b", "sse2-library")
@@ -186,27 +148,9 @@ def test_a_programs_difference_fails_until_a_record_accepts_it(quick):
     done = cli("audit", "--out", "b", "--binary", BIN / "fue-py", cwd=quick, code=1)
     assert "regression program:fue-py RIPC.1" in done.out
     cli("bugs", "accept", "2", "--reason", "the library's literals", cwd=quick)
-    cli("audit", "--out", "c", "--binary", BIN / "fue-py", cwd=quick)
-
-
-@needs_archive
-@pytest.mark.parametrize(
-    ("script", "status"),
-    [
-        ("import shutil; shutil.copy({report!r}, 'case.out'); exit(1)", "ok"),
-        ("import time; time.sleep(99)", "timeout"),
-        ("open('case.out', 'w').write('cut short')", "crash"),
-    ],
-)
-def test_a_program_is_judged_by_its_report_alone(workspace, script, status):
-    report = next(Path(ARCHIVE).glob(f"40b3*/{RIPC}"))
-    cli("add", report.with_suffix(".inp"), cwd=workspace)
-    (workspace / "old program.py").write_text(script.format(report=str(report)))
-    program = find_program(f"{sys.executable} '{workspace}/old program.py'")
-    suite = Suite(Session(Workspace(workspace), Lab(RECIPES, "host", timeout=2)))
-    (finding,) = judge_program(suite, program)
-    assert (finding.build, finding.fit.status) == ("program:old program.py", status)
-    assert finding.failed == (status != "ok")
+    done = cli("audit", "--out", "c", "--binary", BIN / "fue-py", cwd=quick)
+    assert "fue-harness accept --binary" in done.out
+    assert "was not run again" in cli("verify", "c", "--rerun", cwd=quick, code=3).out
 
 
 @needs_archive

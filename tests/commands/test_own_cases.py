@@ -9,6 +9,7 @@ from tests.support import (
     HIGHER,
     LOWER,
     STEPTOL,
+    WHOLE_BANK,
     cli,
     records,
     replace_in,
@@ -38,7 +39,7 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
 
 
 def test_the_wheel_runs_its_own_bank_and_files_nothing(installed, engine, tmp_path):
-    assert "box_jenkins/a1" in cli("run", program=installed, cwd=tmp_path).out
+    assert "box_jenkins/a1" in cli("run", *WHOLE_BANK, program=installed, cwd=tmp_path).out
     done = cli("run", "a2", "--engine", engine(LOWER), program=installed, cwd=tmp_path, code=1)
     assert "fue-harness init" in done.out
     assert "init" in cli("accept", "--reason", "x", program=installed, cwd=tmp_path, code=2).err
@@ -134,7 +135,7 @@ def test_pin_records_the_hash_and_leaves_the_baselines(workspace):
     replace_in(releases, line + "\n", "")
     before = snapshot(workspace / "reference_runs")
     cli("run", "--engine", "0.1.16", cwd=workspace, code=2)
-    assert "std_errors" in cli("pin", "0.1.16", "-b", "sse2", cwd=workspace).out
+    assert "std_errors" in cli("pin", "0.1.16", "-b", "sse2", cwd=workspace, code=1).out
     assert line in releases.read_text()
     assert snapshot(workspace / "reference_runs") == before
     assert records(workspace) == []

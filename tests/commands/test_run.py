@@ -9,7 +9,9 @@ from tests.support import (
     COUNTED_FROM_1,
     HIGHER,
     LOWER,
+    NO_GITHUB,
     STEPTOL,
+    WHOLE_BANK,
     WIDER_ERRORS,
     cli,
     copy_archive,
@@ -91,7 +93,7 @@ def test_a_changed_engine_fails_on_both_builds(engine, edit, kind, quantity):
 def test_harmless_changes_raise_no_alarm(tmp_path, engine, build, old, new):
     cli("init", tmp_path, "--with-bank")
     replace_in(tmp_path / "builds" / f"{build}.yaml", old, new)
-    done = cli("run", "-b", build, "--engine", engine(COMMENT), "--json", cwd=tmp_path)
+    done = cli("run", *WHOLE_BANK, "-b", build, "--engine", engine(COMMENT), "--json", cwd=tmp_path)
     assert {"agrees", "known"} <= done.verdicts()
 
 
@@ -106,14 +108,14 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
     assert "agrees     x87  e1" in cli("run", "-v", cwd=workspace).out
 
 
-def test_without_the_preserved_runs_it_says_so(tmp_path):
-    absent = {"FUE_HARNESS_ARCHIVE": "http://127.0.0.1:0", "FUE_HARNESS_CACHE": tmp_path}
+def test_without_the_preserved_runs_it_says_so(private_cache):
+    absent = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
     last = cli("run", "--no-file", "-b", "sse2", **absent).out.splitlines()[-1]
     assert last.startswith("INCOMPLETE: 28 runs were not compared")
     assert "FUE_HARNESS_ARCHIVE" in last
     cli("run", "--no-file", "-b", "sse2", "--strict", code=3, **absent)
     cli("run", "--no-file", "-b", "sse2", CI="true", code=3, **absent)
-    cli("run", "--no-file", "-b", "sse2", "RIPC.1", code=3, **absent)  # nothing at all was compared
+    cli("run", "--no-file", "-b", "sse2", "a2", "RIPC.1", code=3, **absent)  # it was named
 
 
 @needs_archive

@@ -132,6 +132,6 @@ def test_during_a_filing_or_an_accept(workspace, engine, sent, write):
     verdicts = [
         r["verdict"] for r in cli("run", *options, "--json", cwd=workspace, code=1).json["results"]
     ]
-    assert verdicts == ["agrees" if write == 2 else "regression"] * 3 + ["regression"] * 3
+    assert verdicts == ["regression"] * 6
     cli("accept", *options, "--reason", "counted from 1", cwd=workspace)
     cli("run", *options, cwd=workspace)

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 
 import pytest
 
-from harness import download, storage
+from harness import download
 from harness.errors import EvidenceError
 from tests.support import (
     ARCHIVE,
@@ -55,16 +55,6 @@ def test_a_full_disk_loses_nothing(workspace, engine):
 def test_a_cache_with_no_room(workspace):
     limited = ["sh", "-c", 'ulimit -f 8; exec "$@"', "sh", *HARNESS]
     assert "too large" in cli("run", program=limited, cwd=workspace, code=3).err
-
-
-@pytest.fixture
-def private_cache(tmp_path, workspace):
-    """A cache of its own, which shares only the downloads and the toolchains."""
-    cache = tmp_path / "caché de Ana"
-    copy_of(storage.cache_folder() / "downloads", cache / "downloads")
-    if (kits := storage.cache_folder() / "kits").exists():
-        (cache / "kits").symlink_to(kits)
-    return cache
 
 
 def test_a_damaged_cache_is_made_again(workspace, private_cache):
@@ -159,9 +149,6 @@ def answering(head, body, pause=0.0):
     ],
 )
 def test_a_bad_download_never_passes(handler, cause, private_cache):
-    for entry in (private_cache / "downloads").iterdir():
-        if entry.stat().st_size < 100_000:  # any preserved file that the real cache has
-            entry.unlink()
     with serving(handler) as url:
         variables = {"FUE_HARNESS_ARCHIVE": url, "FUE_HARNESS_CACHE": private_cache}
         assert cause in cli("run", "RIPC.1", "-b", "x87", code=3, **variables).text

@@ -64,7 +64,7 @@ def test_real_files(fit_on, build):
     ],
 )
 def test_series_a_on_the_other_builds(fit_on, build, outcome):
-    assert fit_on(build, [Request(model("a1"))])[0].outcome() == outcome
+    assert fit_on(build, [Request(model("a1"))])[0].in_words() == outcome
 
 
 def test_faults_of_the_engine_get_their_true_status():
@@ -91,7 +91,7 @@ def test_every_release_builds_and_runs(fit_on, version):
     patch = int(version.rpartition(".")[2])
     names = ("no_arma", "airline_with_ar", "compimp", "constant")
     a1, *others = fit_on("sse2", [Request(model("a1")), *map(engine_input, names)], version)
-    assert a1.outcome() == "termcode 2, 23 iterations, logL -57.6038617504"
+    assert a1.in_words() == "termcode 2, 23 iterations, logL -57.6038617504"
     assert [fit.status for fit in others] == [
         "ok" if patch >= 17 else "crash",
         "ok" if patch >= 3 else "crash",

@@ -31,7 +31,7 @@ def test_a_build_must_prove_its_arithmetic(workspace, build, old, new, found):
 
 def test_builds_lists_what_is_measured_and_what_is_missing(workspace):
     replace_in(workspace / "builds/typx.yaml", "maxcmax = 5;", "no such text")
-    text = cli("builds", "-b", "x87", "-b", "typx", cwd=workspace).out
+    text = cli("builds", "-b", "x87", "-b", "typx", cwd=workspace, code=3).out
     assert "1.0842e-19" in text
     assert "exactly once, and matches 0 times" in text
 
@@ -125,9 +125,9 @@ def bare_path(tmp_path, monkeypatch):
 def test_a_machine_without_a_compiler_fetches_one(session, bare_path):
     with Lab(RECIPES, "host") as lab:
         (build,) = CHECKOUT.builds(["sse2"])
-        fit = lab.fit(lab.engine(session.source, build), [Request(model("a1"))])[0]
+        fit = lab.subject(session.source, build).fit([Request(model("a1"))])[0]
         assert "/kits/" in lab.sandbox(build).toolchain.compiler[0]
-    assert fit.outcome() == "termcode 2, 23 iterations, logL -57.6038617504"
+    assert fit.in_words() == "termcode 2, 23 iterations, logL -57.6038617504"
 
 
 def test_elsewhere_it_names_what_to_install(monkeypatch):

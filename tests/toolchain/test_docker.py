@@ -7,12 +7,12 @@ import pytest
 
 from harness.bank.workspace import RECIPES
 from harness.subjects.lab import Lab
-from tests.support import CHECKOUT, cli, start, wait_for, when_fitting
+from tests.support import CHECKOUT, WHOLE_BANK, cli, start, wait_for, when_fitting
 
 
 def test_docker_and_the_host_give_the_same_numbers(docker_client):
     def results(backend):
-        done = cli("run", "--no-file", "--json", "--backend", backend)
+        done = cli("run", *WHOLE_BANK, "--no-file", "--json", "--backend", backend)
         assert {result["backend"] for result in done.json["results"]} == {backend}
         return [result | {"backend": None} for result in done.json["results"]]
 

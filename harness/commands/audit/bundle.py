@@ -34,14 +34,13 @@ def write_bundle(folder: Path, audit: Audit, page: str, signer: Signer | None) -
         return signing.sealed(content, signer) if signer else content + b"\n"
 
     files = {PAGE: page.encode(errors="backslashreplace")}
-    for build, made in zip(audit.suite.builds, audit.run.builds, strict=True):
+    for build, made in statements.compiled(audit):
         statement = statements.provenance_statement(audit, build, made)
         files[provenance_file(build.name)] = encoded(statement)
     files[TEST_RESULT] = encoded(statements.test_statement(audit, files))
     files[CHECKSUMS] = checksums({name: storage.sha256(files[name]) for name in files})
     require_empty(folder)
-    for name, content in files.items():
-        storage.write_atomically(folder / name, content)
+    storage.write_together({folder / name: content for name, content in files.items()})
 
 
 def checksums(hashes: Mapping[str, str]) -> bytes:

@@ -1,71 +1,97 @@
-"""Derive a bundle's numbers again. Nothing that the bundle holds is executed."""
+"""Judge a bundle's engine again. The bundle supplies claims, and nothing that decides them."""
+
+from collections.abc import Iterator, Sequence
 
 from harness import storage
-from harness.bank.cases import Bank
+from harness.bank.baselines import baseline_file
 from harness.check.change import USUAL_ROUNDING, differences
+from harness.commands.audit import release
 from harness.commands.audit.verify import Verification
 from harness.errors import EvidenceError
+from harness.subjects.program import Program
 from harness.suite.session import Session
-from harness.values.finding import Case
+from harness.values.finding import PASSING, Finding
+from harness.values.outcome import Gap
 
 
-def rerun(session: Session, verified: Verification) -> Verification:
-    """The builds and inputs come from here, and must be the ones that it names."""
+def rerun(session: Session, verified: Verification, programs: Sequence[Program]) -> Verification:
+    """The builds, inputs, baselines and records come from this workspace."""
     assert verified.summary
-    summary, lab = verified.summary, session.lab
-    builds = session.workspace.builds([made.build for made in summary.builds])
-    if tuple(builds) != summary.definitions:
+    summary, workspace = verified.summary, session.workspace
+    claimed = {made.build: made for made in summary.builds}
+    if tuple(workspace.builds(list(claimed))) != summary.definitions:
         raise EvidenceError("this workspace's builds are not the ones that were audited")
-    cases = _audited_cases(Bank(session.workspace), verified)
-    problems, compared, identical = [], 0, 0
-    for build, made in zip(builds, summary.builds, strict=True):
-        binary = lab.compilation(session.source, build).fresh(lab.jobs)
-        engine = lab.install(binary, session.source, build)
-        identical += storage.sha256(binary) == made.binary_sha256
-        same_platform = engine.provenance.platform() == made.platform()
-        for case, fit in zip(cases, lab.fit(engine, [c.request() for c in cases]), strict=True):
-            place, result = (
-                f"{case.name} on {build.name}",
-                verified.cases[case.name].results.get(build.name),
+    suite = release.audit_suite(session, programs, list(claimed))
+    here = {case.name: (case.model and case.model.digest(), case.settings) for case in suite.cases}
+    for name, record in verified.cases.items():
+        if here.get(name) != (record.model_sha256, record.settings):
+            raise EvidenceError(
+                f"{name} cannot be fitted again: the audited input is not here",
+                "Use the audited workspace, and a copy of the archive.",
             )
-            if not (result and result.fit):
-                problems.append(f"{place}: the bundle has no result")
-                continue
-            band = None if same_platform else result.band or USUAL_ROUNDING
-            found = differences(case.request().model, result.fit, fit, band)
-            problems += [f"{place}: {difference.described('bundle')}" for difference in found[:1]]
-            compared += 1
+    run = suite.run(strict=True, thorough=True)
+    problems, gaps = [], [gap for gap in run.outcome.gaps if gap.weight != "stated"]
+    for made in run.builds:
+        theirs = claimed.get(made.build)
+        tight = not theirs or theirs.platform() == made.platform()
+        findings = run.on(made.build).findings
+        problems += [line for f in findings for line in _other_numbers(verified, f, tight)]
+        passes = list(_false_passes(verified, findings))
+        if passes and _other_baselines(session, verified, made.build):
+            what = f"{len(passes)} verdict(s) on {made.build} are not borne out"
+            gaps.append(Gap(what, "the baselines here are not the audited ones", "Use those."))
+        else:
+            problems += passes
+    names = {name for record in verified.cases.values() for name in record.results}
+    for name in sorted(names - suite.recipes.keys()):
+        gaps.append(Gap(f"{name} was not run again", "it is not here", "Name it with --binary."))
+    same = [
+        b
+        for b in run.builds
+        if b.build in claimed and b.binary_sha256 == claimed[b.build].binary_sha256
+    ]
     told = (
-        f"{compared} results were derived again, and {len(problems)} differ; "
-        f"{identical} of {len(builds)} binaries are identical to the audited ones."
+        f"{run.outcome.compared} results were derived again, and {len(problems)} differ; "
+        f"{len(same)} of {len(claimed)} binaries are identical to the audited ones."
     )
-    if any(len(record.results) > len(builds) for record in verified.cases.values()):
-        told += " The ready-made program was not run again."
-    return verified._replace(problems=problems, rerun=told)
+    return verified._replace(problems=problems, rerun=told, gaps=tuple(gaps))
+
+
+def _other_numbers(verified: Verification, finding: Finding, tight: bool) -> Iterator[str]:
+    record = verified.cases.get(finding.case.name)
+    claim = record and record.results.get(finding.build)
+    if claim and claim.fit and finding.fit:
+        band = None if tight else (finding.baseline and finding.baseline.band) or USUAL_ROUNDING
+        for found in differences(finding.case.request().model, claim.fit, finding.fit, band)[:1]:
+            yield f"{finding.case.name} on {finding.build}: {found.described('bundle')}"
+
+
+def _false_passes(verified: Verification, findings: Sequence[Finding]) -> Iterator[str]:
+    """A result that a passing bundle leaves out counts as claimed to pass."""
+    assert verified.summary
+    for finding in findings:
+        record = verified.cases.get(finding.case.name)
+        claim = record and record.results.get(finding.build)
+        verdict = claim.verdict if claim else verified.summary.status
+        passed = verdict in (*PASSING, "PASSED")
+        if (passed and finding.failed) or (verdict, finding.verdict) == ("agrees", "known"):
+            yield f"{finding.case.name} on {finding.build}: {finding.verdict}, bundle {verdict}"
+
+
+def _other_baselines(session: Session, verified: Verification, build: str) -> bool:
+    path = baseline_file(session.workspace, build)
+    audited = verified.hashes.get(path.relative_to(session.workspace.root).as_posix())
+    return audited != (storage.sha256(path.read_bytes()) if path.exists() else None)
 
 
 def with_audited_engine(session: Session, verified: Verification) -> Session:
     assert verified.summary
     label, digest = verified.summary.builds[0].engine, verified.summary.builds[0].engine_sha256
     if not session.engine_choice and label in session.workspace.releases().releases:
-        session = session.with_engine(label)
+        session = session.with_release(label)
     if session.source.digest() != digest:
         raise EvidenceError(
             f"engine {session.source.label} is not the audited source ({label}, sha256 {digest})",
             "Name that source with --engine.",
         )
     return session
-
-
-def _audited_cases(bank: Bank, verified: Verification) -> list[Case]:
-    cases = [bank.load(name) for name in verified.cases]
-    for case in cases:
-        record = verified.cases[case.name]
-        here = (case.model and case.model.digest(), case.settings)
-        if here != (record.model_sha256, record.settings):
-            state = case.absence or "not the audited input"
-            raise EvidenceError(
-                f"{case.name} cannot be fitted again: here it is {state}",
-                "Use the audited workspace, and a copy of the archive.",
-            )
-    return cases

@@ -12,25 +12,31 @@ from harness.bank.baselines import baseline_file
 from harness.bugs.store import Store
 from harness.commands.audit.release import Audit
 from harness.commands.bisect.releases import Move
+from harness.subjects.program import Program
 from harness.values.build import Build, Provenance
-from harness.values.finding import PASSING, Band, Difference, Finding, Review, Verdict
+from harness.values.fault import Difference
+from harness.values.finding import PASSING, Band, Finding, Review, Verdict
 from harness.values.fit import Fit, Settings
-from harness.values.run import RunStatus
+from harness.values.outcome import Status
 
 STATEMENT = "https://in-toto.io/Statement/v1"
 PROVENANCE = "https://slsa.dev/provenance/v1"
 TEST_RESULT = "https://in-toto.io/attestation/test-result/v0.1"
 # Prefixes of the names in a test result's configuration.
-SUMMARY, FILE, CASE = "audit", "bundle/", "case/"
+SUMMARY, FILE, CASE, PROGRAM = "audit", "bundle/", "case/", "program/"
 
 
 class Resource(Struct, frozen=True, omit_defaults=True):
+    """Something named by its hash."""
+
     name: str
     digest: dict[str, str]
     annotations: Any = None
 
 
 class Statement(Struct, frozen=True, rename="camel"):
+    """An in-toto statement."""
+
     type: str = field(name="_type")
     subject: list[Resource]
     predicate_type: str
@@ -38,6 +44,8 @@ class Statement(Struct, frozen=True, rename="camel"):
 
 
 class TestResult(Struct, frozen=True, rename="camel"):
+    """in-toto's predicate for tests."""
+
     result: Literal["PASSED", "FAILED"]
     configuration: list[Resource]
     passed_tests: list[str]
@@ -46,9 +54,11 @@ class TestResult(Struct, frozen=True, rename="camel"):
 
 
 class Summary(Struct, frozen=True):
+    """What was audited, and how it ended."""
+
     format: int
     harness: str
-    status: RunStatus
+    status: Status
     finished: str
     builds: tuple[Provenance, ...]
     definitions: tuple[Build, ...]
@@ -58,6 +68,8 @@ class Summary(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True):
+    """One case on one build."""
+
     verdict: Verdict
     fit: Fit | None
     review: Review | None
@@ -68,10 +80,18 @@ class Result(Struct, frozen=True):
 
 
 class CaseRecord(Struct, frozen=True):
+    """One input, with its result on each build."""
+
     model_sha256: str | None
     reference_sha256: str | None
     settings: Settings
     results: dict[str, Result]
+
+
+def compiled(audit: Audit) -> list[tuple[Build, Provenance]]:
+    """The subjects that we made, without any ready-made program."""
+    pairs = zip(audit.suite.recipes.values(), audit.run.builds, strict=True)
+    return [(recipe, made) for recipe, made in pairs if isinstance(recipe, Build)]
 
 
 def provenance_statement(audit: Audit, build: Build, made: Provenance) -> Statement:
@@ -102,42 +122,43 @@ def provenance_statement(audit: Audit, build: Build, made: Provenance) -> Statem
 def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
     """It holds the hashes of the bundle's other files, so that one signature covers them."""
     run, first = audit.run, audit.run.builds[0]
+    definitions, builds = zip(*compiled(audit), strict=True)
     summary = Summary(
         format=storage.FORMAT,
         harness=__version__,
-        status=audit.status,
+        status=run.outcome.status,
         finished=audit.finished,
-        builds=run.builds,
-        definitions=tuple(audit.suite.builds),
-        irreproducible=tuple(audit.irreproducible),
+        builds=builds,
+        definitions=definitions,
+        irreproducible=run.irreproducible,
         against=audit.against,
         moves=tuple(audit.moves),
     )
     configuration = [_resource(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
     configuration += [*_workspace_files(audit), *_cases(audit)]
-    if audit.program:
-        configuration += [_resource(f"program/{n}", h) for n, h in audit.program.files.items()]
+    for program in (r for r in audit.suite.recipes.values() if isinstance(r, Program)):
+        configuration += [_resource(PROGRAM + name, sha) for name, sha in program.files.items()]
 
     def tests(*verdicts: Verdict) -> list[str]:
         return [f"{f.case.name}[{f.build}]" for f in run.findings if f.verdict in verdicts]
 
     failed = tests(*(verdict for verdict in get_args(Verdict) if verdict not in PASSING))
-    failed += [f"reproducible build[{build}]" for build in audit.irreproducible]
+    failed += [f"reproducible build[{build}]" for build in run.irreproducible]
     result = TestResult(
-        "FAILED" if audit.exit_code else "PASSED",
+        "FAILED" if run.outcome.exit_code else "PASSED",
         configuration,
         tests("agrees"),
         tests("known"),
         failed,
     )
-    subjects = [_resource(f"fue {first.engine}", first.engine_sha256), *map(_binary, run.builds)]
+    subjects = [_resource(f"fue {first.engine}", first.engine_sha256), *map(_binary, builds)]
     return Statement(STATEMENT, subjects, TEST_RESULT, result)
 
 
 def _workspace_files(audit: Audit) -> Iterator[Resource]:
     workspace = audit.suite.session.workspace
-    paths = [baseline_file(workspace, build.name) for build in audit.suite.builds]
+    paths = [baseline_file(workspace, name) for name in audit.suite.recipes]
     paths += [*sorted(workspace.references.glob("[!.]*.yaml")), *Store(workspace).files()]
     for path in paths:
         if path.is_file():

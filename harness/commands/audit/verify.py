@@ -12,25 +12,64 @@ from securesystemslib.signer import Key
 from harness import storage
 from harness.commands.audit import bundle, signing, statements
 from harness.commands.audit.statements import CaseRecord, Statement, Summary, TestResult
-from harness.errors import FAILED, INCOMPLETE, PASSED, UsageError
+from harness.errors import UsageError
+from harness.report.reply import Document, Reply, telling
+from harness.values.finding import PASSING
+from harness.values.outcome import Gap, Outcome
 
 Signature = Literal["verified", "unsigned", "not checked", "invalid"]
+_SIGNATURES = {
+    "verified": "The signatures are those of the given key.",
+    "unsigned": "The bundle is UNSIGNED: anyone could have written it, hashes and all.",
+}
 
 
 class Verification(NamedTuple):
+    """What a bundle says, and what is wrong with it."""
+
     problems: list[str]
     signature: Signature = "not checked"
     summary: Summary | None = None
     cases: dict[str, CaseRecord] = {}  # noqa: RUF012
+    hashes: dict[str, str] = {}  # noqa: RUF012 (of all that the test result names)
     rerun: str | None = None  # what deriving the numbers again showed
+    gaps: tuple[Gap, ...] = ()
 
     @property
-    def exit_code(self) -> int:
+    def outcome(self) -> Outcome:
         """True evidence of an audit that did not pass is no pass either."""
-        if self.problems or not self.summary or self.summary.status == "FAILED":
-            return FAILED
-        lacking = self.summary.status == "INCOMPLETE" or self.signature == "not checked"
-        return INCOMPLETE if lacking else PASSED
+        if self.problems or not self.summary:
+            told = f"the bundle has {len(self.problems)} problem(s)"
+            return Outcome(compared=1, failures=len(self.problems) or 1, summary=told)
+        status, gaps = self.summary.status, list(self.gaps)
+        if status == "INCOMPLETE":
+            gaps.append(Gap("the audit did not compare everything", "see its report.html"))
+        if self.signature == "not checked":
+            remedy = "Give the signer's public key with --key."
+            gaps.append(Gap("the signatures were NOT CHECKED", "there is no key", remedy))
+        return Outcome(
+            compared=1,
+            failures=status == "FAILED",
+            gaps=tuple(gaps),
+            summary=f"every file matches its hash, and the audit that it records is {status}",
+            tested=f"engine {self.summary.builds[0].engine}",
+        )
+
+    def reply(self) -> Reply:
+        summary, lines = self.summary, [*self.problems, *filter(None, [self.rerun])]
+        digest = summary and summary.builds[0].engine_sha256
+        if summary and not self.problems:
+            lines.append(f"engine sha256 {digest}, audited {summary.finished}")
+            lines += filter(None, [_SIGNATURES.get(self.signature)])
+        document: Document = {
+            "intact": not self.problems,
+            "problems": self.problems,
+            "signature": self.signature,
+            "audit": summary and summary.status.lower(),
+            "engine_sha256": digest,
+            "rerun": self.rerun,
+        }
+        return telling(document, lines, self.outcome)
 
 
 def verify(folder: Path, key_file: Path | None) -> Verification:
@@ -50,7 +89,17 @@ def verify(folder: Path, key_file: Path | None) -> Verification:
         state = "changed, and cannot be read" if bundle.TEST_RESULT in files.names else "missing"
         return Verification([f"{bundle.TEST_RESULT}: {state}"])
 
-    problems = list(files.differences(hashes))
+    own = {
+        n.removeprefix(statements.FILE): h
+        for n, h in hashes.items()
+        if n.startswith(statements.FILE)
+    }
+    problems = list(files.differences(own))
+    verdicts = {result.verdict for record in cases.values() for result in record.results.values()}
+    if summary.status == "PASSED" and (
+        summary.irreproducible or not verdicts or verdicts - {*PASSING}
+    ):
+        problems.append(f"{bundle.TEST_RESULT}: says PASSED, which its own results do not show")
     signature: Signature = "not checked" if envelope else "unsigned"
     if key and not envelope:
         problems.append(f"{bundle.TEST_RESULT}: not signed, though a key was given")
@@ -59,7 +108,7 @@ def verify(folder: Path, key_file: Path | None) -> Verification:
         unsigned = [name for name in signed if not _is_signed(files.read(name), key)]
         problems += [f"{name}: not signed by this key" for name in unsigned]
         signature = "invalid" if unsigned else "verified"
-    return Verification(problems, signature, summary, cases)
+    return Verification(problems, signature, summary, cases, hashes)
 
 
 def _contents(
@@ -71,11 +120,9 @@ def _contents(
     written = listed[statements.SUMMARY].annotations
     if isinstance(written, dict):
         storage.check_format(written.get("format"), path)
-    hashes, cases = {}, {}
+    hashes, cases = {name: r.digest["sha256"] for name, r in listed.items()}, {}
     for name, resource in listed.items():
-        if name.startswith(statements.FILE):
-            hashes[name.removeprefix(statements.FILE)] = resource.digest["sha256"]
-        elif name.startswith(statements.CASE):
+        if name.startswith(statements.CASE):
             record = msgspec.convert(resource.annotations, CaseRecord)
             cases[name.removeprefix(statements.CASE)] = record
     if not (summary := msgspec.convert(written, Summary)).builds:

@@ -1,21 +1,27 @@
 """What differs between two engines: over the bank, or for one case through all releases."""
 
-import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
+from packaging.version import Version
 
 from harness.check.change import differences
 from harness.parallel import in_parallel
+from harness.report.console import say, table
+from harness.report.documents import fit_summary
+from harness.report.reply import Document
 from harness.suite.session import Session
 from harness.toolchain.source import Source
-from harness.values.finding import Case, Difference, Finding, Kind, gravest
+from harness.values.fault import KIND_WORDS, Difference, Kind, gravest
+from harness.values.finding import Case
 from harness.values.fit import Fit
+from harness.values.run import Run
 
 
 class Move(Struct, frozen=True):
+    """How one result differs between two engines."""
+
     case: str
     build: str
     kind: Kind
@@ -25,6 +31,8 @@ class Move(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
+    """A release that changed a result."""
+
     last_same: str
     first_changed: str
     move: Move
@@ -39,33 +47,32 @@ class Generation(Struct, frozen=True):
 
 
 class Bisection(Struct, frozen=True):
+    """One case through all the releases."""
+
     case: str
     build: str
     generations: list[Generation]
     steps: list[Step]
 
 
-def moved_since(older: Session, findings: Sequence[Finding]) -> list[Move]:
+def moved_since(older: Session, run: Run) -> list[Move]:
     """How the fits of a run differ from those of another engine."""
-    fitted = [(f.case, f.build, f.fit) for f in findings if f.fit]
-    older.lab.limit_time_by([fit for _, _, fit in fitted])
-    builds = older.workspace.builds(list(dict.fromkeys(f.build for f in findings)))
     moves = []
-    for engine in older.engines(builds):
-        own = [(case, fit) for case, build, fit in fitted if build == engine.provenance.build]
-        earlier = older.lab.fit(engine, [case.request() for case, _ in own])
+    for subject in older.subjects([made.build for made in run.builds if made.engine_sha256]):
+        own = [(f.case, f.fit) for f in run.on(subject.name).findings if f.fit]
+        earlier = subject.impatient([fit for _, fit in own]).fit([c.request() for c, _ in own])
         for (case, fit), before in zip(own, earlier, strict=True):
-            moves.append(_move(case, engine.provenance.build, before, fit))
+            moves.append(_move(case, subject.name, before, fit))
     return [move for move in moves if move]
 
 
 def bisect(session: Session, case: Case, build_name: str) -> Bisection:
     """Every distinct source is tried, since a result may change more than once."""
-    lab, build = session.lab, session.workspace.build(build_name)
-    versions = sorted(session.workspace.releases().releases, key=_version_order)
-    sources = in_parallel(lambda version: session.with_engine(version).source, versions, 4)
-    if session.engine_choice in versions:
-        del sources[versions.index(session.engine_choice) + 1 :]
+    build = session.workspace.build(build_name)
+    versions = sorted(session.workspace.releases().releases, key=Version)
+    sources = in_parallel(lambda version: session.with_release(version).source, versions, 4)
+    if session.engine_choice and session.source in sources:
+        del sources[sources.index(session.source) + 1 :]
     elif session.engine_choice:
         sources.append(session.source)
     groups: list[list[Source]] = []
@@ -74,14 +81,11 @@ def bisect(session: Session, case: Case, build_name: str) -> Bisection:
             groups.append([])
         groups[-1].append(source)
 
-    def fit_with(group: list[Source]) -> Generation:
-        (fit,) = lab.fit(lab.engines(group[0], [build])[0], [case.request()])
-        return Generation([source.label for source in group], fit)
-
-    newest = fit_with(groups[-1])
-    if newest.fit.status == "ok":
-        lab.limit_time_by([newest.fit])
-    generations = [*map(fit_with, groups[:-1]), newest]
+    generations: list[Generation] = []
+    for group in reversed(groups):  # the newest sets the time limit, since older ones may hang
+        subject = session.with_engine(group[0]).subject(build)
+        (fit,) = subject.impatient([g.fit for g in generations[-1:]]).fit([case.request()])
+        generations.insert(0, Generation([source.label for source in group], fit))
     steps = [
         Step(before.versions[-1], after.versions[0], move, _changed_files(old[0], new[0]))
         for (old, before), (new, after) in pairwise(zip(groups, generations, strict=True))
@@ -95,12 +99,15 @@ def _move(case: Case, build: str, before: Fit, after: Fit) -> Move | None:
     if not (found := differences(model, _as_all_report(before), _as_all_report(after))):
         return None
     kind = gravest([difference.kind for difference in found])
-    return Move(case.name, build, kind, before.outcome(), after.outcome(), found)
+    return Move(case.name, build, kind, before.in_words(), after.in_words(), found)
 
 
 def _as_all_report(fit: Fit) -> Fit:
     """Without what only later releases report, or report to more digits."""
-    return replace(fit, gradient_norm=None, scaled_gradient=None, se_method=None, defaults={})
+    outputs = {name: value for name, value in fit.outputs.items() if not name.startswith("fit.")}
+    return replace(
+        fit, gradient_norm=None, scaled_gradient=None, se_method=None, defaults={}, outputs=outputs
+    )
 
 
 def _changed_files(old: Source, new: Source) -> tuple[str, ...]:
@@ -108,6 +115,33 @@ def _changed_files(old: Source, new: Source) -> tuple[str, ...]:
     return tuple(name for name in names if old.files.get(name) != new.files.get(name))
 
 
-def _version_order(version: str) -> tuple[list[int], bool, str]:
-    numbers, rest = re.split(r"\.?(?=[a-z]|$)", version, maxsplit=1)
-    return [int(n) for n in re.findall(r"\d+", numbers)], not rest or rest[0] == "p", rest
+def bisection_document(result: Bisection) -> Document:
+    first = result.steps[0] if result.steps else None
+    return {
+        "case": result.case,
+        "build": result.build,
+        "last_same": first.last_same if first else result.generations[-1].versions[-1],
+        "first_changed": first and first.first_changed,
+        "files": first.files if first else (),
+        "changes": result.steps,
+        "engines": [{"versions": g.versions} | fit_summary(g.fit) for g in result.generations],
+    }
+
+
+def show_bisection(result: Bisection) -> None:
+    say(f"{result.case} on {result.build}", "bold")
+    spans = (
+        [" to ".join(dict.fromkeys((g.versions[0], g.versions[-1]))), g.fit.in_words()]
+        for g in result.generations
+    )
+    table(["engine", "result"], spans)
+    say()
+    for number, step in enumerate(result.steps):
+        when = "It changed again" if number else "It first changed"
+        kind = KIND_WORDS[step.move.kind]
+        say(f"{when} in {step.first_changed}, after {step.last_same}: {kind}", "bold")
+        for difference in step.move.differences[:3]:
+            say(f"  {difference.described('before')}")
+        say(f"  source files that differ: {', '.join(step.files)}")
+    if not result.steps:
+        say("No engine changed this result.", "bold")

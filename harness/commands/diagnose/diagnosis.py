@@ -30,9 +30,8 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
-    lab, request = session.lab, case.request()
-    (engine,) = session.engines(session.workspace.builds([build]))
-    remedies = Remedies(lab, engine, request)
+    request = case.request()
+    remedies = Remedies(session.subject(build), request)
     original, model = remedies.original, request.model
     fit = original.fit
     if fit.status in ("nothing_free", "unsupported", "timeout"):
@@ -40,8 +39,6 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
             case, build, original, "none" if fit.status == "nothing_free" else "unknown"
         )
 
-    if fit.status == "ok":
-        lab.limit_time_by([fit])
     trials = [*remedies.other_seeds(), *remedies.longer_search()]
     # A search may freeze at a true maximum; that fit is sound, whatever its termcode.
     sound = original.converged or (fit.termcode == 2 and bool(original.at_maximum))
@@ -69,7 +66,9 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
     tests = [gradient_test(model, fit)]
     if len(points := remedies.last_points()) > 1:
         tests.append(step_test(model, fit, points))
-    digits = trusted_digits(model, fit, lab.fit(engine, disturbed(request)))
+    digits = trusted_digits(
+        model, fit, remedies.subject.fit(disturbed(request, remedies.subject.nudges))
+    )
     return diagnosis._replace(tests=tests, digits=digits, crawl_from=crawl_start(fit.trace))
 
 

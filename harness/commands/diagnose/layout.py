@@ -5,7 +5,8 @@ import math
 from harness.commands.diagnose.diagnosis import Diagnosis
 from harness.commands.diagnose.remedies import Trial
 from harness.report.console import say, table
-from harness.report.documents import Document, fit_summary
+from harness.report.documents import fit_summary
+from harness.report.reply import Document
 from harness.values.fit import termcode_in_words
 
 TEST_HEADER = ("test", "value", "tolerance", "met", "dominated by")
@@ -40,7 +41,7 @@ def diagnosis_document(diagnosis: Diagnosis) -> Document:
 
 def opening(diagnosis: Diagnosis) -> list[str]:
     fit = diagnosis.original.fit
-    lines = [fit.outcome()]
+    lines = [fit.in_words()]
     if fit.status == "ok":
         lines.append(f"Termcode {fit.termcode}: {termcode_in_words(fit.termcode)}.")
     if diagnosis.crawl_from is not None:

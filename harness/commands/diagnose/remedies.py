@@ -7,9 +7,10 @@ from itertools import takewhile
 from typing import Literal
 
 from harness.check.change import SAME_OPTIMUM
+from harness.errors import UsageError
 from harness.oracle.review import is_maximum
 from harness.search import seeds
-from harness.subjects.lab import Engine, Lab
+from harness.subjects.subject import Subject
 from harness.values.fit import Fit, Request
 from harness.values.model import Model
 
@@ -22,6 +23,8 @@ _NO_STEP = 1e-20
 
 
 class Trial:
+    """One refit, and what was changed for it."""
+
     def __init__(self, stage: Stage, change: str, request: Request, fit: Fit, scale: float) -> None:
         self.stage, self.change, self.request, self.fit = stage, change, request, fit
         model = request.model
@@ -40,10 +43,17 @@ class Trial:
 
 
 class Remedies:
-    def __init__(self, lab: Lab, engine: Engine, request: Request) -> None:
-        self._lab, self._engine = lab, engine
-        self._request = request.with_settings(trace=True)
+    """The refits of one request on one subject."""
+
+    def __init__(self, subject: Subject, request: Request) -> None:
+        self.subject, self._request = subject, request.with_settings(trace=True)
+        if not subject.supports(self._request):
+            raise UsageError(
+                f"diagnose varies the search's settings, and {subject.name} takes none"
+            )
         (self.original,) = self._fit("original", [("the file as it is", request.model)])
+        if self.original.fit.status == "ok":
+            self.subject = subject.impatient([self.original.fit])
 
     def other_seeds(self) -> list[Trial]:
         model = self._request.model
@@ -89,7 +99,7 @@ class Remedies:
     ) -> list[Trial]:
         chosen = self._request.with_settings(**settings).settings
         labelled: Sequence[tuple[str, Request]] = [(text, Request(m, chosen)) for text, m in starts]
-        fits = self._lab.fit(self._engine, [request for _, request in labelled])
+        fits = self.subject.fit([request for _, request in labelled])
         return [
             Trial(stage, text, request, fit, self._request.model.scale)
             for (text, request), fit in zip(labelled, fits, strict=True)

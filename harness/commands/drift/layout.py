@@ -1,16 +1,15 @@
-"""The reports of `drift` and `calibrate`."""
+"""The report of `drift`."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
-from harness.commands.calibrate import FAMILIES, IMPROVING, OperatingPoint
 from harness.commands.drift.watches import Drift, Watch
 from harness.report.console import say, table
-from harness.report.documents import Document
+from harness.report.reply import Document, Reply
+from harness.values.outcome import Outcome
 
 WATCH_HEADER = ("chart", "count", "baseline", "latest", "k", "h", "C+", "C-", "alarm at")
-POINT_HEADER = ("r", "rule", "setting", "false stops", "median delay")
 
 
 def watch_rows(watches: Sequence[Watch]) -> list[list[object]]:
@@ -22,7 +21,14 @@ def watch_rows(watches: Sequence[Watch]) -> list[list[object]]:
     ]
 
 
-def drift_document(drift: Drift, filed: Sequence[str]) -> Document:
+def drift_reply(drift: Drift, filed: Sequence[str]) -> Reply:
+    count = len(drift.alarms)
+    summary = f"{count} of {len(drift.watches)} chart(s) alarmed." if count else "No alarm."
+    outcome = Outcome(compared=len(drift.watches), failures=count, summary=summary)
+    return Reply(lambda: _document(drift, filed), lambda: _show(drift, filed), outcome)
+
+
+def _document(drift: Drift, filed: Sequence[str]) -> Document:
     first = min(drift.alarms, key=lambda watch: watch.alarm_at or 0, default=None)
     return {
         "alarm_at": first and first.alarm_at,
@@ -34,7 +40,7 @@ def drift_document(drift: Drift, filed: Sequence[str]) -> Document:
     }
 
 
-def show_drift(drift: Drift, filed: Sequence[str]) -> None:
+def _show(drift: Drift, filed: Sequence[str]) -> None:
     table(WATCH_HEADER, watch_rows(drift.watches))
     for warning in drift.warnings:
         say(f"warning: {warning}", "yellow")
@@ -42,25 +48,20 @@ def show_drift(drift: Drift, filed: Sequence[str]) -> None:
         say(line)
     for watch in drift.alarms:
         say(f"ALARM: {watch.sentence()}", "bold red")
-    if not drift.alarms:
-        say("No alarm.", "bold green")
 
 
-def calibration_method(traces: int) -> str:
-    return (
-        f"{traces} traces in each of {len(FAMILIES)} families improve for {IMPROVING} steps. "
-        "r is the noise over the improvement per step; false stops are the worst family's."
+def drift_page(result: Drift) -> str:
+    from harness.report import charts, pages  # slow to import
+
+    figures = []
+    for w in result.watches:
+        figures.append((w.name, charts.observations(w.values, w.mean, w.unit)))
+        figures.append((f"{w.name}: CUSUM", charts.cusum(w.upper, w.lower, w.h, w.alarm_at)))
+    return pages.render(
+        "study.html",
+        title="Drift: alarm" if result.alarms else "Drift: no alarm",
+        status="FAILED" if result.alarms else "PASSED",
+        lines=[*(watch.sentence() for watch in result.alarms), *result.warnings],
+        figures=figures,
+        tables=[(WATCH_HEADER, watch_rows(result.watches))],
     )
-
-
-def point_rows(points: Sequence[OperatingPoint]) -> list[list[object]]:
-    return [
-        [
-            f"{p.ratio:g}",
-            p.rule,
-            p.setting + " (default)" * p.default,
-            f"{p.false_stops:.1%}",
-            "-" if p.median_delay is None else f"{p.median_delay:.0f}",
-        ]
-        for p in points
-    ]

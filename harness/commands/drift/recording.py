@@ -7,19 +7,15 @@ from harness import storage
 from harness.bank.history import Entry, append_history, load_history
 from harness.bank.workspace import Workspace
 from harness.errors import UsageError
-from harness.subjects.lab import Engine
+from harness.subjects.subject import Subject
 from harness.suite.suite import Suite
-from harness.values.finding import Finding
 from harness.values.run import Run
 
 _STEADY = 1e-7  # a logL that rounding moves by more would swamp the distance
 
 
 def record_run(suite: Suite, run: Run) -> None:
-    entries = [
-        _entry(engine, [f for f in run.findings if f.build == engine.provenance.build and f.fit])
-        for engine in suite.engines
-    ]
+    entries = [_entry(subject, run.on(subject.name)) for subject in suite.subjects]
     append_history(suite.session.workspace, entries)
 
 
@@ -39,8 +35,9 @@ def record_reset(
     return chosen
 
 
-def _entry(engine: Engine, findings: Sequence[Finding]) -> Entry:
-    made, keys, iterations, distances = engine.provenance, [], {}, {}
+def _entry(subject: Subject, run: Run) -> Entry:
+    made, keys, iterations, distances = subject.provenance, [], {}, {}
+    findings, workload = [f for f in run.findings if f.fit], subject.time_workload()
     for finding in findings:
         case, baseline = finding.case, finding.baseline
         # What only another CPU's rounding moved is no drift of the engine.
@@ -58,12 +55,12 @@ def _entry(engine: Engine, findings: Sequence[Finding]) -> Entry:
         event="run",
         time=_now(),
         build=made.build,
-        passed=not any(finding.failed for finding in findings),
+        passed=not run.outcome.exit_code,
         engine=made.engine,
         binary_sha256=made.binary_sha256,
         cpu=made.machine(),
         cases=storage.cache_key(sorted(keys))[:16],
-        cpu_ratio=seconds / max(engine.program.time_workload(), 1e-6),
+        cpu_ratio=seconds / workload if workload else 0.0,
         iterations=iterations,
         distances=distances,
     )

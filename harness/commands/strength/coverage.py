@@ -5,9 +5,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.errors import EvidenceError, UsageError
-from harness.subjects.core import Program
 from harness.suite.suite import Suite
 from harness.toolchain.compiler import object_name
+from harness.values.build import Build
 
 
 class Line(Struct, frozen=True):
@@ -32,16 +32,17 @@ class _Gcov(Struct):
     files: list[_GcovFile]
 
 
-def measure_coverage(suite: Suite) -> list[Line]:
-    """Every executable line of the engine, on the suite's first build."""
-    lab, source, build = suite.session.lab, suite.session.source, suite.builds[0]
+def measure_coverage(suite: Suite, build: Build) -> list[Line]:
+    """Every executable line of the engine."""
+    lab, source = suite.session.lab, suite.session.source
     if not build.compiler.startswith("gcc"):
         raise UsageError(f"coverage needs gcc, and build {build.name} uses {build.compiler}")
     counting = replace(build, flags=(*build.flags, "-O0", "--coverage"))
     sandbox = lab.sandbox(counting)
-    folder = lab.compilation(source, counting).make(lab.jobs, {})
-    program = Program(sandbox, counting, f"{folder}/driver")
-    program.fit(suite.requests(build.name, suite.cases), lab.jobs, lab.timeout, lambda: None)
+    compilation = lab.compilation(source, counting)
+    folder = compilation.make(lab.jobs, {})
+    subject = lab.install(b"", compilation, f"{folder}/driver")
+    subject.fit(list(suite.requests(subject, suite.cases).values()))
 
     head, _, tail = sandbox.toolchain.compiler[0].rpartition("gcc")
     gcov = ["env", "--chdir", folder, f"{head}gcov{tail}", "--json-format", "--stdout"]

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from harness.bank.archive import ADVICE
 from harness.commands.strength.coverage import Line
 from harness.commands.strength.trial import Strength
 from harness.report.console import say, table
-from harness.report.documents import Document
+from harness.report.reply import Document
 
 
 def _tally(lines: Sequence[Line], key: Callable[[Line], str]) -> dict[str, tuple[int, int]]:
@@ -76,5 +75,3 @@ def show_strength(strength: Strength) -> None:
         caught = _share(tried - len(survivors), tried)
         where = f"{strength.cases} cases on {builds}, seed {strength.seed}"
         say(f"Caught: {caught} faults, by {where}", "bold")
-    if strength.not_compared:
-        say(f"INCOMPLETE: {strength.not_compared} runs took no part. {ADVICE}", "yellow")

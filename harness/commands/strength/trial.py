@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness import __version__, storage
 from harness.commands.strength.coverage import Line, measure_coverage
@@ -14,8 +15,9 @@ from harness.commands.strength.mutants import Mutant, draw_mutants
 from harness.errors import CompileError, EvidenceError, ProofError
 from harness.parallel import in_parallel
 from harness.suite.suite import Suite
-from harness.toolchain.source import Source
+from harness.toolchain.compiler import Compilation
 from harness.values.build import Build, Provenance
+from harness.values.outcome import Outcome
 from harness.values.run import Run
 
 # Most faults fail the first cases, and a fault that hangs costs a time limit for each.
@@ -33,6 +35,7 @@ class Strength(Struct, frozen=True):
     builds: tuple[Provenance, ...]
     seed: int
     cases: int
+    outcome: Outcome  # of the engine without a fault
     not_compared: int
     lines: list[Line]
     attempts: list[Attempt]
@@ -49,22 +52,33 @@ class Strength(Struct, frozen=True):
 
 def measure_strength(suite: Suite, count: int, seed: int, strict: bool) -> Strength:
     sound = suite.run(strict=strict)
-    if sound.exit_code:
+    if sound.outcome.exit_code:
         raise EvidenceError(
-            f"the engine does not pass without a fault ({sound.tally()}), so no catch would count",
+            "the engine does not pass without a fault, so no catch would count:\n"
+            + sound.outcome.conclusion()[-1],
             "Get `fue-harness run` to pass first.",
         )
-    lines = measure_coverage(suite)
-    attempts = _Trial(suite, sound).run(lines, count, seed)
-    absent = len(sound.absent_cases)
-    return Strength(sound.builds, seed, len(suite.cases) - absent, absent, lines, attempts)
+    builds = suite.session.workspace.builds(list(suite.recipes))
+    lines = measure_coverage(suite, builds[0])
+    attempts = _Trial(suite, builds, sound).run(lines, count, seed)
+    absent = sum(not case.model for case in suite.cases)
+    return Strength(
+        sound.builds,
+        seed,
+        len(suite.cases) - absent,
+        replace(sound.outcome, summary=""),
+        absent,
+        lines,
+        attempts,
+    )
 
 
 class _Trial:
-    def __init__(self, suite: Suite, sound: Run) -> None:
+    def __init__(self, suite: Suite, builds: Sequence[Build], sound: Run) -> None:
+        self._builds = builds
         self._suite, self._lab, self._source = suite, suite.session.lab, suite.session.source
         self._binaries = {build.build: build.binary_sha256 for build in sound.builds}
-        self._lab.limit_time_by([finding.fit for finding in sound.findings if finding.fit])
+        self._fits = [finding.fit for finding in sound.findings if finding.fit]
         bank = [(case.name, case.sha256, case.settings, case.reference) for case in suite.cases]
         pins = sorted(suite.known.items())
         key = storage.cache_key(__version__, sound.builds, bank, suite.baselines, pins)
@@ -101,29 +115,29 @@ class _Trial:
 
     def _try(self, mutant: Mutant) -> Attempt:
         faulty, same_code = mutant.planted(self._source), False
-        for build in self._suite.builds:
+        for build in self._builds:
             try:
-                binary = self._lab.compilation(faulty, build).transient(1)
+                binary = (made := self._lab.compilation(faulty, build)).transient(1)
             except CompileError:
                 return Attempt(mutant, compiles=False)
             same_code |= storage.sha256(binary) == self._binaries[build.name]
-            if self._is_caught(binary, faulty, build):
+            if self._is_caught(binary, made):
                 return Attempt(mutant)
         return Attempt(mutant, cause=self._cause(mutant, same_code))
 
-    def _is_caught(self, binary: bytes, faulty: Source, build: Build) -> bool:
+    def _is_caught(self, binary: bytes, made: Compilation) -> bool:
         try:
-            engine = self._lab.install(binary, faulty, build)
+            subject = self._lab.install(binary, made).impatient(self._fits)
         except ProofError:
             return True
         try:
             for start, end in pairwise((*_STAGES, None)):
-                findings = self._suite.judge(engine, self._suite.cases[start:end])
+                findings = self._suite.judge(subject, self._suite.cases[start:end])
                 if any(finding.failed for finding in findings):
                     return True
             return False
         finally:
-            engine.program.remove()
+            subject.remove()
 
     def _cause(self, mutant: Mutant, same_code: bool) -> str:
         line = mutant.line

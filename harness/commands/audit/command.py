@@ -1,0 +1,97 @@
+"""`audit`: judge a release, write its evidence, and say whether it may ship."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.commands.audit import bundle, release
+from harness.commands.audit.signing import load_signer
+from harness.commands.bisect.releases import Move
+from harness.commands.run import page
+from harness.report import github
+from harness.report.documents import run_document
+from harness.report.reply import Reply
+from harness.report.terminal import show_run
+from harness.subjects.program import Program
+from harness.suite.filing import file_run
+from harness.suite.session import Session
+from harness.values.fault import KIND_WORDS
+
+_LISTED = 10
+
+
+def audit_release(
+    session: Session,
+    out: Path,
+    *,
+    against: str | None,
+    programs: Sequence[Program],
+    key: Path | None,
+    file: bool,
+) -> Reply:
+    bundle.require_empty(out)
+    signer = load_signer(key) if key else None
+    audit = release.audit(session, against, programs)
+    outcome, notes = audit.run.outcome, _notes(audit, programs)
+    verdict = f"engine {session.source.label} {'may not' if outcome.exit_code else 'may'} ship"
+    title = f"{outcome.status}: {verdict}."
+    bundle.write_bundle(out, audit, page(audit.suite, audit.run, title, notes), signer)
+    run = file_run(audit.suite, audit.run) if file else audit.run
+    run = replace(run, rerun=session.rerun(programs))
+    github.report_to_github(run)
+    notes.append(f"The evidence is in {out}, {'signed' if signer else 'unsigned'}.")
+    more = {"irreproducible": run.irreproducible, "against": audit.against, "moves": audit.moves}
+    return Reply(
+        lambda: run_document(run) | more,
+        lambda: show_run(run, notes=notes),
+        replace(
+            outcome, tested=outcome.tested.replace(f"engine {session.source.label}", verdict, 1)
+        ),
+    )
+
+
+def _notes(audit: release.Audit, programs: Sequence[Program]) -> list[str]:
+    differing = audit.run.irreproducible
+    lines = [f"Two clean compiles of {build} gave different binaries." for build in differing]
+    lines = lines or ["Two clean compiles in different folders gave identical binaries."]
+    for program in programs:
+        own = audit.run.on(program.name).findings
+        past = [f for f in own if f.case.reference and f.case.reference.report.estimates]
+        same = sum(all(d.against != "reference" for d in f.differences) for f in past)
+        lines.append(f"{program.name} reproduces {same} of {len(past)} preserved runs.")
+    if audit.against:
+        lines.append(f"Since {audit.against}, {len(audit.moves)} result(s) moved.")
+        lines += _moves(audit.moves)
+    return lines
+
+
+def _moves(moves: Sequence[Move]) -> list[str]:
+    lines = []
+    ordered = sorted(moves, key=lambda move: list(KIND_WORDS).index(move.kind))
+    groups: dict[str, dict[str, Move]] = {}
+    for move in ordered:
+        groups.setdefault(_heading(move), {}).setdefault(move.case, move)
+    for heading, by_case in groups.items():
+        lines.append(f"  {heading}, in {len(by_case)} case(s):")
+        shown = list(by_case.values())[:_LISTED]
+        for move in shown:
+            same = move.before == move.after
+            what = (
+                move.differences[0].described("before")
+                if same
+                else f"{move.before} -> {move.after}"
+            )
+            lines.append(f"    {move.case} on {move.build}: {what}")
+        lines += (
+            [f"    and {more} more, listed by --json"]
+            if (more := len(by_case) - len(shown))
+            else []
+        )
+    return lines
+
+
+def _heading(move: Move) -> str:
+    if move.kind == "fault" and move.before.startswith("crash") and move.after.startswith("term"):
+        return "a mended crash"
+    return "new standard errors" if move.kind == "uncertainty" else KIND_WORDS[move.kind]

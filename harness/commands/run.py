@@ -1,0 +1,60 @@
+"""`run`: judge the bank, file what is new, and write the reports that were asked for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import storage
+from harness.bugs.store import Store
+from harness.report import console, documents, github, terminal
+from harness.report.reply import Reply
+from harness.suite.filing import file_run
+from harness.suite.partings import trace_partings
+from harness.suite.suite import Suite
+from harness.values.run import Run
+
+
+class Reports(NamedTuple):
+    """The files that a run writes."""
+
+    results: Path | None = None
+    junit: Path | None = None
+    html: Path | None = None
+
+
+def run_bank(
+    suite: Suite, reports: Reports, *, strict: bool, file: bool, record: bool, verbose: bool
+) -> Reply:
+    if record:
+        suite.session.workspace.require_writable()
+    run = suite.run(strict=strict)
+    run = file_run(suite, run) if file else run
+    if record:
+        from harness.commands.drift.recording import record_run
+
+        record_run(suite, run)
+    files: dict[Path, bytes | str] = {}
+    if reports.results:
+        files[reports.results] = console.json_text(documents.run_document(run))
+    if reports.junit:
+        from harness.report.junit import junit_xml
+
+        files[reports.junit] = junit_xml(run)
+    if reports.html:
+        files[reports.html] = page(suite, run)
+    storage.write_together(files)
+    github.report_to_github(run)
+    return run_reply(run, verbose)
+
+
+def run_reply(run: Run, verbose: bool = False) -> Reply:
+    return Reply(
+        lambda: documents.run_document(run), lambda: terminal.show_run(run, verbose), run.outcome
+    )
+
+
+def page(suite: Suite, run: Run, title: str = "", notes: Sequence[str] = ()) -> str:
+    from harness.report.pages import run_page  # slow to import
+
+    records = Store(suite.session.workspace).records()
+    return run_page(run, trace_partings(suite, run), records, title, notes)

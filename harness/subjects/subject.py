@@ -1,0 +1,67 @@
+"""What is tested. Nothing above this layer asks which kind of subject it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
+
+from harness.values.build import Provenance
+from harness.values.fit import Fit, Request
+
+
+class Progress:
+    """Silent; the terminal overrides it."""
+
+    def announce(self, message: str) -> None:
+        pass
+
+    @contextmanager
+    def task(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+        yield lambda: None
+
+
+class Pace(NamedTuple):
+    """How many fits run at once, how long one may take, and who is told."""
+
+    jobs: int
+    timeout: float
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Subject(ABC):
+    """Something that answers requests, and knows where it came from."""
+
+    provenance: Provenance
+    pace: Pace
+    nudges: ClassVar[int] = 22  # refits with other last bits, to measure a band
+
+    @property
+    def name(self) -> str:
+        return self.provenance.build
+
+    @property
+    def arithmetic(self) -> str | None:
+        """The build whose digits it must have, where that is known."""
+        return self.name
+
+    def supports(self, request: Request) -> bool:
+        return True
+
+    def fit(self, requests: Sequence[Request]) -> list[Fit]:
+        with self.pace.progress.task(self.name, len(requests)) as advance:
+            return self.answer(requests, advance)
+
+    @abstractmethod
+    def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]: ...
+
+    def impatient(self, fits: Sequence[Fit]) -> Self:
+        """For experiments that may hang: a copy that waits only far longer than these fits took."""
+        slowest = max((fit.cpu_seconds for fit in fits if fit.status != "timeout"), default=0)
+        timeout = min(self.pace.timeout, 2 + 100 * slowest) if slowest else self.pace.timeout
+        return replace(self, pace=self.pace._replace(timeout=timeout))
+
+    def time_workload(self) -> float | None:
+        """The CPU seconds of a fixed piece of work, where it can do one."""
+        return None

@@ -1,0 +1,32 @@
+"""File what a run found and no record explains. The verdicts stay as they are."""
+
+import os
+
+from msgspec.structs import replace
+
+from harness.bank.workspace import INIT_ADVICE
+from harness.bugs.filing import file_regressions
+from harness.bugs.sighting import Sightings
+from harness.bugs.store import Store
+from harness.errors import EvidenceError
+from harness.suite.suite import Suite
+from harness.values.run import Run
+
+
+def file_run(suite: Suite, run: Run) -> Run:
+    if not any(finding.unexplained for finding in run.findings):
+        return run
+    workspace = suite.session.workspace
+    if not workspace.writable:
+        return replace(
+            run, filed=(f"Nothing was filed: there is no workspace here. {INIT_ADVICE}",)
+        )
+    recipes = list(suite.recipes.values())
+    rerun = suite.session.rerun(recipes, lambda path: os.path.relpath(path, workspace.root))
+    try:
+        filings = file_regressions(Store(workspace), [Sightings.of(replace(run, rerun=rerun))])
+    except EvidenceError as error:  # the verdicts matter more than their record
+        return replace(run, filed=(f"Nothing was filed: {error.cause}",))
+    homes = {(r.case, r.build): (f.record.id,) for f in filings for r in f.results}
+    findings = (replace(f, bugs=homes.get((f.case.name, f.build), f.bugs)) for f in run.findings)
+    return replace(run, findings=tuple(findings), filed=tuple(map(str, filings)))

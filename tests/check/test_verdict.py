@@ -1,0 +1,114 @@
+"""The pure judgement, on the shipped baselines, with no engine."""
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from harness.bank.baselines import load_baselines
+from harness.bank.cases import Bank
+from harness.check.change import against_baseline
+from harness.check.verdict import Evidence, Known, judge
+from harness.values.fault import Difference
+from harness.values.finding import Pin, Review
+from harness.values.fit import Fit
+from harness.values.outcome import Gap, Outcome
+from tests.support import CHECKOUT
+
+CASE = replace(Bank(CHECKOUT).one("e1"), reference=None)
+BASELINE = replace(load_baselines(CHECKOUT, "sse2")[CASE.name], reference_sha256=None)
+VECTORS = ("estimates", "std_errors", "covariance", "residuals")
+SCALARS = ("loglik", "sigma2", "aic", "bic", "gradient_norm", "scaled_gradient")
+
+gaps = st.builds(
+    Gap, st.just("x"), st.just("y"), weight=st.sampled_from(["blocking", "offline", "stated"])
+)
+outcomes = st.builds(
+    Outcome,
+    compared=st.integers(0, 2),
+    failures=st.integers(0, 2),
+    gaps=st.lists(gaps, max_size=3).map(tuple),
+    strict=st.booleans(),
+    summary=st.just("z"),
+)
+places = st.tuples(st.sampled_from(VECTORS + SCALARS), st.integers(0, 999))
+
+
+def moved(fit, name, index, by=1e-3):
+    if name in SCALARS:
+        return replace(fit, **{name: getattr(fit, name) + by})
+    values = list(getattr(fit, name))
+    values[index % len(values)] += by
+    return replace(fit, **{name: tuple(values)})
+
+
+def judged(fit, pins=(), objections=(), platform=BASELINE.platform, gap=None):
+    change = against_baseline(CASE.model, BASELINE, fit, platform)._replace(gap=gap)
+    review = Review(objections=tuple(objections))
+    evidence = Evidence(
+        case=CASE, build="sse2", fit=fit, review=review, baseline=BASELINE, change=change
+    )
+    stored = msgspec.json.decode(msgspec.json.encode(pins), type=list[Pin])
+    return judge(evidence, [Known("BUG-0001", pin) for pin in stored])
+
+
+@given(outcomes)
+def test_no_gap_and_no_failure_can_give_passed(outcome):
+    clean = (
+        outcome.compared and not outcome.failures and {g.weight for g in outcome.gaps} <= {"stated"}
+    )
+    assert (outcome.status == "PASSED") == bool(clean)
+    assert outcome.conclusion()[-1].startswith(outcome.status)
+    assert "\n".join(outcome.conclusion()).count("x (y)") == len(outcome.gaps)
+
+
+@given(outcomes)
+def test_the_exit_code_follows_the_word(outcome):
+    weights = {gap.weight for gap in outcome.gaps}
+    only_offline = outcome.compared and "blocking" not in weights and not outcome.strict
+    expected = {"PASSED": 0, "FAILED": 1, "INCOMPLETE": 0 if only_offline else 3}
+    assert outcome.exit_code == expected[outcome.status]
+
+
+def test_the_baselines_own_fit_agrees():
+    assert judged(BASELINE.fit).verdict == "agrees"
+
+
+@given(places)
+def test_any_value_that_moves_is_a_regression_until_it_is_pinned(place):
+    finding = judged(fit := moved(BASELINE.fit, *place))
+    assert finding.verdict == "regression"
+    assert judged(fit, finding.unexplained).verdict == "known"
+    assert judged(BASELINE.fit, finding.unexplained).verdict == "fixed"
+
+
+@given(places, places)
+def test_a_pin_excuses_no_second_change(first, second):
+    pins = judged(fit := moved(BASELINE.fit, *first)).unexplained
+    assert judged(moved(fit, *second), pins).verdict == "regression"
+
+
+def test_each_objection_needs_its_own_pin():
+    one, other = (Difference("oracle", "wrong_value", name, 1.0, 2.0) for name in ("aic", "sigma2"))
+    pins = judged(BASELINE.fit, objections=[one]).unexplained
+    assert judged(BASELINE.fit, pins, [one]).verdict == "known"
+    assert judged(BASELINE.fit, pins, [one, other]).unexcused == (other,)
+    assert judged(BASELINE.fit, pins, [replace(one, aspect="report")]).verdict == "regression"
+
+
+@pytest.mark.parametrize(
+    ("message", "verdict"), [("Aborted: more words", "known"), ("exit(7)", "regression")]
+)
+def test_a_crash_is_known_by_its_ending(message, verdict):
+    pins = judged(Fit("crash", "Aborted: last words")).unexplained
+    assert judged(Fit("crash", message), pins).verdict == verdict
+
+
+def test_a_band_holds_only_on_another_platform_and_with_its_control():
+    fit = moved(BASELINE.fit, "std_errors", 0, 1e-6)
+    assert judged(fit).verdict == "regression"
+    assert judged(fit, platform="another").banded
+    assert (
+        judged(fit, platform="another", gap=Gap("no control", "offline")).verdict == "unavailable"
+    )

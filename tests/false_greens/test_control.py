@@ -1,0 +1,46 @@
+"""On another CPU, a band could hide a small fault."""
+
+import pytest
+
+from tests.support import CLOSED_PORT, COMMENT, DATA, after_fitting, cli, copy_of, on_another_cpu
+
+FAINT = after_fitting(
+    "for (i = 0; i < npar; i++) result->std_errors[i] *= 1.0009;"
+    "for (i = 0; i < npar * npar; i++) result->cov_matrix[i] *= 1.0009 * 1.0009;"
+)
+
+
+@pytest.fixture
+def cut_off(private_cache):
+    """Neither the cache nor the index has the baselines' own engine."""
+    for entry in (private_cache / "downloads").iterdir():
+        entry.unlink()
+    return {"FUE_HARNESS_CACHE": private_cache, "PIP_INDEX_URL": CLOSED_PORT}
+
+
+def test_without_its_control_a_result_is_not_shown_to_agree(quick, engine, cut_off):
+    on_another_cpu(quick)
+    options = ("--engine", engine(FAINT), "--no-file")
+    last = cli("run", "-b", "x87", *options, cwd=quick, code=3, **cut_off).out.splitlines()[-1]
+    assert last.startswith("INCOMPLETE: 3 case(s) need a control")
+    assert "may not ship" in cli("audit", "--out", "b", *options, cwd=quick, code=3, **cut_off).out
+    cli("run", "-b", "x87", *options, cwd=quick, code=1)
+
+
+@pytest.mark.parametrize("edits", [(), (COMMENT,)], ids=["unedited", "edited"])
+def test_an_accepted_checkout_is_a_control_too(workspace, engine, private_cache, edits):
+    (workspace / "reference_runs/baselines/x87.jsonl").unlink()
+    cli("accept", "-b", "x87", "--engine", engine(*edits), "--reason", "ours", cwd=workspace)
+    on_another_cpu(workspace)
+    cli("run", "-b", "x87", "--engine", engine(*edits), cwd=workspace)
+    options = ("run", "-b", "x87", "--no-file", "--engine", engine(*edits, FAINT))
+    cli(*options, cwd=workspace, code=1)
+    cli(*options, cwd=workspace, code=3 if edits else 1, FUE_HARNESS_CACHE=private_cache)
+
+
+def test_a_baseline_of_the_first_release_holds_the_outputs_that_it_lacks(tmp_path, engine):
+    home = copy_of(DATA / "format-1", tmp_path / "home")
+    options = ("run", "-b", "x87", "--no-file", "--engine")
+    cli(*options, engine(COMMENT), cwd=home)
+    more = ("fue_api.h", "double  sgrad;", "double sgrad; int restarts;")
+    assert "new: restarts" in cli(*options, engine(more), cwd=home, code=1).out

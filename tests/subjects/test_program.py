@@ -1,0 +1,118 @@
+"""A ready-made program takes the same path to a verdict as the driver."""
+
+import os
+import shlex
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness.bank.cases import Bank
+from tests.support import BIN, CHECKOUT, cli, needs_archive, records, series, start, wait_for
+
+FUE_PY = BIN / "fue-py"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """The real program's report on series F."""
+    folder = tmp_path_factory.mktemp("report")
+    (folder / "f.inp").write_bytes(series("f").read_bytes())
+    cli("f", "eml", "chk", program=[FUE_PY], cwd=folder)
+    return folder / "f.out"
+
+
+@pytest.fixture
+def program(tmp_path, report):
+    """program(lines) is a script that writes that report, and goes on with the lines."""
+
+    def write(lines=""):
+        path = tmp_path / "old program"
+        path.write_text(f"#!/bin/sh\ncp '{report}' case.out\n{lines}\n")
+        path.chmod(0o755)
+        return path
+
+    return write
+
+
+@needs_archive
+def test_the_wheels_program_reproduces_26_runs(bank):
+    done = cli("run", "PRICES", "--binary", FUE_PY, "--json", cwd=bank, code=1)
+    assert len(done.json["results"]) == 28
+    differing = [r["case"].split("/", 4)[4] for r in done.json["results"] if r["differences"]]
+    assert differing == ["RIPC.1", "Mod/Coint/R.4"]
+    assert any("standard errors were not compared" in gap["what"] for gap in done.json["gaps"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        ("kill -SEGV $$", "crash"),
+        ("exit 139", "crash"),
+        ("sleep 99", "timeout"),
+        ("echo cut short > case.out", "crash"),
+        ("rm case.out; exit 1", "refused"),
+        ("sed -i 's/logelf: -264.8/logelf: -264.7/' case.out", "ok"),
+    ],
+)
+def test_it_has_baselines_and_its_ending_counts(workspace, program, lines, status):
+    options = ("f", "--binary", program("exit 1"), "--timeout", 2)
+    assert "1 new" in cli("run", *options, cwd=workspace, code=1).out
+    cli("accept", *options, "--reason", "as shipped", cwd=workspace)
+    cli("run", *options, cwd=workspace)
+    program(lines)
+    (result,) = cli("run", *options, "--json", cwd=workspace, code=1).json["results"]
+    assert (result["build"], result["status"]) == ("program:old program", status)
+    cli("accept", *options, "--reason", "no", cwd=workspace, code=1)
+
+
+def test_its_rerun_lines_are_real_and_its_record_closes(workspace, program):
+    cli("accept", "f", "--binary", program(), "--reason", "as shipped", cwd=workspace)
+    done = cli("run", "f", "--binary", program("kill -SEGV $$"), cwd=workspace, code=1)
+    for text in (done.out, records(workspace)[0].read_text()):
+        line = next(line for line in text.splitlines() if "fue-harness run" in line)
+        words = shlex.split(line.partition("fue-harness")[2])
+        assert "1 regression" in cli(*words, cwd=workspace, code=1).out
+    assert "--binary" in cli("bugs", "close", 1, cwd=workspace, code=2).err
+    cli("bugs", "close", 1, "--binary", program(), cwd=workspace)
+
+
+def test_it_ends_when_the_harness_is_killed(workspace, program, tmp_path):
+    pid = tmp_path / "pid"
+    run = start(
+        "run", "f", "--binary", program(f"sleep 99 & echo $! > '{pid}'; wait"), cwd=workspace
+    )
+    status = Path("/proc", wait_for(lambda: pid.exists() and pid.read_text().strip()), "cmdline")
+    os.kill(run.pid, signal.SIGKILL)
+    run.communicate()
+    assert wait_for(lambda: not status.exists() or not status.read_bytes(), seconds=20)
+
+
+@needs_archive
+def test_made_by_names_its_arithmetic(bank, fit_on, tmp_path):
+    """A program that prints what the real x87 build finds, for three preserved runs."""
+    names = ("RIPC.1", "RIPC.2", "Coint/R.2")
+    cases = [Bank(CHECKOUT).one(name) for name in names]
+    fits = fit_on("x87", [case.request().with_settings(hessian="bfgs") for case in cases])
+    for case, fit in zip(cases, fits, strict=True):
+        rows = enumerate(zip(fit.estimates, fit.std_errors, strict=True), 1)
+        (tmp_path / case.sha256).write_text(
+            f"{['GRADIENT', 'PARAMETER'][fit.termcode - 1]} STOPPING\n"
+            f"AFTER {fit.iterations} ITERATIONS [GRADIENT NORM = {fit.gradient_norm:.4f}]\n"
+            + "".join(f"{value:.6f} ({error:.6f}) [{k}]\n" for k, (value, error) in rows)
+            + f"sigma2: {fit.sigma2:.10f}\nlogelf: {fit.loglik:.10f}\n"
+        )
+    (script := tmp_path / "fue32").write_text(
+        f"#!/bin/sh\ncp '{tmp_path}'/$(sha256sum < case.inp | cut -c-64) case.out\n"
+    )
+    script.chmod(0o755)
+
+    def alarms(*options):
+        done = cli(
+            "run", *names, "--binary", script, *options, "--no-file", "--json", cwd=bank, code=1
+        )
+        return sum(
+            any(p["against"] == "reference" for p in r["unexplained"]) for r in done.json["results"]
+        )
+
+    assert alarms() > alarms("--made-by", "x87") == 0
