@@ -5,6 +5,7 @@ factored block by block, in time and memory that grow linearly with the series.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from harness.oracle.noise import Vector, divided, polynomial, product
 from harness.values.model import Coefficient, Model
 
 _BLOCK = 64
+
+# Gives that many relative errors, to show how far rounding can move a result.
+Shake = Callable[[int], Vector]
 
 
 def factor_polynomials(model: Model, side: str, pi: float = math.pi) -> dict[str, Vector]:
@@ -48,18 +52,33 @@ def is_stationary(ar: Vector) -> bool:
     return True
 
 
-def autocovariances(ar: Vector, ma: Vector) -> tuple[Vector, Vector]:
+def largest_root(operator: Vector) -> float:
+    """The largest modulus of an inverse root: below 1 where stationary or invertible."""
+    if not np.isfinite(operator).all():
+        return math.inf
+    return float(abs(np.roots(operator)).max(initial=0))
+
+
+def autocovariances(ar: Vector, ma: Vector, shake: Shake | None = None) -> tuple[Vector, Vector]:
     """For unit innovations: cov(wₜ, wₜ₋ₖ) up to lag p, and cov(φ(B)wₜ, wₜ₋ₖ) up to lag q."""
     p, q = len(ar) - 1, len(ma) - 1
-    cross = np.correlate(ma, divided(ma, ar), "full")[q:]
+    weights = divided(ma, ar)
+    cross = np.correlate(ma, weights, "full")[q:]
     lags = np.arange(p + 1)
     system = np.zeros((p + 1, p + 1))
     np.add.at(system, (lags[:, None], abs(lags[:, None] - lags)), ar)
     gamma = np.linalg.solve(system, _padded(cross, p + 1))
+    if shake:  # by the size of the terms, which may cancel to nothing
+        terms = abs(ma).sum() * abs(weights).max()
+        residual = shake(p + 1) * (terms + abs(ar).sum() * abs(gamma[0]))
+        gamma = gamma + np.linalg.solve(system, residual) + shake(p + 1) * gamma[0]
+        cross = cross + shake(q + 1) * terms
     return gamma, cross
 
 
-def quadratic_forms(ar: Vector, ma: Vector, series: Vector) -> tuple[Vector, float]:
+def quadratic_forms(
+    ar: Vector, ma: Vector, series: Vector, shake: Shake | None = None
+) -> tuple[Vector, float]:
     """w'Σ⁻¹w for each column of `series`, and log|Σ|, for unit innovations."""
     p, q, count = len(ar) - 1, len(ma) - 1, len(series)
     filtered = series.copy()
@@ -70,9 +89,11 @@ def quadratic_forms(ar: Vector, ma: Vector, series: Vector) -> tuple[Vector, flo
     index = np.arange(size)
     distance = abs(index[:, None] - index)
     moving = _padded(np.correlate(ma, ma, "full")[q:], 2 * size)
+    if shake:
+        moving[: q + 1] += shake(q + 1) * moving[0]
     later_block = moving[distance]
     corner = moving[q + index[:q, None] - index[:q]]  # this block's head, the last one's tail
-    gamma, cross = autocovariances(ar, ma)
+    gamma, cross = autocovariances(ar, ma, shake)
     block = np.where(
         (index[:, None] < p) | (index < p), _padded(cross, size)[distance], later_block
     )

@@ -10,6 +10,8 @@ from harness.oracle import arma
 from harness.oracle.noise import EXACT, Conventions, Noise, Vector
 from harness.values.model import OPERATORS, Model
 
+EPSILON = 2.0**-52
+_SHAKES = 8
 _BATCH_VALUES = 2_000_000
 _STEP_DROP = 2e-5  # a difference step lowers logL by about this: 1/160 of a standard error
 
@@ -17,7 +19,7 @@ _STEP_DROP = 2e-5  # a difference step lowers logL by about this: 1/160 of a sta
 class Likelihood:
     def __init__(self, model: Model, conventions: Conventions = EXACT) -> None:
         self.model = model
-        self._conventions = conventions
+        self.conventions = conventions
         with np.errstate(all="ignore"):
             self._noise = Noise(model, conventions)
 
@@ -36,7 +38,7 @@ class Likelihood:
         width = max(1, _BATCH_VALUES // count)
         with np.errstate(all="ignore"):
             for rows in groups.values():
-                ar, ma = arma.operators(models[rows[0]], self._conventions.pi)
+                ar, ma = arma.operators(models[rows[0]], self.conventions.pi)
                 if not (arma.is_stationary(ar) and np.isfinite(ma).all()):
                     continue
                 for batch in (rows[start : start + width] for start in range(0, len(rows), width)):
@@ -45,14 +47,45 @@ class Likelihood:
                         forms[batch], log_determinants[batch] = arma.quadratic_forms(ar, ma, series)
                     except np.linalg.LinAlgError:
                         break
-            variances = forms / count
-            constant = self._conventions.log_two_pi + 1
-            return -0.5 * (count * (constant + np.log(variances)) + log_determinants), variances
+            return self._concentrated(forms, log_determinants)
 
-    def derivatives(self, point: Vector) -> tuple[Vector, Vector]:
-        """The gradient and the Hessian by central differences; NaN on the boundary."""
+    def scatter(self, point: Vector) -> float:
+        """How far logL or log σ² moves with the last bits of the covariances.
+
+        Next to a unit root that is our own error, and one that no program in double precision
+        can avoid. It is infinite where the evaluation breaks down.
+        """
+        model = self.model.seeded(point.tolist())
+        source, series = np.random.default_rng(0), self._noise.at(model)[:, None]
+        ar, ma = arma.operators(model, self.conventions.pi)
+
+        def shake(count: int) -> Vector:
+            return source.uniform(-EPSILON, EPSILON, count)
+
+        with np.errstate(all="ignore"):
+            try:
+                parts = [arma.quadratic_forms(ar, ma, series, shake) for _ in range(_SHAKES)]
+            except np.linalg.LinAlgError:
+                return math.inf
+            seen = [self.evaluate(point[None, :]), *(self._concentrated(*part) for part in parts)]
+            logliks, variances = np.hstack(seen)
+            spread = float(np.ptp([logliks, np.log(variances)], axis=1).max())
+        return spread if math.isfinite(spread) else math.inf
+
+    def _concentrated(
+        self, forms: Vector, log_determinants: Vector | float
+    ) -> tuple[Vector, Vector]:
+        count = self.model.observations_used()
+        variances, constant = forms / count, self.conventions.log_two_pi + 1
+        return -0.5 * (count * (constant + np.log(variances)) + log_determinants), variances
+
+    def derivatives(self, point: Vector, stretch: float = 1.0) -> tuple[Vector, Vector]:
+        """The gradient and the Hessian by central differences; NaN on the boundary.
+
+        Another `stretch` of the steps gives a second opinion.
+        """
         centre = self(point)
-        steps = self._steps(point, centre)
+        steps = stretch * self._steps(point, centre)
         moves = np.diag(steps)
         pairs = list(combinations(range(len(point)), 2))
         offsets = np.array([*moves, *(2 * moves), *(moves[i] + moves[j] for i, j in pairs)])

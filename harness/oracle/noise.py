@@ -17,11 +17,12 @@ class Conventions(NamedTuple):
     pi: float = math.pi
     log_two_pi: float = math.log(2 * math.pi)
     response_lags: int | None = None  # where a δ(B) response is cut
-    exact_easter: bool = True
+    exact_easter: bool = True  # otherwise by the rule of 1900 to 2099
+    closing_march: bool = True  # whether a series that ends in March has its half of an Easter
 
 
 EXACT = Conventions()
-ENGINE = Conventions(3.141592654, 1.837877066, response_lags=40, exact_easter=False)
+ENGINE = Conventions(3.141592654, 1.837877066, 40, exact_easter=False, closing_march=False)
 
 
 def polynomial(coefficients: Iterable[Coefficient], step: int = 1) -> Vector:
@@ -41,7 +42,9 @@ def divided(series: Vector, denominator: Vector) -> Vector:
     values = series.tolist()
     taps = [(lag, tap) for lag, tap in enumerate(denominator.tolist()) if lag and tap]
     for t in range(len(values) if taps else 0):
-        values[t] -= sum(tap * values[t - lag] for lag, tap in taps if lag <= t)
+        for lag, tap in taps:
+            if lag <= t:
+                values[t] -= tap * values[t - lag]
     return np.array(values)
 
 
@@ -74,9 +77,13 @@ class Noise:
 
     def at(self, model: Model) -> Vector:
         rest = self._level.copy()
-        for entry, indicator in zip(model.inputs, self._inputs, strict=True):
-            rest -= self._response(entry, indicator)
+        for response in self.responses(model):
+            rest -= response
         return np.convolve(rest, self._difference, "valid") - model.mean.value
+
+    def responses(self, model: Model) -> list[Vector]:
+        """What each input adds to the transformed series."""
+        return list(map(self._response, model.inputs, self._inputs))
 
     def _response(self, entry: Input, indicator: Vector) -> Vector:
         first, *later = entry.omega
@@ -112,22 +119,22 @@ def _indicator(entry: Input, model: Model, conventions: Conventions) -> Vector:
         case "trend":
             return t
         case "easter":
-            return _easter_months(model, conventions.exact_easter)
+            return _easter_months(model, conventions)
         case "regressor":
             return np.array(entry.values)
 
 
-def _easter_months(model: Model, exact: bool) -> Vector:
+def _easter_months(model: Model, conventions: Conventions) -> Vector:
     """1 in the month of Easter; halves in March and April when it falls on 1 to 3 April."""
     elapsed, month = np.divmod(model.first_period - 1 + np.arange(len(model.data)), 12)
     year = model.first_year + elapsed
     # Gauss's rule. The engine has the terms of 1900 to 2099 for every century.
-    century = year // 100 if exact else 19
+    century = year // 100 if conventions.exact_easter else 19
     moon = (19 * (year % 19) + 15 + century - century // 4 - (8 * century + 13) // 25) % 30
     weekday = (2 * (year % 4) + 4 * (year % 7) + 6 * moon + 4 + century - century // 4) % 7
     day_of_april = moon + weekday - 9
     april = np.select([day_of_april >= 4, day_of_april >= 1], [1.0, 0.5], 0.0)
     shares: Vector = np.select([month == 2, month == 3], [1 - april, april], 0.0)
-    if not exact and shares[-1] == 0.5 and month[-1] == 2:
+    if not conventions.closing_march and shares[-1] == 0.5 and month[-1] == 2:
         shares[-1] = 0.0  # the engine fills in March's half only on reaching April
     return shares

@@ -125,10 +125,10 @@ def test_it_objects_to_a_wrong_value_a_false_claim_and_wrong_errors(fit_on):
         return [(d.kind, d.quantity.partition("[")[0]) for d in review(request, fit).objections]
 
     assert objections(request, fit) == []
-    assert objections(request, replace(fit, loglik=fit.loglik + 1e-7)) == [
+    assert objections(request, replace(fit, loglik=fit.loglik + 1e-7, aic=None, bic=None)) == [
         ("wrong_value", "loglik")
     ]
-    wider = replace(fit, std_errors=tuple(1.05 * error for error in fit.std_errors))
+    wider = replace(fit, covariance=(), std_errors=tuple(1.05 * error for error in fit.std_errors))
     assert ("wrong_value", "std_errors") in objections(request, wider)
     assert objections(stuck, replace(stopped, termcode=1))[0][0] == "false_convergence"
 

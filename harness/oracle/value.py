@@ -1,0 +1,146 @@
+"""Are a fit's logL and σ² right at its own estimates, with or without the engine's shortcuts?"""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.oracle import arma
+from harness.oracle.likelihood import EPSILON, Likelihood
+from harness.oracle.noise import (
+    ENGINE,
+    EXACT,
+    Conventions,
+    Vector,
+    difference_operator,
+    transformed,
+)
+from harness.values.finding import Difference
+from harness.values.fit import Fit
+from harness.values.model import HARMONIC_INPUTS, Model
+
+LOGLIK_TOLERANCE = 1e-8
+BLUR_LIMIT = 0.01  # in logL: a value that is known no better than this confirms nothing
+_MARGIN = 10  # on an estimate of rounding
+_EXPLOSIVE = 1.001  # rounding moves a fourfold unit root by less
+
+
+class Valuation(NamedTuple):
+    likelihood: Likelihood  # under the conventions that match; the engine's usual ones if none do
+    loglik: float
+    noise: float = 0.0  # how much rounding moves logL here
+    objections: tuple[Difference, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    confirmed: bool = False  # so the maximum and the standard errors can be judged
+
+
+@np.errstate(all="ignore")
+def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Valuation:
+    """`precision` is as for `review`."""
+    tried = []
+    for conventions in _conventions(model):
+        tried.append(value := _compared(Likelihood(model, conventions), fit, precision))
+        if value.confirmed:
+            return value
+    if undecided := [value for value in tried if not value.objections]:
+        return undecided[0]
+    usual = tried[0]
+    if not math.isfinite(usual.loglik) and _has_no_likelihood(model.seeded(fit.estimates)):
+        return usual
+
+    # Before objecting, measure the rounding that was only estimated so far.
+    scatter = usual.likelihood.scatter(np.array(fit.estimates))
+    if _MARGIN * scatter > BLUR_LIMIT:
+        return usual._replace(objections=(), unchecked=("everything: too near a unit root",))
+    again = [_compared(value.likelihood, fit, precision, scatter) for value in tried]
+    value = next((value for value in again if not value.objections), again[0])
+    coarse = ("the last digits of logL: too near a unit root",) * value.confirmed
+    return value._replace(unchecked=value.unchecked + coarse)
+
+
+def _conventions(model: Model) -> Iterator[Conventions]:
+    """Each shortcut that can matter to this model, kept or dropped on its own; first all kept."""
+    kinds = {entry.kind for entry in model.inputs}
+    matters = {
+        "pi": bool(kinds & set(HARMONIC_INPUTS) or model.fixed_ar or model.fixed_ma),
+        "log_two_pi": True,
+        "response_lags": any(entry.delta for entry in model.inputs),
+        "exact_easter": "easter" in kinds,
+        "closing_march": "easter" in kinds,
+    }
+    choices = (
+        [getattr(side, name) for side in (ENGINE, EXACT)[: 1 + matters[name]]]
+        for name in Conventions._fields
+    )
+    return map(Conventions._make, product(*choices))
+
+
+def _compared(
+    likelihood: Likelihood, fit: Fit, precision: Mapping[str, float], scatter: float = 0.0
+) -> Valuation:
+    point = np.array(fit.estimates)
+    (loglik,), (variance,) = likelihood.evaluate(point[None, :])
+    if fit.loglik is None:
+        return Valuation(likelihood, float(loglik), confirmed=True)
+    noise, reach = scatter, (0.0, 0.0)
+    if math.isfinite(loglik):
+        noise += _rounding_noise(likelihood.model.seeded(fit.estimates), variance)
+        reach = _reach(likelihood, point, precision.get("estimates", 0.0))
+    if not reach[0] <= BLUR_LIMIT:
+        reason = "everything: the estimates are printed with too few digits"
+        return Valuation(likelihood, float(loglik), noise, unchecked=(reason,))
+    allowed = LOGLIK_TOLERANCE + _MARGIN * noise
+    objections = []
+    for quantity, expected, observed, slack in (
+        ("loglik", loglik, fit.loglik, allowed + reach[0]),
+        ("sigma2", variance, fit.sigma2, allowed * (fit.sigma2 or 0) + reach[1]),
+    ):
+        slack = float(slack + precision.get(quantity, 0.0))
+        if observed is not None and not abs(expected - observed) <= slack:
+            wanted = finite(expected)
+            objections.append(
+                Difference("oracle", "wrong_value", quantity, wanted, observed, slack)
+            )
+    blurred = allowed > BLUR_LIMIT and not objections
+    unchecked = ("everything: rounding decides the likelihood here",) * blurred
+    return Valuation(
+        likelihood, float(loglik), noise, tuple(objections), unchecked, not (objections or blurred)
+    )
+
+
+def _reach(likelihood: Likelihood, point: Vector, half_unit: float) -> tuple[float, float]:
+    """How far logL and σ² can be from their values here, at a point that prints the same."""
+    if not (half_unit and len(point)):
+        return 0.0, 0.0
+    moves = half_unit * np.eye(len(point))
+
+    def reach(values: Vector) -> float:
+        up, down = np.split(values[1:], 2)
+        bends = abs(up + down - 2 * values[0])
+        # By Cauchy and Schwarz, the bends along the axes bound those across them.
+        return float(abs(up - down).sum() + np.sqrt(bends).sum() ** 2) / 2
+
+    logliks, variances = likelihood.evaluate(np.vstack([point, point + moves, point - moves]))
+    return reach(logliks), reach(variances)
+
+
+def _rounding_noise(model: Model, variance: float) -> float:
+    """How much rounding moves logL, through cancellation and nearness to a unit root."""
+    ar, ma = arma.operators(model)
+    count = model.observations_used()
+    size = abs(transformed(model)).max() * abs(np.convolve(difference_operator(model), ar)).sum()
+    cancellation = math.sqrt(count / variance) * size if variance > 0 else 0.0
+    return float(EPSILON * (count + cancellation + 10 * abs(arma.autocovariances(ar, ma)[0][0])))
+
+
+def _has_no_likelihood(model: Model) -> bool:
+    """Beyond doubt: rounding alone can put a root on either side of the unit circle."""
+    factors = arma.factor_polynomials(model, "ar").values()
+    explosive = any(arma.largest_root(factor) > _EXPLOSIVE for factor in factors)
+    return explosive or not np.isfinite(arma.operators(model)[1]).all()
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
