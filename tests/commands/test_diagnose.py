@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from harness.formats.inp_writer import write_inp
 from harness.search.seeds import rescaled
 from harness.values.model import Coefficient, Factor
-from tests.support import cli, model, needs_archive, series
+from tests.support import DATA, cli, model, needs_archive, series
 
 
 def diagnosed(case, *options):
@@ -40,6 +40,29 @@ def test_series_a_needs_a_seed_and_the_mended_file_converges(tmp_path):
 )
 def test_causes(case, cause):
     assert diagnosed(case)["cause"] == cause
+
+
+@pytest.mark.parametrize(
+    ("name", "defect", "parameters"),
+    [
+        ("twin_steps", "not identified", "omega1.0 and omega2.0"),
+        ("step_at_start", "not identified", "omega1.0"),
+        ("mean_and_trend", "not identified", "omega1.0 and mu"),
+        ("straight_line", "no maximum", "mu"),
+    ],
+)
+def test_an_ill_posed_model_is_the_cause(name, defect, parameters):
+    done = diagnosed(DATA / "reported" / f"{name}.inp")
+    assert (done["cause"], done["remedy"]) == ("model", None)
+    (symptom,) = done["symptoms"]
+    assert symptom.startswith(defect)
+    assert parameters in symptom
+
+
+def test_a_false_convergence_is_mended():
+    done = diagnosed("huge_first_objective")
+    assert (done["termcode"], done["cause"]) == (1, "seed")
+    assert done["best_loglik"] == pytest.approx(-85.959027, abs=1e-6)
 
 
 def test_a_scale_is_the_cause_where_no_seed_helps(tmp_path):

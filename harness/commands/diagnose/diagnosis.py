@@ -10,6 +10,8 @@ from harness.commands.diagnose.remedies import Remedies, Trial
 from harness.commands.diagnose.stopping import StoppingTest, gradient_test, step_test
 from harness.commands.diagnose.symptoms import model_symptoms
 from harness.monitor import crawl_start
+from harness.oracle.identification import defects
+from harness.oracle.invertible import invertible_form
 from harness.suite.session import Session
 from harness.values.finding import Case
 
@@ -27,6 +29,7 @@ class Diagnosis(NamedTuple):
     symptoms: Sequence[str] = ()
     digits: TrustedDigits | None = None
     crawl_from: int | None = None
+    ill_posed: bool = False  # not identified, or with no maximum
 
 
 def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
@@ -34,6 +37,8 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
     remedies = Remedies(session.subject(build), request)
     original, model = remedies.original, request.model
     fit = original.fit
+    if found := defects(model):
+        return Diagnosis(case, build, original, "model", symptoms=found, ill_posed=True)
     if fit.status in ("nothing_free", "unsupported", "timeout"):
         return Diagnosis(
             case, build, original, "none" if fit.status == "nothing_free" else "unknown"
@@ -66,9 +71,9 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
     tests = [gradient_test(model, fit)]
     if len(points := remedies.last_points()) > 1:
         tests.append(step_test(model, fit, points))
-    digits = trusted_digits(
-        model, fit, remedies.subject.fit(disturbed(request, remedies.subject.nudges))
-    )
+    refits = remedies.subject.fit(disturbed(request, remedies.subject.nudges))
+    shown, *others = (invertible_form(model, each) for each in (fit, *refits))
+    digits = trusted_digits(model, shown, others)
     return diagnosis._replace(tests=tests, digits=digits, crawl_from=crawl_start(fit.trace))
 
 

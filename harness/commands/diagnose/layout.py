@@ -94,6 +94,8 @@ def conclusion(diagnosis: Diagnosis) -> list[str]:
     lines = [f"Cause: {diagnosis.cause}."]
     if original.fit.status == "nothing_free":
         lines.append("Nothing is free, so there was no search.")
+    elif diagnosis.ill_posed:
+        lines.append("No seed or scale can mend it: change the model.")
     elif diagnosis.cause == "none":
         stop = "converged" if original.fit.converged else "froze at what the oracle finds a maximum"
         lines.append(f"The fit {stop}, and no other seed does better.")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from harness.oracle.likelihood import Likelihood
-from harness.oracle.noise import ENGINE, Vector
+from harness.oracle.noise import Vector
+from harness.oracle.value import valuation
 from harness.values.fit import Fit
 from harness.values.model import Model
 
@@ -21,7 +21,7 @@ class StoppingTest(Struct, frozen=True):
 
 def gradient_test(model: Model, fit: Fit) -> StoppingTest:
     """The engine reports only the largest term, so the oracle repeats its differences."""
-    point, likelihood = np.array(fit.estimates), Likelihood(model, ENGINE)
+    point, likelihood = np.array(fit.estimates), valuation(model, fit).likelihood
     steps = (fit.macheps or 0) ** (1 / 3) * np.maximum(abs(point), 1)
     points = np.vstack([model.seeds(), point, point + np.diag(steps), point - np.diag(steps)])
     logliks = likelihood.evaluate(points)[0]

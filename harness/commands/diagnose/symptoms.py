@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 
 from harness.oracle import arma
-from harness.oracle.noise import difference_operator, transformed
+from harness.oracle.invertible import invertible_form
 from harness.values.fit import Fit
 from harness.values.model import Model
 
@@ -18,20 +18,16 @@ _ADVICE = {"ar": "try a difference in its place", "ma": "the series may be over-
 
 
 def model_symptoms(model: Model, fit: Fit) -> list[str]:
+    fit = invertible_form(model, fit)
     with np.errstate(all="ignore"):
         fitted = model.seeded(fit.estimates) if fit.estimates else model
         return [*_data_symptoms(model), *_root_symptoms(fitted), *_correlations(model, fit)]
 
 
 def _data_symptoms(model: Model) -> Iterator[str]:
-    if np.ptp(np.convolve(transformed(model), difference_operator(model), "valid")) == 0:
-        yield "the transformed, differenced series is constant, so its likelihood has no maximum"
     lags = max(len(operator) - 1 for operator in arma.operators(model))
     if (count := model.observations_used()) <= max(lags, len(model.seeds())):
         yield f"{count} observations are too few for {lags} lags and the free parameters"
-    for number, entry in enumerate(model.inputs, 1):
-        if entry.values and not any(entry.values) and any(c.free for c in entry.omega):
-            yield f"input {number} is zero throughout, so nothing decides its coefficients"
 
 
 def _root_symptoms(model: Model) -> Iterator[str]:
