@@ -1,0 +1,111 @@
+"""What the Python package gives beyond a fit, as it gave it. Numbers here may be NaN."""
+
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from harness.values.finding import Aspect
+from harness.values.model import Model
+
+T = TypeVar("T")
+Engine = Literal["c", "python"]
+Numbers = tuple[float, ...]
+
+# In the order in which they run.
+STEPS: dict[str, Aspect] = {
+    "load": "read",
+    "fit": "fit",
+    "forecast": "forecast",
+    "write_out": "report",
+    "write_pre": "rewrite",
+    "forecast_fuf": "forecast",
+    "reload": "rewrite",
+    "refit": "rewrite",
+}
+
+
+class Failure(Struct, frozen=True):
+    kind: str  # the class of an exception, `crash` or `timeout`
+    message: str
+    function: str = ""  # the package's innermost, for an exception
+
+    @property
+    def fatal(self) -> bool:
+        return self.kind in ("crash", "timeout")
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.message}"
+
+
+class Step(Struct, Generic[T], frozen=True):
+    """One call. With neither a value nor a failure, it was not made."""
+
+    value: T | None = None
+    failure: Failure | None = None
+
+
+class Result(Struct, frozen=True):
+    """The package's `FitResult`. What an old release lacks is None."""
+
+    loglik: float
+    sigma2: float
+    aic: float
+    bic: float
+    estimates: Numbers
+    std_errors: Numbers
+    covariance: Numbers
+    residuals: Numbers
+    converged: bool
+    se_method: str = ""
+    termcode: int | None = None
+    niter: int | None = None
+    gnorm: float | None = None
+    sgrad: float | None = None
+    restarts: int | None = None
+    warned: bool = False
+    extension_loaded: bool = True
+    searches: tuple["Result", ...] = ()  # what the engine returned each time, without residuals
+
+    def kept_search(self) -> "Result | None":
+        """The search that the package chose, before it inverted any MA factor."""
+        return next((search for search in self.searches if search.loglik == self.loglik), None)
+
+
+class Forecast(Struct, frozen=True):
+    """Levels in the data's units; `level_std` in Box–Cox units; changes in 100 × those."""
+
+    level: Numbers
+    level_std: Numbers
+    diff1: Numbers
+    diff1_std: Numbers
+    seasonal_diff: Numbers
+    seasonal_diff_std: Numbers
+
+
+class Delivery(Struct, frozen=True):
+    load: Step[Model] = Step()
+    fit: Step[Result] = Step()
+    forecast: Step[Forecast] = Step()
+    write_out: Step[str] = Step()
+    write_pre: Step[str] = Step()
+    forecast_fuf: Step[Forecast] = Step()
+    reload: Step[Model] = Step()  # of the .pre that it wrote
+    refit: Step[float] = Step()  # its logL
+
+
+class Probe(Struct, frozen=True):
+    engine: Engine  # the one that was seen to run
+    claimed_engine: str  # empty for a release that does not say
+    version: str
+    metadata_version: str
+    said: str  # all warnings and output, from the import to the end of a fit
+    arithmetic: str  # the floating-point modes that the import changed
+    cpuinfo: str
+    libc: str
+    python: str
+    libraries: dict[str, str]
+
+
+def horizon(model: Model) -> int:
+    """Two years, and no fewer than eight steps."""
+    return max(2 * model.period, 8)
