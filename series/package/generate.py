@@ -1,0 +1,79 @@
+"""Write the cases for the Python package: python series/package/generate.py
+
+Each is a small input for a fault that some release has in its reader, binding, forecast or
+writers, or reaches code there that no other case does. A test fails when the files differ.
+"""
+
+import runpy
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness import storage
+from harness.formats.inp_writer import write_inp
+from harness.values.model import Coefficient, Factor, Input, Model
+
+HERE = Path(__file__).parent
+_FEATURES = runpy.run_path(str(HERE.parent / "features" / "generate.py"))
+simulated, factors, free, held = (_FEATURES[n] for n in ("simulated", "factors", "free", "held"))
+Cases = Iterator[tuple[str, Model]]
+
+
+def summed(model: Model, lag: int) -> Model:
+    """The series whose difference at this lag is the model's."""
+    data = list(model.data)
+    for t in range(lag, len(data)):
+        data[t] = round(data[t] + data[t - lag], 3)
+    return replace(model, data=tuple(data))
+
+
+def cases() -> Cases:
+    annual = replace(simulated("annual", 40, {1: 0.5}, {}), ar=factors([0.4]))
+    quarterly = replace(annual, period=4, first_period=3)
+    moving = simulated("moving", 48, {}, {1: 0.7})
+    yearly = simulated("yearly", 48, {}, {4: 0.6}, period=4)
+
+    yield "yearly_ma_outside", replace(yearly, yearly_ma=factors([1.5]))
+    yield "held_ma_outside", replace(moving, ma=(Factor(held(1.25)),), mean=Coefficient(0.1))
+    yield "nothing_free_with_ma", replace(moving, ma=(Factor(held(0.7)),))
+    slow = replace(yearly, yearly_ma=(Factor(held(0.95)),), mean=Coefficient(0.1))
+    yield "slow_ma_weights", slow
+    yield "annual_yearly_difference", replace(summed(annual, 1), yearly_differences=1)
+    # The horizon ends in March 1994, and Easter was on 3 April.
+    easter = replace(simulated("easter", 51, {1: 0.5}, {}, 12), first_year=1988, ar=annual.ar)
+    yield "easter_after_the_horizon", replace(easter, inputs=(Input("easter", held(2)),))
+    yield "fixed_ar_seed_of_zero", replace(quarterly, fixed_ar=(Factor(free(-0.0), 1.0),))
+    yield "ar_of_order_17", replace(annual, ar=(Factor((*free(0.4), *held(*[0] * 15, 0.1))),))
+    yield "drift", replace(summed(annual, 1), differences=1, mean=Coefficient(0.5))
+    yield "forecast_file", replace(quarterly, forecast=(6, 1.5), inputs=(Input("step", at=1),))
+    yield (
+        "long_annual",
+        replace(simulated("long annual", 201, {1: 0.5}, {}), ar=annual.ar, bands=0.25),
+    )
+    dated = tuple(
+        Input(kind, at=at) for kind, at in (("impulse", 5), ("compimp", 12), ("ramp", 30))
+    )
+    yield "annual_inputs", replace(annual, inputs=dated)
+    exact = Input("cos", held(0.123456789), held(1 / 3), harmonic=1 / 3)
+    yield (
+        "held_to_many_digits",
+        replace(
+            quarterly,
+            data=tuple(5 + value / 3 for value in annual.data),
+            inputs=(exact,),
+            fixed_ma=(Factor(held(-1 / 7), 2 / 3),),
+            mean=held(16 / 7)[0],
+            box_cox=1 / 3,
+        ),
+    )
+
+
+def generate(folder: Path) -> None:
+    for name, model in cases():
+        title = f"Package case: {name.replace('_', ' ')}"
+        storage.write_atomically(folder / f"{name}.inp", write_inp(model, title))
+
+
+if __name__ == "__main__":
+    generate(HERE)
