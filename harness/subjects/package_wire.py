@@ -1,0 +1,139 @@
+"""The protocol of builds/package_driver.py: requests and answers as lines of JSON."""
+
+import math
+from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import replace
+
+from harness.errors import ProofError
+from harness.formats.inp_writer import write_inp
+from harness.subjects import wire
+from harness.subjects.package_outputs import outputs
+from harness.values.fit import FINITE_DIFFERENCES, Fit, Request
+from harness.values.model import Coefficient, Factor, Model
+from harness.values.package import STEPS, Delivery, Failure, Probe, Result, Step, horizon
+
+_PROBE_MODEL = Model(
+    tuple(round(math.sin(t) + math.sin(t * t), 3) for t in range(40)),
+    ar=(Factor((Coefficient(0.1),)),),
+)
+
+
+class _Answer(Delivery, frozen=True):
+    running: str = "load"  # the step in which the process died; empty if it did not
+    ifault: int = 0
+    import_failure: Failure | None = None
+    probe: Step[Probe] = Step()
+
+
+# Not strict, so that the words nan, inf and -inf become numbers.
+_decode_answer = msgspec.json.Decoder(_Answer, strict=False).decode
+
+
+def batch(requests: Iterable[bytes], *, withhold_extension: bool = False) -> bytes:
+    """The driver's REQUESTS file. Its replies are read by `wire.decode_reply`."""
+    options = msgspec.json.encode({"withhold_extension": withhold_extension})
+    return b"\n".join([options, *requests, b""])
+
+
+def encode(request: Request, *, fit_only: bool = False) -> bytes:
+    content = write_inp(request.model).encode() if request.content is None else request.content
+    return _line("fit" if fit_only else "all", content, horizon(request.model))
+
+
+def encode_refused(content: bytes) -> bytes:
+    """A file that our reader refuses. The package may refuse it in `load` or in `fit`."""
+    return _line("fit", content)
+
+
+def encode_probe() -> bytes:
+    return _line("probe", write_inp(_PROBE_MODEL).encode())
+
+
+def _line(task: str, content: bytes, steps: int = 0) -> bytes:
+    # Latin-1 carries any bytes through JSON.
+    text = content.decode("latin-1")
+    return msgspec.json.encode({"task": task, "content": text, "horizon": steps})
+
+
+def read_probe(reply: wire.Reply) -> Probe:
+    answer = _read_answer(reply)
+    if not answer.probe.value:
+        failure = answer.probe.failure or answer.load.failure
+        raise ProofError(f"the package cannot fit a small model here: {failure}")
+    return answer.probe.value
+
+
+def read_delivery(reply: wire.Reply, model: Model | None) -> tuple[Fit, Delivery]:
+    """A death after the fit is the failure of its own step, and leaves the fit standing."""
+    answer = _read_answer(reply)
+    delivery = Delivery(**{name: getattr(answer, name) for name in STEPS})
+    if result := delivery.fit.value:
+        fit = _fitted(result, model) if model else Fit("invalid", "a malformed file was fitted")
+    else:
+        failure = delivery.load.failure or delivery.fit.failure
+        assert failure
+        if failure.fatal:
+            fit = Fit("timeout" if failure.kind == "timeout" else "crash", failure.message)
+        else:
+            fit = Fit("refused", str(failure), ifault=answer.ifault or None)
+    return replace(fit, outputs=outputs(fit, delivery), cpu_seconds=reply.cpu_seconds), delivery
+
+
+def _read_answer(reply: wire.Reply) -> _Answer:
+    try:
+        answer = _decode_answer(reply.answer)
+    except msgspec.DecodeError as error:
+        return _Answer(Step(failure=Failure("crash", f"the package garbled its answer: {error}")))
+    if answer.import_failure:
+        message = f"the package cannot be imported: {answer.import_failure}"
+        return _Answer(Step(failure=Failure("crash", message)))
+    if not answer.running:
+        return answer
+    death = wire.read_answer(replace(reply, answer=msgspec.Raw()))
+    assert isinstance(death, Fit)
+    return replace(answer, **{answer.running: Step(failure=Failure(death.status, death.message))})
+
+
+def _fitted(result: Result, model: Model) -> Fit:
+    free = len(model.seeds())
+    if len(result.estimates) != free:
+        return Fit("invalid", f"{len(result.estimates)} estimates for {free} free parameters")
+    if not free and math.isfinite(result.loglik):
+        return Fit("nothing_free", placeholder_loglik=result.loglik)
+    # 0 stands for a termcode that was not recorded.
+    fit = Fit("ok", termcode=result.termcode or None, iterations=result.niter)
+    method = _se_method(result.se_method)
+    vectors = {"estimates": result.estimates, "residuals": result.residuals}
+    if not result.se_method.startswith("none"):
+        vectors |= {"std_errors": result.std_errors, "covariance": result.covariance}
+    scalars = {"loglik": result.loglik, "sigma2": result.sigma2, "gnorm": result.gnorm or 0.0}
+    broken = [name for name, value in scalars.items() if not math.isfinite(value)]
+    broken += [name for name, values in vectors.items() if not all(map(math.isfinite, values))]
+    if broken:
+        message = f"termcode {fit.termcode}, but not finite: {', '.join(broken)}"
+        return replace(fit, status="invalid", message=message)
+    return replace(
+        fit,
+        gradient_norm=result.gnorm,
+        scaled_gradient=_finite(result.sgrad),
+        loglik=result.loglik,
+        sigma2=result.sigma2,
+        aic=_finite(result.aic),
+        bic=_finite(result.bic),
+        se_method=method,
+        **vectors,
+    )
+
+
+def _se_method(label: str) -> int:
+    """The core's code for the package's words. A release without words used BFGS."""
+    if label == "fdhess":
+        return FINITE_DIFFERENCES
+    reason = 2 if "boundary" in label else 3 if "positive definite" in label else 0
+    return reason + 2 if reason and label.startswith("none") else reason
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
