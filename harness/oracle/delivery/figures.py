@@ -1,0 +1,173 @@
+"""The figures that the package's report owes: where each stands, and what it should be."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.oracle import statistics
+from harness.oracle.noise import Vector, difference_operator, polynomial, product
+from harness.values.model import OPERATORS, Model
+from harness.values.package import Result
+
+PLOTTED_DEVIATIONS = 8  # beyond which the report leaves out its plots
+
+
+class Figures(NamedTuple):
+    quantity: str
+    pattern: str  # of one line; each # is a number that is compared
+    values: Iterable[float]
+    section: str = ""  # the words that open the part of the report to look in
+
+
+def of_the_fit(model: Model, result: Result) -> Iterator[Figures]:
+    count, variance = len(result.residuals), result.sigma2
+    yield Figures("observations", r"Observations:#\.", [len(model.data)])
+    yield Figures("parameters", r"Parameters *:#\.", [len(result.estimates)])
+    if result.niter is not None and result.gnorm is not None:
+        pattern = r"\*+ .*AFTER# ITERATIONS \[GRADIENT NORM =#\]"
+        yield Figures("stop", pattern, [result.niter, result.gnorm])
+    restarts = [result.restarts] if result.restarts else []
+    yield Figures("restarts", r"\*+ OPTIMIZER RESTARTED# TIME.*", restarts)
+    yield Figures("coefficients", r"#(?: +\(.*\])?", _coefficients(model))
+    errors = _rows(result.std_errors, range(1, len(result.std_errors) + 1))
+    yield Figures("std_errors", r" *\S+ +\(#\) \[#\]", errors)
+    frequencies = [factor.frequency for factor in model.fixed_ar + model.fixed_ma]
+    yield Figures("frequencies", r"Coefficients for .*\[f =#\]:", frequencies)
+    yield Figures("lambda", "Box-Cox lambda *:#", [model.box_cox])
+    yield Figures("period", "Seasonal period *:#", [model.period])
+    yield Figures("differences", "Regular differences *:#", [model.differences])
+    yield Figures("yearly differences", "Annual differences *:#", [model.yearly_differences])
+    if model.period > 1:
+        flags = [f in model.yearly_factors for f in range(model.period // 2 + 1)]
+        yield Figures("yearly factors", "Irreducible factors:" + "#" * len(flags), flags)
+    operators = (difference_operator(model), _operator(model, "ar"), _operator(model, "ma"))
+    for name, operator in zip(("u", "phi", "theta"), operators, strict=True):
+        terms = _rows(range(1, len(operator)), -operator[1:])
+        yield Figures(f"operator {name}", rf" *{name}\[#\] *=#", terms)
+    yield Figures("sigma2", r"sigma2:# \(#\)", [variance, variance * math.sqrt(2 / count)])
+    yield Figures("sigma", "sigma *:#", [math.sqrt(variance)])
+    yield Figures("logelf", "logelf:#", [result.loglik])
+    criterion = statistics.hannan_quinn(variance, 1 + free_arma(model), count)
+    yield Figures("Hannan-Quinn", "Hannan-Quinn *=#", [criterion])
+    yield from _matrices(result)
+
+
+def free_arma(model: Model) -> int:
+    factors = (factor for operator in OPERATORS for factor in model.factors(operator))
+    return sum(c.free for factor in factors for c in factor.coefficients)
+
+
+def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
+    count, summary = len(residuals), statistics.moments(residuals)
+    elapsed = model.first_period - 1.0 + np.arange(len(model.data) - count, len(model.data))
+    years, periods = model.first_year + elapsed // model.period, elapsed % model.period + 1
+    dates = np.column_stack([periods, years] if model.period > 1 else [years])
+    date = "#/#" if model.period > 1 else "#"
+    span = [count, *dates[0], *dates[-1]]
+    yield Figures("span of residuals", f"# observations: from{date} to{date}", span)
+    labels = ("Mean", "Standard error of mean", "Variance", "Standard deviation")
+    for label, value in zip((*labels, "Skewness", "Kurtosis", "Jarque-Bera"), summary, strict=True):
+        yield Figures(label, f" *{label}:#", [value])
+    for label, at in (("Minimum", residuals.argmin()), ("Maximum", residuals.argmax())):
+        extreme = [residuals[at], *dates[at], int(at) + 1]
+        yield Figures(label, rf" *{label}:# at{date} \(observation#\)", extreme)
+
+    scores = (residuals - summary.mean) / summary.deviation
+    if abs(scores).max() <= PLOTTED_DEVIATIONS:
+        numbers, far = np.arange(1, count + 1), abs(scores) >= 2
+        plotted = _rows(numbers, dates, residuals)
+        yield Figures("residuals", rf"#{date} ?[ @][|+*].{{51}}[|+*][ @]#", plotted, "series plot")
+        outliers = _rows(numbers[far], dates[far], scores[far])
+        yield Figures("outliers", rf" *\|#{date}# *\|", outliers, "Table of standardized")
+        outside = [int((abs(scores) >= limit).sum()) for limit in (1, 2)]
+        shares = _rows(outside, [100 * number / count for number in outside])
+        yield Figures("residuals outside the bands", r"# values outside \S+# %.*", shares)
+    yield from _correlations(model, residuals)
+    yield from _contributions(model, scores, dates)
+
+
+def _correlations(model: Model, residuals: Vector) -> Iterator[Figures]:
+    count = len(residuals)
+    lags = np.arange(1, max(min(_usual_lags(count, model.period), count - 2), 1) + 1)
+    simple = statistics.autocorrelations(residuals, len(lags))
+    partial = statistics.partial_autocorrelations(simple)
+    yield Figures("bands", r".*acf bands = \+-#\):", [2 / math.sqrt(count)] * 2)
+    yield Figures("acf", r"## [|+].*", _rows(lags, simple), "Autocorrelation function")
+    yield Figures("pacf", r"## [|+].*", _rows(lags, partial), "Partial autocorrelation")
+    freedom = lags - free_arma(model)
+    yearly = (lags % model.period == 0) & (model.period > 1)
+    shown = (yearly | (lags == lags[-1])) & (freedom > 0)
+    tests = _rows(lags, statistics.ljung_box(simple, count), freedom).reshape(-1, 3)[shown]
+    pattern = r"# +\S+ [|+].{51}[|+] ##"
+    yield Figures("Ljung-Box Q", pattern, tests.ravel(), "Autocorrelation function")
+
+
+def _contributions(model: Model, scores: Vector, dates: Vector) -> Iterator[Figures]:
+    """For each autocorrelation, the pair of residuals that adds most to it."""
+    count, rows = len(scores), []
+    if not model.dated:
+        dates = np.arange(1.0, count + 1)[:, None]
+    for lag in range(1, min(max(_usual_lags(count, model.period), 1), count - 1) + 1):
+        products = scores[:-lag] * scores[lag:] / count
+        at = int(np.argmax(np.sign(products.sum()) * products))
+        rows += [lag, products.sum(), *dates[at], *dates[at + lag], products[at]]
+    date = "#/#" if dates.shape[1] > 1 else "#"
+    yield Figures("contributions to the acf", rf" *\| +r\(#\) =#{date} -{date}# *\|", rows)
+
+
+def _usual_lags(count: int, period: int) -> int:
+    if count < 3 * (period + 1):
+        return count - period // 2
+    return 3 * (period + 1) if period > 1 else 45 if count > 200 else 9
+
+
+def _matrices(result: Result) -> Iterator[Figures]:
+    size = len(result.estimates)
+    covariance = np.reshape(result.covariance, (size, size))
+    deviations = np.sqrt(covariance.diagonal())
+    correlation = covariance / np.outer(deviations, deviations)
+    for row in range(size):
+        label = rf"x\[ *{row + 1}\] ->"
+        for name, matrix, decimals in (
+            ("covariance", covariance, 9),
+            ("correlation", correlation, 2),
+        ):
+            # Wide fields run together, so only the number of decimals parts them.
+            fields = rf" *(-?(?:\d+\.\d{{{decimals}}}|nan|inf))" * (row + 1)
+            yield Figures(name, label + fields, matrix[row, : row + 1], f"Estimated {name}")
+    rows, columns = np.nonzero(np.tril(abs(correlation) >= 0.7, -1))
+    high = _rows(rows + 1, columns + 1, correlation[rows, columns])
+    yield Figures("high correlations", r"corr\[#\]\[#\] =#", high)
+
+
+def _coefficients(model: Model) -> Iterator[float]:
+    """A fixed-frequency factor is printed with the first coefficient that follows from its own."""
+    fixed = {
+        f"{operator}{number}.1": factor.frequency
+        for operator in ("fixed_ar", "fixed_ma")
+        for number, factor in enumerate(model.factors(operator), 1)
+    }
+    for name, coefficient in model.coefficients():
+        if name in fixed:
+            yield _implied(coefficient.value, fixed[name], model.period)
+        yield coefficient.value
+
+
+def _implied(second: float, frequency: float, period: int) -> float:
+    return float(2 * math.cos(2 * math.pi * frequency / period) * np.sqrt(-second))
+
+
+def _operator(model: Model, side: str) -> Vector:
+    """The product of the factors as they are printed, whether invertible or not."""
+    factors = [polynomial(factor.coefficients) for factor in model.factors(side)]
+    factors += [polynomial(f.coefficients, model.period) for f in model.factors(f"yearly_{side}")]
+    for factor in model.factors(f"fixed_{side}"):
+        second = factor.coefficients[0].value
+        factors.append(np.array([1, -_implied(second, factor.frequency, model.period), -second]))
+    return product(factors)
+
+
+def _rows(*columns: Iterable[object]) -> Vector:
+    return np.column_stack([np.array(list(column), float) for column in columns]).ravel()

@@ -1,0 +1,56 @@
+"""The aspect `rewrite`: the .pre is the fitted model, reads back, and refits to its optimum."""
+
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from harness.errors import FileError
+from harness.formats.inp import read_inp
+from harness.oracle.delivery.notes import Fitted, Notes
+from harness.oracle.delivery.reading import has_admissible_seeds, same_model
+from harness.oracle.review import GAIN_LIMIT
+from harness.values.finding import Kind
+from harness.values.model import Model
+from harness.values.package import Delivery
+
+
+def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
+    """Stops at the first objection: a wrong file would fail every later step as well."""
+    if (text := notes.value_of("write_pre", delivery.write_pre)) is None:
+        return
+    try:
+        written = read_inp(text.encode(), "the .pre").model
+    except FileError as error:
+        notes.wrong("written file", "readable", str(error), kind="fault")
+        return
+    expected = replace(_as_printed(fitted.model, written), forecast=None)
+    if not same_model(notes, expected, written, "written "):
+        return
+    refused = delivery.refit.failure and not delivery.refit.failure.fatal
+    if refused and has_admissible_seeds(fitted.model) and not has_admissible_seeds(written):
+        notes.wrong("written estimates", "admissible", "rounded onto a unit root", kind="fault")
+        return
+    again = notes.value_of("reload", delivery.reload)
+    if not again or not same_model(notes, written, again, "reloaded "):
+        return
+    if (loglik := notes.value_of("refit", delivery.refit)) is None:
+        return
+    # Two searches that both pass the gradient test can end a few thousandths apart.
+    if not abs(loglik - (optimum := fitted.result.loglik)) <= GAIN_LIMIT:
+        kind: Kind = "higher_optimum" if loglik > optimum else "lower_optimum"
+        notes.wrong("logL of the refit", optimum, loglik, GAIN_LIMIT, kind)
+
+
+def _as_printed(fitted: Model, written: Model) -> Model:
+    """The fitted model, with each estimate as it was written where that is a fair rounding."""
+    if written.parameter_names() != fitted.parameter_names():
+        return fitted
+    values = []
+    for name, estimate, seed in zip(
+        fitted.parameter_names(), fitted.seeds(), written.seeds(), strict=True
+    ):
+        # Trailing zeros are not seen here, so the format's own digits are the least.
+        least = 6 if name.startswith(("omega", "mu")) else 4
+        decimals = max(least, -int(Decimal(repr(seed)).as_tuple().exponent))
+        values.append(seed if round(estimate, decimals) == seed else estimate)
+    return fitted.seeded(values)

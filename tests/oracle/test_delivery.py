@@ -1,0 +1,158 @@
+"""The real package's deliveries: as they are, and with one thing made wrong."""
+
+import re
+import runpy
+
+import pytest
+import yaml
+from msgspec.structs import replace
+
+from harness.bank.cases import Bank
+from harness.oracle.delivery import as_searched, review_delivery
+from harness.oracle.review import review
+from harness.values.fit import Fit, Request
+from harness.values.package import STEPS, Delivery, Failure, Step
+from tests.package_support import deliveries
+from tests.support import CHECKOUT, DATA, ROOT
+
+RICH = "features/fixed_with_regular"
+SOUND = (
+    *(RICH, "box_jenkins/g", "features/transfer_function", "features/undated"),
+    *("features/nothing_free", "features/explosive_seed", "features/fixed_ar_positive_seed"),
+    *("features/box_cox_inverse", "features/unidentified", "package/forecast_file"),
+    *("package/held_to_many_digits", "package/annual_inputs", "package/long_annual"),
+)
+OUTSIDE = "forecast with an MA factor that is not invertible"
+LIVE = {
+    "box_jenkins/a1": ["rewrite: written estimates"],
+    "features/box_cox_square": ["rewrite: written scale"],
+    "features/ma_flipped": ["fit: std_errors of an inverted factor"],
+    "ordinary/regressor_named_trend": ["read: kind of input"],
+    "ordinary/reworded": ["read: load: ValueError (_next_data)"],
+    "package/annual_yearly_difference": ["forecast: forecast level", "report: operator u"],
+    "package/easter_after_the_horizon": ["forecast: forecast level"],
+    "package/held_ma_outside": [f"forecast: {OUTSIDE}"],
+    "package/nothing_free_with_ma": ["fit: loglik"],
+    "package/slow_ma_weights": ["forecast: forecast_fuf level"],
+    "package/yearly_ma_outside": [f"forecast: {OUTSIDE}"],
+}
+
+
+@pytest.fixture(scope="module")
+def delivered():
+    return deliveries([*SOUND, *LIVE])
+
+
+def faults(model, fit, delivery, /, **values):
+    delivery = replace(delivery, **{name: Step(value) for name, value in values.items()})
+    objections = review_delivery(model, fit, delivery).objections
+    return [f"{d.aspect}: {d.mark or d.quantity.partition('[')[0]}" for d in objections]
+
+
+@pytest.mark.parametrize("name", [*SOUND, *LIVE])
+def test_it_objects_to_the_real_faults_and_no_more(delivered, name):
+    assert faults(*delivered[name]) == LIVE.get(name, [])
+
+
+def test_an_inverted_factor_is_reviewed_where_the_search_left_it(delivered):
+    model, fit, delivery = delivered["features/ma_flipped"]
+    searched = as_searched(fit, delivery)
+    assert searched.estimates == pytest.approx([1 / fit.estimates[0]])
+    assert not review(Request(model), searched).objections
+    mended = (fit.std_errors[0] * fit.estimates[0] ** 2,)
+    result = replace(delivery.fit.value, std_errors=mended)
+    assert not [f for f in faults(model, fit, delivery, fit=result) if f.startswith("fit")]
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"aic": 1.0}, "fit: aic"),
+        ({"bic": 1.0}, "fit: bic"),
+        ({"converged": False}, "fit: converged"),
+        ({"restarts": 1}, "fit: restarts"),
+        ({"residuals": (0.0,)}, "fit: number of residuals"),
+    ],
+)
+def test_a_wrong_field_of_the_result(delivered, change, fault):
+    result = replace(delivered[RICH][2].fit.value, **change)
+    assert faults(*delivered[RICH], fit=result)[0] == fault
+
+
+def test_a_stuck_search_must_not_pass_for_converged_or_go_unsaid(delivered):
+    case = delivered["box_jenkins/a1"]
+    result = case[2].fit.value
+    assert "fit: converged" in faults(*case, fit=replace(result, converged=True))
+    unsaid = "fit: warning of a fit that did not converge"
+    assert unsaid in faults(*case, fit=replace(result, warned=False))
+
+
+@pytest.mark.parametrize("call", ["forecast", "forecast_fuf"])
+@pytest.mark.parametrize("name", ["level", "level_std", "diff1", "seasonal_diff_std"])
+def test_the_last_step_of_a_forecast_slightly_off(delivered, call, name):
+    case = delivered["features/transfer_function"]
+    forecast = getattr(case[2], call).value
+    *early, last = getattr(forecast, name)
+    wrong = replace(forecast, **{name: (*early, last + 1e-5 * max(abs(last), 200))})
+    assert faults(*case, **{call: wrong}) == [f"forecast: {call} {name}"]
+
+
+def test_a_misread_model_is_one_objection(delivered):
+    model = delivered[RICH][0]
+    wrong = replace(model, data=(*model.data[:-1], 0.0))
+    assert faults(*delivered[RICH], load=wrong) == ["read: data"]
+    assert faults(*delivered[RICH], reload=replace(model, ma=())) == ["rewrite: reloaded orders"]
+
+
+def test_a_rewrite_must_keep_the_estimates_and_the_optimum(delivered):
+    _, fit, delivery = case = delivered[RICH]
+    estimate = fit.estimates[0]
+    text = delivery.write_pre.value.replace(f"{estimate:.4f} 1", f"{estimate + 1e-4:.4f} 1")
+    assert faults(*case, write_pre=text) == ["rewrite: written free value"]
+    assert faults(*case, write_pre=text[:400]) == ["rewrite: written file"]
+    assert faults(*case, refit=fit.loglik - 0.1) == ["rewrite: logL of the refit"]
+
+
+def test_every_kind_of_line_with_figures_in_a_report_is_checked(delivered):
+    case = delivered[RICH]
+    text = case[2].write_out.value.partition("Calibration of")[0]
+    rest = case[2].write_out.value[len(text) :]
+    shapes = {}
+    for figure in re.finditer(r"\d+\.\d+(?![\d.]*( % exp| in abs| +\|\n +\+))", text):
+        line = text[text.rfind("\n", 0, figure.start()) : figure.start()]
+        shapes[re.sub(r"[^A-Za-z(.]", "", line), len(figure[0].partition(".")[2])] = figure
+    assert len(shapes) > 30
+    for figure in shapes.values():
+        changed = figure[0][:-1] + str((int(figure[0][-1]) + 3) % 10)
+        wrong = text[: figure.start()] + changed + text[figure.end() :] + rest
+        (fault,) = faults(*case, write_out=wrong) or [text[figure.start() - 40 : figure.end()]]
+        assert fault.startswith("report")
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_an_exception_belongs_to_the_aspect_of_its_step(delivered, step):
+    model, fit, delivery = delivered[RICH]
+    broken = replace(delivery, **{step: Step(failure=Failure("KeyError", "7", "inner"))})
+    assert faults(model, fit, broken) == [f"{STEPS[step]}: {step}: KeyError (inner)"]
+
+
+def test_a_malformed_file_must_be_refused():
+    assert faults(None, Fit("refused"), Delivery()) == []
+    assert faults(None, Fit("invalid"), Delivery()) == ["read: a malformed file"]
+    died = Delivery(fit=Step(failure=Failure("crash", "Aborted")))
+    assert faults(None, Fit("crash"), died) == ["fit: crash on a malformed file"]
+
+
+def test_the_package_cases_are_what_their_script_writes(tmp_path):
+    folder = ROOT / "series" / "package"
+    runpy.run_path(str(folder / "generate.py"))["generate"](tmp_path)
+    ours, stored = ({f.name: f.read_text() for f in d.glob("*.inp")} for d in (tmp_path, folder))
+    assert ours == stored
+
+
+def test_the_replay_asks_about_every_record_on_cases_that_exist():
+    rows = yaml.safe_load((ROOT / "benchmarks" / "replay.yaml").read_text())
+    assert [row["record"] for row in rows] == list(range(1, 27))
+    names = set(Bank(CHECKOUT).names)
+    for case in (row["case"] for row in rows if "case" in row):
+        assert case in names or (DATA / f"{case}.inp").is_file()

@@ -1,0 +1,54 @@
+"""Run the package's driver on the installed fue, or on a copy of it with edits."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness.bank.cases import load_file
+from harness.subjects import package_wire, wire
+from harness.values.fit import Request
+from tests.support import DATA, ROOT
+
+DRIVER = ROOT / "builds" / "package_driver.py"
+INSTALLED = Path(importlib.util.find_spec("fue").origin).parents[1]
+
+
+def request_for(name):
+    path = (DATA if name.startswith("ordinary/") else ROOT / "series") / f"{name}.inp"
+    return Request(load_file(path).model, content=path.read_bytes())
+
+
+def edited_package(folder, **endings):
+    """A copy whose modules, by name, have these lines added at their ends."""
+    shutil.copytree(INSTALLED / "fue", folder / "fue")
+    for entry in INSTALLED.glob("fue[-.]*"):
+        (folder / entry.name).symlink_to(entry)
+    for module, lines in endings.items():
+        with (folder / "fue" / f"{module}.py").open("a") as file:
+            file.write(f"\n{lines}\n")
+    return folder
+
+
+def driver_command(folder, lines, package=INSTALLED, seconds=60, **options):
+    (folder / "requests").write_bytes(package_wire.batch(lines, **options))
+    return [sys.executable, DRIVER, package, folder / "requests", "2", str(seconds)]
+
+
+def replies(lines, *arguments, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        command = driver_command(Path(folder), lines, *arguments, **options)
+        printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return sorted(map(wire.decode_reply, printed.splitlines()), key=lambda reply: reply.index)
+
+
+def deliveries(names, *arguments, **options):
+    """By name: the model, the fit and the delivery."""
+    requests = list(map(request_for, names))
+    answers = replies(map(package_wire.encode, requests), *arguments, **options)
+    return {
+        name: (request.model, *package_wire.read_delivery(reply, request.model))
+        for name, request, reply in zip(names, requests, answers, strict=True)
+    }
