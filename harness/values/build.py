@@ -35,6 +35,8 @@ class Build(Struct, frozen=True, forbid_unknown_fields=True):
     gradtol: Positive | None = None
     steptol: Positive | None = None
     edits: tuple[Edit, ...] = ()
+    subject: Literal["core", "package"] = "core"
+    sanitize: bool = False
 
 
 class Provenance(Struct, frozen=True, kw_only=True):
@@ -73,3 +75,4 @@ class Releases(Struct, frozen=True, forbid_unknown_fields=True):
 
     pinned: str
     releases: dict[str, str]
+    wheels: dict[str, str] = {}  # the published ones, by file name
