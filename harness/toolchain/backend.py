@@ -1,14 +1,37 @@
 """The seam between the harness and whatever compiles and runs: Docker or this machine."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from msgspec import Struct
 
 from harness.values.build import Build
 
+if TYPE_CHECKING:
+    from packaging.tags import Tag
+
 Announce = Callable[[str], None]
 COMPILE_SECONDS = 600
+
+
+class Interpreter(NamedTuple):
+    """A CPython on Linux."""
+
+    version: str
+    abiflags: str
+    machine: str
+    glibc: str  # empty with another C library
+
+    def tags(self) -> Iterator["Tag"]:
+        """Those of the wheels that it can load, best first."""
+        from packaging import tags
+
+        major, minor = map(int, self.version.split(".")[:2])
+        newest = int(self.glibc.split(".")[1]) if self.glibc else 0
+        systems = [f"manylinux_2_{glibc}_{self.machine}" for glibc in range(newest, 4, -1)]
+        systems.append(f"linux_{self.machine}")
+        yield from tags.cpython_tags((major, minor), [f"cp{major}{minor}{self.abiflags}"], systems)
+        yield from tags.compatible_tags((major, minor), platforms=systems)
 
 
 class Toolchain(Struct, frozen=True):
@@ -18,6 +41,11 @@ class Toolchain(Struct, frozen=True):
     emulator: tuple[str, ...] = ()  # the command that runs a foreign program
     emulated_by: str | None = None
     image: str | None = None
+    linking: tuple[str, ...] = ("-static",)  # the flags that link a program
+    # Only for a build of the package:
+    python: tuple[str, ...] = ()  # starts an isolated Python with the pinned packages
+    packages: str = ""  # its version and theirs
+    interpreter: Interpreter | None = None
 
 
 class Finished(NamedTuple):
