@@ -1,6 +1,6 @@
 # The toolchain of one build. The engine is never in the image: each run sends it to a container.
 ARG BASE=debian:bookworm-slim
-FROM ${BASE}
+FROM ${BASE} AS toolchain
 
 ARG PACKAGES="gcc libc6-dev"
 ARG TARGET_ARCH=amd64
@@ -18,3 +18,12 @@ RUN set -eu; export DEBIAN_FRONTEND=noninteractive; \
 
 USER 65534:65534
 WORKDIR /build
+
+# For builds of the package. The harness sends the pinned wheels that fit this image's Python.
+FROM toolchain AS python
+USER 0
+COPY python /tmp/python
+RUN python3 -I /tmp/python/make_environment.py /opt/python /tmp/python/*.whl && rm -r /tmp/python
+ARG INTERPRETER
+LABEL fue-harness.interpreter=$INTERPRETER
+USER 65534:65534

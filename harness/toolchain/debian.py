@@ -1,11 +1,15 @@
 """What Debian calls the tools of a build. Both back ends take them from there."""
 
+from harness.errors import EvidenceError
 from harness.values.build import Build
 
 ARCHITECTURES = {"x86_64": "amd64", "i686": "i386", "aarch64": "arm64"}
 MULTIARCH = {"x86_64": "x86_64-linux-gnu", "i686": "i386-linux-gnu", "aarch64": "aarch64-linux-gnu"}
 EMULATORS = {"x86_64": "qemu-x86_64", "i686": "qemu-i386", "aarch64": "qemu-aarch64"}
 EMULATOR_PACKAGE = "qemu-user"
+LIBRARIES = ("-l:libgsl.a", "-l:libgslcblas.a", "-lm")
+# An extension needs the shared GSL: the static one is not position-independent.
+SHARED_GSL_PACKAGE = "libgsl-dev"
 
 
 def compiler_packages(build: Build, machine: str) -> list[str]:
@@ -36,4 +40,21 @@ def gsl_flags(root: str, build: Build) -> tuple[list[str], list[str]]:
     return [f"-I{root}/usr/include"], [f"-L{root}/usr/lib/{MULTIARCH[build.target]}"]
 
 
-LIBRARIES = ("-lgsl", "-lgslcblas", "-lm")
+def linking_flags(build: Build) -> tuple[str, ...]:
+    # The sanitizers need a dynamic program, and crash at random in a position-independent one
+    # where vm.mmap_rnd_bits is 32. Their own libraries are static, so it runs with no kit.
+    sanitized = ("-no-pie", "-static-libasan", "-static-libubsan")
+    return sanitized if build.sanitize else ("-static",)
+
+
+def require_support(build: Build, machine: str) -> None:
+    """Only a static program can do without its target's system."""
+    if (build.sanitize or build.subject == "package") and (
+        build.emulate or build.target != machine
+    ):
+        raise EvidenceError(
+            f"build {build.name} must run natively on {build.target}, and cannot on {machine}",
+            "Use Docker, with the build's platform set to its target and no `emulate`.",
+        )
+    if build.sanitize and (build.subject == "package" or not build.compiler.startswith("gcc")):
+        raise EvidenceError(f"build {build.name}: only the core, with gcc, can be sanitized")

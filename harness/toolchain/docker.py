@@ -6,19 +6,19 @@ import tarfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import PurePosixPath
 from typing import Any
 
+from msgspec.structs import replace
+
 from harness.errors import EvidenceError
-from harness.toolchain import debian
+from harness.toolchain import debian, environment
 from harness.toolchain.backend import Announce, Finished, Toolchain
-from harness.toolchain.docker_image import MACHINES, Images, daemon_errors
+from harness.toolchain.docker_image import MACHINES, Images, daemon_errors, interpreter_of, tar_of
 from harness.values.build import Build
 
 LABEL = "fue-harness"
 MEMORY = "4g"
 _FOLDER = "/build"
-_NOBODY = 65534
 _ABANDONED_SECONDS = 60
 _FAILED = "failed during the run"
 
@@ -31,8 +31,9 @@ class DockerBackend:
         self._sweep()
 
     def open(self, build: Build) -> "DockerSandbox":
-        image = self.images.image_for(build)
         machine = MACHINES[build.platform]
+        debian.require_support(build, machine)
+        image = self.images.image_for(build)
         including, linking = debian.gsl_flags("/opt/gsl", build)
         emulator = debian.EMULATORS[build.target] if debian.needs_emulator(build, machine) else None
         foreign = f"linux/{self.images.daemon['Arch']}" != build.platform
@@ -43,7 +44,17 @@ class DockerBackend:
             emulator=(emulator,) if emulator else (),
             emulated_by=emulator or ("Docker's emulator" if foreign else None),
             image=image.id,
+            linking=debian.linking_flags(build),
         )
+        if build.subject == "package":
+            toolchain = replace(
+                toolchain,
+                compiler=tuple(debian.compiler_command(build, machine)),  # GSL is installed
+                libraries=debian.LIBRARIES,
+                python=environment.python_command("/opt/python"),
+                packages=environment.describe(interpreter_of(image)),
+                interpreter=interpreter_of(image),
+            )
         return DockerSandbox(self.images.client.api, toolchain)
 
     def _sweep(self) -> None:
@@ -93,18 +104,8 @@ class DockerSandbox:
             self._api.start(self._container)
 
     def put(self, files: Mapping[str, bytes]) -> None:
-        folders = {str(parent) for name in files for parent in PurePosixPath(name).parents[:-1]}
-        packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w") as archive:
-            for name in (*sorted(folders), *files):
-                member = tarfile.TarInfo(name)
-                member.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
-                member.size = len(files.get(name, b""))
-                member.uid = member.gid = _NOBODY
-                member.mode = 0o755
-                archive.addfile(member, io.BytesIO(files.get(name, b"")))
         with self._copying, daemon_errors(_FAILED):
-            self._api.put_archive(self._container, _FOLDER, packed.getvalue())
+            self._api.put_archive(self._container, _FOLDER, tar_of(files))
 
     def put_program(self, name: str, binary: bytes) -> None:
         self.put({name: binary})

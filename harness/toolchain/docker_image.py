@@ -1,27 +1,57 @@
 """Reach the Docker daemon, and make one image for each build."""
 
 import io
+import json
 import os
+import tarfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http.client import HTTPException
+from pathlib import PurePosixPath
 from typing import Any
 
 import docker
 import urllib3
 from docker.errors import BuildError, DockerException, ImageNotFound
 from docker.models.images import Image
+from docker.types import LogConfig
 
 from harness import storage
 from harness.errors import EvidenceError
-from harness.toolchain import debian
-from harness.toolchain.backend import Announce
+from harness.toolchain import debian, environment
+from harness.toolchain.backend import Announce, Interpreter
+from harness.toolchain.scripts import read_script
 from harness.values.build import Build
 
 DEFAULT_BASE = "debian:bookworm-slim"
 MACHINES = {"linux/amd64": "x86_64", "linux/arm64": "aarch64"}
 _USE_HOST = "Start Docker, or use --backend host."
+_NOBODY = 65534
+_INTERPRETER_LABEL = "fue-harness.interpreter"
+_DESCRIBE_INTERPRETER = (
+    "import json, platform as p, sys;"
+    "print(json.dumps([p.python_version(), sys.abiflags, p.machine(), p.libc_ver()[1]]))"
+)
+
+
+def tar_of(files: Mapping[str, bytes]) -> bytes:
+    """The files with their folders, owned by the user of our containers."""
+    folders = {str(parent) for name in files for parent in PurePosixPath(name).parents[:-1]}
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for name in (*sorted(folders), *files):
+            member = tarfile.TarInfo(name)
+            member.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
+            member.size = len(files.get(name, b""))
+            member.uid = member.gid = _NOBODY
+            member.mode = 0o755
+            archive.addfile(member, io.BytesIO(files.get(name, b"")))
+    return packed.getvalue()
+
+
+def interpreter_of(image: Image) -> Interpreter:
+    return Interpreter(*json.loads(image.labels[_INTERPRETER_LABEL]))
 
 
 @contextmanager
@@ -61,6 +91,8 @@ class Images:
         packages = debian.compiler_packages(build, machine)
         if debian.needs_emulator(build, machine):
             packages.append(debian.EMULATOR_PACKAGE)
+        if build.subject == "package":
+            packages += ["python3", "libpython3-dev", debian.SHARED_GSL_PACKAGE]
         arguments = {
             "BASE": self.base,
             "PACKAGES": " ".join(packages),
@@ -70,7 +102,9 @@ class Images:
         tag = f"fue-harness/{build.name.lower()}:{key[:16]}"
         # Builds with one toolchain take turns, so that the second reuses the first one's layers.
         with self._locks.setdefault(key, threading.Lock()), daemon_errors(f"cannot make {tag}"):
-            image = self._find(tag) or self._make(tag, arguments, build.platform)
+            image = self._find(tag) or self._make(tag, "toolchain", arguments, build.platform, {})
+            if build.subject == "package":
+                image = self._with_environment(image, build, arguments)
         if (found := f"linux/{image.attrs['Architecture']}") != build.platform:
             raise EvidenceError(
                 f"the image {tag} is for {found}, and build {build.name} needs {build.platform}",
@@ -78,19 +112,49 @@ class Images:
             )
         return image
 
+    def _with_environment(self, tools: Image, build: Build, arguments: dict[str, str]) -> Image:
+        """The wheels come from this machine, which knows the way to the package index."""
+        script = read_script(environment.SCRIPT)
+        tag = f"fue-harness/python:{storage.cache_key(tools.id, script, environment.pins())[:16]}"
+        if image := self._find(tag):
+            return image
+        described = self.client.containers.run(
+            tools,
+            entrypoint=["python3", "-c", _DESCRIBE_INTERPRETER],
+            platform=build.platform,
+            network_mode="none",
+            log_config=LogConfig(type="json-file"),  # or the output may not be readable
+            remove=True,
+        ).decode()
+        wheels = environment.download_wheels(Interpreter(*json.loads(described)), self._announce)
+        files = {f"python/{name}": content for name, content in wheels.items()}
+        files[f"python/{environment.SCRIPT}"] = script
+        arguments = arguments | {"INTERPRETER": described.strip()}
+        return self._make(tag, "python", arguments, build.platform, files)
+
     def _find(self, tag: str) -> Image | None:
         try:
             return self.client.images.get(tag)
         except ImageNotFound:
             return None
 
-    def _make(self, tag: str, arguments: dict[str, str], platform: str) -> Image:
+    def _make(
+        self,
+        tag: str,
+        stage: str,
+        arguments: dict[str, str],
+        platform: str,
+        files: dict[str, bytes],
+    ) -> Image:
+        context = tar_of(files | {"Dockerfile": self._dockerfile})
         self._announce(f"making the image {tag}")
         # Some daemons give their default network no route to Debian's packages.
         for network in ("default", "host"):
             try:
                 image, _ = self.client.images.build(
-                    fileobj=io.BytesIO(self._dockerfile),
+                    fileobj=io.BytesIO(context),
+                    custom_context=True,
+                    target=stage,
                     tag=tag,
                     buildargs=arguments,
                     platform=platform,

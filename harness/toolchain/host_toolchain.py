@@ -4,13 +4,14 @@ import os
 import platform
 import shutil
 import subprocess
+import sysconfig
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import storage
 from harness.errors import EvidenceError
-from harness.toolchain import debian, kits
+from harness.toolchain import debian, environment, host_python, kits
 from harness.toolchain.backend import Announce, Toolchain
 from harness.values.build import Build
 
@@ -29,23 +30,26 @@ class Tool(NamedTuple):
 
 def clean_environment(kit: Path | None = None) -> dict[str, str]:
     """CC, CFLAGS, CPATH, the locale and their like must not reach a build."""
-    environment = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
+    variables = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
     if kit:
         multiarch = debian.MULTIARCH.get(platform.machine(), "")
         folders = (f"usr/lib/{multiarch}", f"lib/{multiarch}")
-        environment["PATH"] = f"{kit}/usr/bin{os.pathsep}{environment['PATH']}"
-        environment["LD_LIBRARY_PATH"] = os.pathsep.join(f"{kit}/{name}" for name in folders)
-    return environment
+        variables["PATH"] = f"{kit}/usr/bin{os.pathsep}{variables['PATH']}"
+        variables["LD_LIBRARY_PATH"] = os.pathsep.join(f"{kit}/{name}" for name in folders)
+    return variables
 
 
 def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[str, str]]:
     """The toolchain, and the environment in which it runs."""
     if platform.system() != "Linux":
         raise EvidenceError("the host back end needs Linux", "Install Docker.")
+    debian.require_support(build, platform.machine())
     compiler, identity = _find_compiler(build, announce)
+    if build.subject == "package":
+        return _package_toolchain(build, compiler, identity, announce), compiler.environment
     including: list[str] = []
     linking: list[str] = []
-    if not _links(compiler, identity, _GSL_PROGRAM, debian.LIBRARIES):
+    if not _links(compiler, identity, _GSL_PROGRAM, ("-static", *debian.LIBRARIES)):
         package = f"libgsl-dev:{debian.ARCHITECTURES[build.target]}"
         gsl = _kit([package], build, "the static GSL library", announce)
         including, linking = debian.gsl_flags(str(gsl), build)
@@ -59,8 +63,44 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
         libraries=(*linking, *debian.LIBRARIES),
         emulator=emulator,
         emulated_by=debian.EMULATORS[build.target] if emulator else None,
+        linking=debian.linking_flags(build),
     )
     return toolchain, compiler.environment
+
+
+def _package_toolchain(
+    build: Build, compiler: Tool, identity: str, announce: Announce
+) -> Toolchain:
+    including: list[str] = []
+    linking: list[str] = []
+    loading: list[str] = []
+    parts: list[Path] = []
+    if not _links(compiler, identity, _GSL_PROGRAM, ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")):
+        gsl = _kit([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
+        including, linking = debian.gsl_flags(str(gsl), build)
+        loading = [f"LD_LIBRARY_PATH={clean_environment(gsl)['LD_LIBRARY_PATH']}"]
+        parts += gsl.glob("usr/lib/*/libgsl*.so")
+    if "--sysroot" in compiler.command[-1] or not host_python.has_headers():
+        including += _python_headers(build, announce)
+    folder, interpreter = host_python.find_environment(announce), host_python.interpreter()
+    return Toolchain(
+        identity=storage.cache_key(identity, folder.parent.name, including, [*map(_stamp, parts)]),
+        compiler=(*compiler.command, *including),
+        libraries=(*linking, *debian.LIBRARIES),
+        python=environment.python_command(str(folder), *loading),
+        packages=environment.describe(interpreter),
+        interpreter=interpreter,
+    )
+
+
+def _python_headers(build: Build, announce: Announce) -> list[str]:
+    """Debian's Python.h includes a file of /usr/include, which a kit's compiler does not search."""
+    if host_python.has_headers():
+        return ["-idirafter", "/usr/include"]
+    python = f"python{sysconfig.get_python_version()}"
+    package = f"lib{python}-dev:{debian.ARCHITECTURES[build.target]}"
+    kit = _kit([package], build, "Python's headers", announce)
+    return [f"-I{kit}/usr/include/{python}", f"-I{kit}/usr/include"]
 
 
 def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
@@ -69,8 +109,10 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
     installed = [command]
     if (build.target, machine) == ("i686", "x86_64"):
         installed.append([build.compiler, "-m32"])
+    flags = (*debian.linking_flags(build), *(["-fsanitize=address,undefined"] * build.sanitize))
     for candidate in (Tool(words, clean_environment()) for words in installed):
-        if (identity := _identify(candidate)) and _links(candidate, identity, _PLAIN_PROGRAM, ()):
+        identity = _identify(candidate)
+        if identity and _links(candidate, identity, _PLAIN_PROGRAM, flags):
             return candidate, identity
     packages = debian.compiler_packages(build, machine)
     kit = _kit(packages, build, f"{build.compiler} with a static C library", announce)
@@ -132,12 +174,12 @@ def _stamp(file: Path) -> tuple[int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _links(compiler: Tool, identity: str, program: str, libraries: tuple[str, ...]) -> bool:
-    key = storage.cache_key(identity, program)
+def _links(compiler: Tool, identity: str, program: str, flags: tuple[str, ...]) -> bool:
+    key = storage.cache_key(identity, program, flags)
     if (known := storage.cache_get("probes", key)) is None:
         with tempfile.TemporaryDirectory() as scratch:
             done = subprocess.run(
-                [*compiler.command, "-static", "-xc", "-", "-o", "probe", *libraries],
+                [*compiler.command, "-xc", "-", "-o", "probe", *flags],
                 input=program.encode(),
                 cwd=scratch,
                 env=compiler.environment,

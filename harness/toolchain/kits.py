@@ -1,6 +1,7 @@
 """Debian packages unpacked into the cache: no root, and no change to the system."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -10,7 +11,8 @@ from harness import storage
 from harness.errors import EvidenceError
 from harness.toolchain.backend import Announce
 
-_MANIFEST = "manifest"
+MANIFEST = "manifest"
+_LAYOUT = 2  # raised whenever the same packages would give another kit
 
 
 def can_fetch() -> bool:
@@ -20,7 +22,7 @@ def can_fetch() -> bool:
 def cached_kit(packages: Sequence[str]) -> Path | None:
     """The root of a kit that is whole. One that has lost or changed a file is not."""
     root = _folder(packages) / "root"
-    manifest = storage.cache_get(_shelf(packages), _MANIFEST)
+    manifest = storage.cache_get(_shelf(packages), MANIFEST)
     return root if manifest == _inventory(root) else None
 
 
@@ -39,26 +41,42 @@ def fetch_kit(packages: Sequence[str], announce: Announce) -> Path:
             if not archive.name.startswith("libc6_"):
                 _run(["dpkg", "--extract", str(archive), str(root)], scratch, packages)
         shutil.rmtree(scratch)
-        storage.cache_put(_shelf(packages), _MANIFEST, _inventory(root))
+        _borrow_system_libc(root)
+        storage.cache_put(_shelf(packages), MANIFEST, _inventory(root))
         return root
 
 
 def _shelf(packages: Sequence[str]) -> str:
     system = Path("/etc/os-release")
     release = system.read_bytes() if system.exists() else b""
-    return f"kits/{storage.cache_key(packages, release, os.uname().machine)[:16]}"
+    return f"kits/{storage.cache_key(_LAYOUT, packages, release, os.uname().machine)[:16]}"
 
 
 def _folder(packages: Sequence[str]) -> Path:
     return storage.cache_folder() / _shelf(packages)
 
 
+def _borrow_system_libc(root: Path) -> None:
+    """A dynamic link looks below the sysroot for the files that these linker scripts name."""
+    for script in root.glob("usr/lib/*/lib[cm].so"):
+        for name in re.findall(r" /(\S+\.so\.\d+)", script.read_text(errors="replace")):
+            if not os.path.lexists(link := root / name):
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(f"/{name}")
+
+
 def _inventory(root: Path) -> bytes:
-    """The names and sizes of the programs and libraries."""
-    folders, files = [str(root / "usr" / "bin"), str(root / "usr" / "lib")], []
+    return inventory(root / "usr" / "bin", root / "usr" / "lib")
+
+
+def inventory(*roots: Path) -> bytes:
+    """A digest of the names and sizes of the files, other than bytecode."""
+    folders, files = list(map(str, roots)), []
     while folders:
         if os.path.isdir(folder := folders.pop()):  # noqa: PTH112 (thousands of calls)
             for entry in os.scandir(folder):
+                if entry.name == "__pycache__":
+                    continue
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
                 else:
