@@ -78,7 +78,11 @@ def _package_toolchain(
     if not _links(compiler, identity, _GSL_PROGRAM, ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")):
         gsl = _kit([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
         including, linking = debian.gsl_flags(str(gsl), build)
-        loading = [f"LD_LIBRARY_PATH={clean_environment(gsl)['LD_LIBRARY_PATH']}"]
+        # This Python also starts the compiler, which may need the libraries of its own kit.
+        paths = (
+            kit.get("LD_LIBRARY_PATH") for kit in (compiler.environment, clean_environment(gsl))
+        )
+        loading = [f"LD_LIBRARY_PATH={os.pathsep.join(filter(None, paths))}"]
         parts += gsl.glob("usr/lib/*/libgsl*.so")
     if "--sysroot" in compiler.command[-1] or not host_python.has_headers():
         including += _python_headers(build, announce)

@@ -71,6 +71,12 @@ def test_a_bare_machine_links_an_extension(open_sandbox, bare_machine):
     assert done.exit_code == 0, done.errors
     code = "import ctypes; raise SystemExit(ctypes.CDLL('./x.so').factorial(4))"
     assert sandbox.call([*tools.python, "-c", code]) == (24, "")
+    # This machine may have the compiler's libraries too, so look where Python would find them.
+    lines = []
+    sandbox.call(
+        [*tools.python, "-c", "import os; os.system('echo $LD_LIBRARY_PATH')"], lines.append
+    )
+    assert tools.compiler[0].removesuffix("/bin/gcc").encode() in lines[0]
 
 
 @pytest.mark.parametrize(
