@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import storage
 from harness.errors import EvidenceError
+from harness.toolchain import ubuntu
 from harness.toolchain.backend import Announce
 
 MANIFEST = "manifest"
@@ -106,12 +107,23 @@ def _download(packages: Sequence[str], scratch: Path) -> list[Path]:
     ]
     architectures = [name.partition(":")[2] for name in packages if ":" in name]
     options += [f"APT::Architectures::={architecture}" for architecture in architectures]
+    try:
+        return _ask_apt(packages, options, scratch, alone=bool(architectures))
+    except EvidenceError:
+        if not (source := architectures and ubuntu.source_for(architectures[0])):
+            raise
+    (scratch / "sources.list").write_text(source)
+    options += [f"Dir::Etc::sourcelist={scratch}/sources.list", "Dir::Etc::sourceparts=/dev/null"]
+    return _ask_apt(packages, options, scratch, alone=True)
+
+
+def _ask_apt(packages: Sequence[str], options: list[str], scratch: Path, alone: bool) -> list[Path]:
     apt = ["apt-get", "--quiet", "--config-file", str(scratch / "config")]
     apt += [word for option in options for word in ("--option", option)]
     # One source that is out of reach need not matter; the download decides.
     subprocess.run([*apt, "update"], capture_output=True, check=False)
     closure = ["install", "--yes", "--download-only", "--no-install-recommends"]
-    verb = ["download"] if architectures else closure
+    verb = ["download"] if alone else closure
     _run([*apt, *verb, *packages], scratch / "archives", packages)
     return sorted((scratch / "archives").glob("*.deb"))
 
@@ -119,7 +131,8 @@ def _download(packages: Sequence[str], scratch: Path) -> list[Path]:
 def _run(command: list[str], folder: Path, packages: Sequence[str]) -> None:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
+        words = re.sub(r"://[^/\s]*@", "://", done.stderr.strip())  # a mirror's credentials
         raise EvidenceError(
-            f"cannot fetch {' '.join(packages)}: {done.stderr.strip()[-600:]}",
+            f"cannot fetch {' '.join(packages)}: {words[-600:]}",
             "Check the network and apt's sources, or install Docker.",
         )
