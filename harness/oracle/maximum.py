@@ -6,7 +6,7 @@ from harness.oracle import arma
 from harness.oracle.invertible import invertible_places
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import Vector, polynomial
-from harness.values.finding import Difference
+from harness.values.fault import Difference
 from harness.values.fit import Fit
 
 SCALED_GRADIENT_LIMIT = 2e-5  # about ten times the loosest gradtol of any build

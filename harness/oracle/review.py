@@ -16,7 +16,8 @@ from harness.oracle.uncertainty import (
     is_curvature,
 )
 from harness.oracle.value import Valuation, finite, valuation
-from harness.values.finding import Difference, Kind, Review
+from harness.values.fault import Difference, Kind
+from harness.values.finding import Review
 from harness.values.fit import Fit, Request
 from harness.values.model import Model
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from harness.oracle.invertible import invertible_places
 from harness.oracle.likelihood import EPSILON, Likelihood
 from harness.oracle.noise import Vector
-from harness.values.finding import Difference
+from harness.values.fault import Difference
 from harness.values.fit import FINITE_DIFFERENCES, Fit
 from harness.values.model import Model
 

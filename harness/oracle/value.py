@@ -17,7 +17,7 @@ from harness.oracle.noise import (
     difference_operator,
     transformed,
 )
-from harness.values.finding import Difference
+from harness.values.fault import Difference
 from harness.values.fit import Fit
 from harness.values.model import HARMONIC_INPUTS, Model
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from msgspec import Struct
 
+from harness.errors import EvidenceError
 from harness.values.build import Build
 
 if TYPE_CHECKING:
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
 
 Announce = Callable[[str], None]
 COMPILE_SECONDS = 600
+
+
+class ImageError(EvidenceError):
+    """Docker answers, and cannot make a build's image. The host may still serve."""
 
 
 class Interpreter(NamedTuple):

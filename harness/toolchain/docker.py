@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from harness.errors import EvidenceError
 from harness.toolchain import debian, environment
 from harness.toolchain.backend import Announce, Finished, Toolchain
+from harness.toolchain.docker_exec import STDOUT, output_of
 from harness.toolchain.docker_image import MACHINES, Images, daemon_errors, interpreter_of, tar_of
 from harness.values.build import Build
 
@@ -55,7 +56,7 @@ class DockerBackend:
                 packages=environment.describe(interpreter_of(image)),
                 interpreter=interpreter_of(image),
             )
-        return DockerSandbox(self.images.client.api, toolchain)
+        return DockerSandbox(self.images.client.api, toolchain, build.platform)
 
     def _sweep(self) -> None:
         """A run that is killed between creating and starting a container leaves it behind."""
@@ -67,7 +68,7 @@ class DockerBackend:
 
 
 class DockerSandbox:
-    def __init__(self, api: Any, toolchain: Toolchain) -> None:
+    def __init__(self, api: Any, toolchain: Toolchain, platform: str) -> None:
         self.toolchain = toolchain
         self._api = api
         self._lifeline: Any = None
@@ -75,12 +76,12 @@ class DockerSandbox:
         self._closed = False
         self._copying = threading.Lock()
         try:
-            self._start()
+            self._start(platform)
         except BaseException:
             self.close()
             raise
 
-    def _start(self) -> None:
+    def _start(self, platform: str) -> None:
         limits = self._api.create_host_config(
             network_mode="none",
             mem_limit=MEMORY,
@@ -94,6 +95,7 @@ class DockerSandbox:
             # `cat` ends when our end of its input closes, so not even kill -9 leaves a container.
             self._container = self._api.create_container(
                 self.toolchain.image,
+                platform=platform,
                 entrypoint=["cat"],
                 stdin_open=True,
                 environment={"LC_ALL": "C"},
@@ -124,10 +126,12 @@ class DockerSandbox:
         pending, errors = bytearray(), bytearray()
         with daemon_errors(_FAILED):
             call = self._api.exec_create(self._container, list(command))["Id"]
-            for output, error in self._api.exec_start(call, stream=True, demux=True):
-                errors += (error or b"")[: 2**16 - len(errors)]
-                pending += output or b""
-                if on_line and b"\n" in (output or b""):
+            for stream, chunk in output_of(self._api, call):
+                if stream != STDOUT:
+                    errors += chunk[: 2**16 - len(errors)]
+                    continue
+                pending += chunk
+                if on_line and b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
                     for line in lines:
                         on_line(bytes(line))

@@ -5,28 +5,42 @@ import json
 import os
 import tarfile
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from http.client import HTTPException
 from pathlib import PurePosixPath
 from typing import Any
 
 import docker
 import urllib3
-from docker.errors import BuildError, DockerException, ImageNotFound
+from docker.credentials import StoreError
+from docker.errors import DockerException, ImageNotFound
 from docker.models.images import Image
 from docker.types import LogConfig
 
 from harness import storage
 from harness.errors import EvidenceError
 from harness.toolchain import debian, environment
-from harness.toolchain.backend import Announce, Interpreter
+from harness.toolchain.backend import Announce, ImageError, Interpreter
+from harness.toolchain.docker_builders import (
+    Recipe,
+    build_classically,
+    build_with_buildkit,
+    needs_buildkit,
+)
 from harness.toolchain.scripts import read_script
 from harness.values.build import Build
 
 DEFAULT_BASE = "debian:bookworm-slim"
 MACHINES = {"linux/amd64": "x86_64", "linux/arm64": "aarch64"}
 _USE_HOST = "Start Docker, or use --backend host."
+_TRY_HOST = "Try --backend host."
+_MEND_HELPER = (
+    "Install that credential helper, or take it out of Docker's config.json "
+    "(credsStore, credHelpers), or use --backend host."
+)
 _NOBODY = 65534
 _INTERPRETER_LABEL = "fue-harness.interpreter"
 _DESCRIBE_INTERPRETER = (
@@ -55,11 +69,21 @@ def interpreter_of(image: Image) -> Interpreter:
 
 
 @contextmanager
-def daemon_errors(doing: str, remedy: str = _USE_HOST) -> Iterator[None]:
+def daemon_errors(
+    doing: str, remedy: str = _USE_HOST, kind: type[EvidenceError] = EvidenceError
+) -> Iterator[None]:
     try:
         yield
-    except (DockerException, OSError, HTTPException, urllib3.exceptions.HTTPError) as error:
-        raise EvidenceError(f"Docker {doing}: {_root_cause(error)}", remedy) from error
+    except (
+        DockerException,
+        StoreError,
+        OSError,
+        HTTPException,
+        urllib3.exceptions.HTTPError,
+    ) as error:
+        if helper := next((e for e in (error, error.__cause__) if isinstance(e, StoreError)), None):
+            raise kind(f"Docker {doing}: {helper}", _MEND_HELPER) from error
+        raise kind(f"Docker {doing}: {_root_cause(error)}", remedy) from error
 
 
 def _root_cause(error: BaseException) -> str:
@@ -76,15 +100,18 @@ class Images:
         self._announce = announce
         self._locks: dict[str, threading.Lock] = {}
         self.base = os.environ.get("FUE_HARNESS_BASE_IMAGE") or DEFAULT_BASE
+        # Where a missing credential helper matters, an error follows that names it.
+        warnings.filterwarnings("ignore", module="docker.credentials.store")
         with daemon_errors("does not answer"):
-            self.client = docker.from_env(timeout=120)
+            # The user's own ssh knows their keys, agents and jump hosts.
+            self.client = docker.from_env(timeout=120, use_ssh_client=True)
             self.daemon: dict[str, Any] = self.client.version()
         with daemon_errors(
             f"lacks the base image {self.base} and cannot pull it",
             "Name another in FUE_HARNESS_BASE_IMAGE (builds/make-base-image.sh makes one), "
             "or use --backend host.",
         ):
-            self._base_id = (self._find(self.base) or self.client.images.pull(self.base)).id
+            self._base_id = (self._find(self.base) or self._pull(self.base)).id
 
     def image_for(self, build: Build) -> Image:
         machine = MACHINES[build.platform]
@@ -101,12 +128,15 @@ class Images:
         key = storage.cache_key(self._dockerfile, self._base_id, arguments, build.platform)
         tag = f"fue-harness/{build.name.lower()}:{key[:16]}"
         # Builds with one toolchain take turns, so that the second reuses the first one's layers.
-        with self._locks.setdefault(key, threading.Lock()), daemon_errors(f"cannot make {tag}"):
+        with (
+            self._locks.setdefault(key, threading.Lock()),
+            daemon_errors(f"cannot make {tag}", _TRY_HOST, ImageError),
+        ):
             image = self._find(tag) or self._make(tag, "toolchain", arguments, build.platform, {})
             if build.subject == "package":
                 image = self._with_environment(image, build, arguments)
         if (found := f"linux/{image.attrs['Architecture']}") != build.platform:
-            raise EvidenceError(
+            raise ImageError(
                 f"the image {tag} is for {found}, and build {build.name} needs {build.platform}",
                 f"Use a base image for {build.platform}.",
             )
@@ -132,6 +162,14 @@ class Images:
         arguments = arguments | {"INTERPRETER": described.strip()}
         return self._make(tag, "python", arguments, build.platform, files)
 
+    def _pull(self, name: str) -> Image:
+        """images.pull() discards the errors that come midway, and then finds "no such image"."""
+        self._announce(f"pulling the image {name}")
+        for event in self.client.api.pull(name, stream=True, decode=True):
+            if failure := event.get("errorDetail", {}).get("message") or event.get("error"):
+                raise DockerException(failure)
+        return self.client.images.get(name)
+
     def _find(self, tag: str) -> Image | None:
         try:
             return self.client.images.get(tag)
@@ -147,23 +185,12 @@ class Images:
         files: dict[str, bytes],
     ) -> Image:
         context = tar_of(files | {"Dockerfile": self._dockerfile})
-        self._announce(f"making the image {tag}")
+        recipe = Recipe(context, stage, arguments, platform, tag)
+        buildkit = needs_buildkit(self.client, platform)
+        build = build_with_buildkit if buildkit else partial(build_classically, self.client)
+        self._announce(f"making the image {tag}, which may take minutes")
         # Some daemons give their default network no route to Debian's packages.
         for network in ("default", "host"):
-            try:
-                image, _ = self.client.images.build(
-                    fileobj=io.BytesIO(context),
-                    custom_context=True,
-                    target=stage,
-                    tag=tag,
-                    buildargs=arguments,
-                    platform=platform,
-                    network_mode=network,
-                    rm=True,
-                    forcerm=True,
-                )
-                return image
-            except BuildError as error:
-                steps: Any = error.build_log
-                log = "".join(step.get("stream", "") for step in steps)[-1200:] or error.msg
-        raise EvidenceError(f"Docker cannot make {tag}:\n{log}", "Try --backend host.")
+            if not (log := build(recipe, network)):
+                return self.client.images.get(tag)
+        raise ImageError(f"Docker cannot make {tag}:\n{log}", _TRY_HOST)

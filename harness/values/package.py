@@ -4,7 +4,7 @@ from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
-from harness.values.finding import Aspect
+from harness.values.fault import Aspect
 from harness.values.model import Model
 
 T = TypeVar("T")

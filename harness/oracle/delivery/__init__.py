@@ -6,7 +6,8 @@ from harness.oracle.delivery import estimation, forecasts, reading, report, rewr
 from harness.oracle.delivery.estimation import as_searched
 from harness.oracle.delivery.notes import PYTHON, Notes
 from harness.oracle.delivery.probe import review_probe
-from harness.values.finding import Aspect, Review
+from harness.values.fault import Aspect
+from harness.values.finding import Review
 from harness.values.fit import Fit
 from harness.values.model import Model
 from harness.values.package import Delivery

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from harness.oracle.noise import ENGINE
-from harness.values.finding import Aspect, Difference, Kind
+from harness.values.fault import Aspect, Difference, Kind
 from harness.values.model import Model
 from harness.values.package import Failure, Result, Step
 

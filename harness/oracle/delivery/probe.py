@@ -3,7 +3,7 @@
 import re
 
 from harness.oracle.delivery.notes import Notes
-from harness.values.finding import Difference
+from harness.values.fault import Difference
 from harness.values.package import Engine, Probe
 
 

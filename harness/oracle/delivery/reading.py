@@ -29,7 +29,7 @@ def check(notes: Notes, model: Model, delivery: Delivery) -> bool:
 def check_refusal(notes: Notes, fit: Fit, delivery: Delivery) -> None:
     if fit.status in ("crash", "timeout"):
         notes = notes.on("fit") if delivery.fit.failure else notes
-        notes.wrong(f"{fit.status} on a malformed file", "a refusal", fit.outcome(), kind="fault")
+        notes.wrong(f"{fit.status} on a malformed file", "a refusal", fit.in_words(), kind="fault")
     elif fit.status != "refused":
         notes.wrong("a malformed file", "refused", "fitted", kind="fault")
 

@@ -9,7 +9,7 @@ from harness.formats.inp import read_inp
 from harness.oracle.delivery.notes import Fitted, Notes
 from harness.oracle.delivery.reading import has_admissible_seeds, same_model
 from harness.oracle.review import GAIN_LIMIT
-from harness.values.finding import Kind
+from harness.values.fault import Kind
 from harness.values.model import Model
 from harness.values.package import Delivery
 
