@@ -10,18 +10,26 @@ CLEAR = 4.0  # standard errors that leave no doubt
 _FALLING, _RISING = 2.0, -0.8  # a trend between these, in standard errors, counts as none
 _RESOLUTION = 0.02  # of the progress so far, which a block must resolve
 _LONG_BLOCK = 1000  # is trusted whatever it resolves
-_EARLY = 1000  # progress in these first steps may be a transient
-_SUSTAINED = 20.0  # the sum of later blocks' clipped z that shows real progress
-_WINDOW, _LONG_WINDOW = 900, 2500  # level steps that are needed with and without that
+_WINDOW = 900  # level steps that confirm the end of a steady fall
+_LONG_WINDOW = 5000  # level steps, or half of the run if more, that any other plateau needs
+_LONG_FALLING, _LONG_RISING = 1.0, -2.0  # the bounds of no trend in those
+_LATE_SHARE = 0.05  # of a steady fall, that lies in the last two thirds of the run
+_PLAIN = 16.0  # standard errors of a window's trend, at which a fall cannot be missed
+_NEGLIGIBLE, _ROUNDING = 1e-10, 1e-13  # of the progress, and of the loss
 _STEADY = 50.0  # the most that the noise's variance may vary in a window
 _MOST_CORRELATION = 0.95
-_KEPT = 32  # blocks: always more than the long window
+_KEPT = 32  # blocks: always more than the long window, and than 11/12 of the run
 
 
 class Block(NamedTuple):
     length: int
     mean: float
     variance: float  # of the mean
+
+
+class _Trend(NamedTuple):
+    z: float  # the fall, in standard errors
+    error: float  # of the fall per step
 
 
 def block_length(earlier: int) -> int:
@@ -47,44 +55,64 @@ class BlockRule:
         self._h = h
         self._recent: deque[Block] = deque(maxlen=_KEPT)
         self._best = Block(0, math.inf, 0.0)
-        self._steps = 0
-        self._first_mean = self._evidence = 0.0
+        self._steps = self._settled_steps = 0
+        self._start = math.inf
 
     def add(self, block: Block) -> Outcome | None:
-        if not self._recent:
-            self._first_mean = block.mean
-        progress = max(self._first_mean - block.mean, 0.0)
+        if len(self._recent) < 2:  # the lower of two, since one wild loss can lift either
+            self._start = min(self._start, block.mean)
+        progress = max(self._start - block.mean, 0.0)
         # Without noise, what double precision can hardly hold stands in for it.
-        floor = max(1e-10 * progress, 1e-13 * abs(block.mean), 1e-150)
-        noiseless = block.variance <= floor * floor
-        block = Block(block.length, block.mean, max(block.variance, floor * floor))
+        rounding = max(_ROUNDING * abs(block.mean), 1e-150)
+        block = Block(block.length, block.mean, max(block.variance, rounding * rounding))
         previous = self._recent[-1] if self._recent else None
         self._recent.append(block)
         self._steps += block.length
-        self._best = min(self._best, block, key=_upper_bound)
         if not previous:
+            self._best = block
             return None
+        # Under skewed noise the lowest block is also the quietest, so it takes its neighbour's.
+        cautious = block._replace(variance=max(block.variance, previous.variance))
+        self._best = min(self._best, cautious, key=_upper_bound)
+        # Where the noise dies away with the fall, no fall is ever lost in it.
+        dying = block.variance < previous.variance / 2
+        fall = previous.mean - block.mean
+        settled = abs(fall) <= max(rounding, _NEGLIGIBLE * progress if dying else 0.0)
+        self._settled_steps = self._settled_steps + block.length if settled else 0
         error = math.sqrt(block.variance + previous.variance)
-        z = (previous.mean - block.mean) / error
-        if self._steps > _EARLY:
-            self._evidence = max(0.0, self._evidence + min(max(z, -CLEAR), CLEAR))
+        z = 0.0 if settled else fall / error
         resolved = error <= _RESOLUTION * progress or block.length >= _LONG_BLOCK
-        if resolved or noiseless or self._is_worse(block):
+        if resolved or settled or self._is_worse(block):
             self.statistic = max(0.0, self.statistic + 1 - min(max(z, 0.0), CLEAR))
         else:
             self.statistic = 0.0
         return self._confirmed() if self.statistic > self._h else None
 
     def _confirmed(self) -> Outcome | None:
-        recent = self._window(_WINDOW)
-        if recent and all(map(self._is_worse, recent)):
-            return "worse" if _fall(recent) < _FALLING else None
-        window = recent if self._evidence >= _SUSTAINED else self._window(_LONG_WINDOW)
-        if not (window and _RISING < _fall(window) < _FALLING) or self._is_worse(window[-1]):
+        if not (recent := self._window(_WINDOW)):
             return None
-        # One wild block would hide any trend.
-        noises = [block.variance * block.length for block in window]
-        return "plateau" if max(noises) <= _STEADY * min(noises) else None
+        if all(map(self._is_worse, recent)):
+            return "worse" if _trend(recent).z < _FALLING else None
+        if self._is_worse(recent[-1]):
+            return None
+        if self._settled_steps >= _WINDOW:
+            return "plateau"
+        if not _is_level(recent, _RISING, _FALLING):
+            return None
+        # No trend may only mean too much noise, so a short window is seldom enough.
+        half = self._window(max(_LONG_WINDOW, self._steps // 2))
+        ended = self._fell_steadily(_trend(recent).error)
+        return "plateau" if ended or _is_level(half, _LONG_RISING, _LONG_FALLING) else None
+
+    def _fell_steadily(self, error: float) -> bool:
+        """Whether the fall kept its pace until lately: a pace that this error would not hide."""
+        late_steps = self._steps * 2 // 3
+        late, whole = self._descent(late_steps), self._descent(self._steps * 11 // 12)
+        return late >= max(_LATE_SHARE * whole, _PLAIN * error * late_steps)
+
+    def _descent(self, steps: int) -> float:
+        window = self._window(steps) or list(self._recent)
+        return min(window[0].mean, window[1].mean) - window[-1].mean
 
     def _is_worse(self, block: Block) -> bool:
         return block.mean - self._best.mean > CLEAR * math.sqrt(
@@ -106,13 +134,23 @@ def _upper_bound(block: Block) -> float:
     return block.mean + 2 * math.sqrt(block.variance)
 
 
-def _fall(window: list[Block]) -> float:
-    """The least-squares trend through the blocks, in standard errors, positive downwards."""
+def _is_level(window: list[Block], rising: float, falling: float) -> bool:
+    if not (window and rising < _trend(window).z < falling):
+        return False
+    # One wild block would hide any trend.
+    noises = [block.variance * block.length for block in window]
+    return max(noises) <= _STEADY * min(noises)
+
+
+def _trend(window: list[Block]) -> _Trend:
+    """The least-squares line through the blocks."""
     position = -sum(block.length for block in window) / 2
-    fall = variance = 0.0
+    fall = variance = spread = 0.0
     for block in window:
-        weight = block.length * (position + block.length / 2)
+        middle = position + block.length / 2
+        weight = block.length * middle
         fall += weight * (window[0].mean - block.mean)
         variance += weight * weight * block.variance
+        spread += weight * middle
         position += block.length
-    return fall / math.sqrt(variance)
+    return _Trend(fall / math.sqrt(variance), math.sqrt(variance) / spread)

@@ -55,11 +55,52 @@ def test_the_vectorised_forms_equal_the_shipped_rules(family, ratio):
     assert calibrate.per_step_stops(losses, [20.0])[0].tolist() == steps
 
 
-@pytest.mark.parametrize("ratio", [300, 1000, 3000])
-@pytest.mark.parametrize("decay", [1, 10, 50])
+@pytest.mark.parametrize("ratio", [300, 3000, 10_000])
+@pytest.mark.parametrize("decay", [1, 20, 100])
 def test_a_steep_first_transient_causes_no_false_stop(ratio, decay):
     trend = 1e6 * np.exp(-T / decay) - T / ratio
     assert {monitor.outcome for monitor in noisy(trend[:10_000])} == {None}
+
+
+def test_a_slow_endless_fall_after_a_transient_does_not_stop():
+    t = np.arange(30_000)
+    trend = 1e6 * np.exp(-t / 20) - t / 10_000
+    noises = (np.random.default_rng(seed).standard_normal(len(t)) for seed in range(20))
+    assert sum(bool(watched(trend + noise).outcome) for noise in noises) <= 2
+
+
+@pytest.mark.parametrize("step", [0, 70, 600, 3000])
+def test_one_huge_loss_causes_no_false_stop(step):
+    t = np.arange(30_000)
+    noise = np.random.default_rng(1).standard_normal(len(t))
+    losses = np.where(t == step, 8e12, 100 - 0.004 * np.minimum(t, 10_000))
+    for monitor in (watched(losses + 0.1 * noise), watched(losses)):
+        assert monitor.outcome == "plateau"
+        assert monitor.stopped_at > 10_000
+
+
+def test_sgd_on_single_rows_stops_near_the_least_loss():
+    variances = np.geomspace(1, 0.01, 20)
+
+    def excess_at_the_stop(seed):
+        random, weights = np.random.default_rng(seed), np.ones(20)
+        monitor = StreamingConvergenceMonitor()
+        for _ in range(400_000):
+            x = np.sqrt(variances) * random.standard_normal(20)
+            residual = x @ weights + random.standard_normal()
+            weights -= 0.0005 * residual * x
+            if monitor.update(residual**2):
+                break
+        assert monitor.outcome == "plateau"
+        return variances @ weights**2
+
+    assert np.median([excess_at_the_stop(seed) for seed in range(5)]) <= 0.1
+
+
+def test_skewed_noise_is_not_taken_for_a_rise():
+    noises = np.exp(1.5 * np.random.default_rng(0).standard_normal((30, len(T))))
+    outcomes = [watched(1000 * np.exp(-T / 20) + noise).outcome for noise in noises]
+    assert outcomes.count("plateau") >= 28
 
 
 @pytest.mark.parametrize("phi", [0.5, 0.9])
@@ -87,6 +128,11 @@ def test_losses_without_noise():
     assert watched(-T).outcome is None
 
 
+def test_noise_that_dies_away_with_the_loss_ends_on_a_plateau():
+    losses = np.exp(-T / 200) * np.random.default_rng(0).standard_normal(len(T)) ** 2
+    assert watched(losses).outcome == "plateau"
+
+
 def test_non_finite_losses_are_skipped_unless_nothing_else_comes():
     clean = IMPROVING + np.random.default_rng(1).standard_normal(len(T))
     holed = watched(np.insert(clean, [10, 700, 700], [np.nan, np.inf, -np.inf]))
@@ -102,6 +148,6 @@ def test_its_state_is_constant():
 def test_as_a_callback_it_stops_each_fit_afresh():
     monitor, losses = StreamingConvergenceMonitor(), np.exp(-T / 100)
     for _ in range(2):
-        with pytest.raises(StopIteration, match="plateau at step 3345"):
+        with pytest.raises(StopIteration, match="plateau at step 3679"):
             for step in range(1, len(T)):
                 monitor(None, losses[:step], step)
