@@ -1,57 +1,93 @@
 """A series of numbers: one a line, or a column of a table as spreadsheets save it."""
 
 import csv
-import io
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile, islice, pairwise, takewhile
+from typing import NamedTuple
 
 from harness import storage
 from harness.errors import FileError
-from harness.formats.observations import read_numbers
-from harness.formats.sections import COMMA_DECIMAL, Cursor, Line, quoted
+from harness.formats.observations import Numbers
+from harness.formats.sections import (
+    COMMA_DECIMAL,
+    NUMBER,
+    PIECE,
+    Cursor,
+    Line,
+    Piece,
+    pieces,
+    quoted,
+)
 
 MAX_VALUES = 1_000_000
-_SAMPLE = 50  # rows that decide the layout
-_NUMERIC = re.compile(r"[-+(]?[$€£]?[.,]?\d[\d.,'\s\ufffd]*(e[-+]?\d+)?[\s%$€£)]*", re.IGNORECASE)
-_MISSING = re.compile(r"[-+]?(nan|inf)|n/?a|null|none|-+|\?|#[A-Z/0]+[!?]?", re.IGNORECASE)
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+_MAX_LINES = 3 * MAX_VALUES
+_SAMPLE = 1000  # lines that decide the layout
+_DECLARED = r'"?sep=([^"\n])"?(?=\n)'  # Excel's way to name the delimiter
+_REMARK = re.compile(rf"^(#( .*)?|```.*|{_DECLARED})$", re.MULTILINE)
+_LOST = "\ufffd\udc80-\udcff"  # what was not saved as Unicode
+_NUMERIC = re.compile(rf"[-+(]?[$€£]?[.,]?\d[\d.,'\s{_LOST}]*+(e[-+]?\d+)?[\s%$€£)]*", re.I)
+_MISSING = re.compile(r"[-+]?(nan|inf)|n/?a|null|none|-+|\?|#[A-Z/0]+[!?]?", re.I)
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.I)
 # Separators of thousands that cannot be decimal marks.
 _GROUPED = re.compile(
-    r"[-+]?\d{1,3}(?:([\s'\ufffd])\d{3}(?:\1\d{3})*(?:[.,]\d+)?|([.,])\d{3}(?:\2\d{3})*(?!\2)[.,]\d+)"
+    rf"[-+]?\d{{1,3}}(?:([\s'{_LOST}])\d{{3}}(?:\1\d{{3}})*(?:[.,]\d+)?"
+    r"|([.,])\d{3}(?:\2\d{3})*(?!\2)[.,]\d+)"
 )
+_DECIMAL_ROW = re.compile(r"^[-+]?\d+$|(^| )[-+]?\d+,\d")
 _POINT_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
-def read_series(content: bytes, path: str, column: str | None) -> list[float]:
+class Column(NamedTuple):
+    values: list[float]
+    labels: list[Line]  # the other cells of evenly spaced rows, which may show their order
+
+
+def read_series(content: bytes, path: str, column: str | None) -> Column:
     """`column` is a name in the header, or a position from 1."""
-    text = storage.decode(content).partition("\x1a")[0].replace("−", "-")
-    if text.count("\n") > 2 * MAX_VALUES:
-        raise FileError(path, None, f"has more than the limit of {MAX_VALUES:,} values")
+    text = storage.decode(content)
     if "\0" in text:
         raise FileError(path, None, "is not text", "Save the sheet as CSV.")
-    rows = _rows(text, path, column)
-    if (first := next((i for i, row in enumerate(rows) if _is_data(row)), None)) is None:
-        raise FileError(path, None, "holds no number")
-    if column and not re.fullmatch(r"[0-9]{1,3}", column):
-        index, first = _by_name(rows, first, column, path)
-    else:
-        index = _by_position(rows, first, column, path)
-    if not 0 < len(body := rows[first:]) <= MAX_VALUES:
-        raise FileError(path, None, f"must hold 1 to {MAX_VALUES:,} values, not {len(body):,}")
-    width = len(rows[first - 1].fields) if first else 0
-    cells = [Line(row.number, [_cell(row, index, width, path)]) for row in body]
-    grouped = next((cell for cell in cells if _POINT_GROUPED.fullmatch(cell.fields[0])), None)
-    if grouped and any(COMMA_DECIMAL.fullmatch(cell) for row in body for cell in row.fields):
-        cause = f"the point in {grouped.fields[0]} may separate thousands, as others have commas"
+    if (lines := text.count("\n")) > _MAX_LINES:
+        raise FileError(path, None, f"has more than the limit of {_MAX_LINES:,} lines")
+    start = next(pieces(text, path))
+    sample = list(islice(filter(None, _lines([start])), _SAMPLE))
+    mark = (
+        declared[1] if (declared := re.match(_DECLARED, text)) else _delimiter(sample, path, column)
+    )
+    end = start.text.count("\n") + 1
+    top = takewhile(lambda row: row.number <= end, _rows(text, mark, path))
+    header, index, first = _layout(list(islice(top, _SAMPLE)), path, column)
+
+    numbers, labels = Numbers(Cursor(path, [])), []
+    grouped, commas, points = None, False, False
+    spacing = 1 + max(lines // _SAMPLE, len(text) // PIECE)
+    body = (row for row in _rows(text, mark, path) if row.number >= first.number)
+    for count, row in enumerate(body):
+        if count == MAX_VALUES:
+            raise FileError(path, None, f"has more than the limit of {MAX_VALUES:,} values")
+        if mark == " " and len(row.fields) != len(header if len(header) > 1 else first.fields):
+            cause = "has more or fewer fields than the first row, so spaces cannot show the columns"
+            raise FileError(path, row.number, cause, "Separate them with semicolons.")
+        numbers.add([cell := Line(row.number, [_cell(row, index, len(header), path)])])
+        if _POINT_GROUPED.fullmatch(cell.fields[0]):
+            grouped = grouped or cell
+        elif "." in cell.fields[0]:
+            points = True
+        commas = commas or any(map(COMMA_DECIMAL.fullmatch, row.fields))
+        if not count % spacing:
+            labels.append(Line(row.number, (row.fields[:index] + row.fields[index + 1 :])[:20]))
+    # Semicolons between the columns also suggest that the decimal mark is a comma.
+    if grouped and (commas or (mark == ";" and len(first.fields) > 1 and not points)):
+        cause = f"the point in {grouped.fields[0]} may be a decimal point, or separate thousands"
         raise FileError(path, grouped.number, cause, "Save the numbers without separators.")
-    return read_numbers(Cursor(path, []), cells)
+    return Column(numbers.finish(), labels)
 
 
 def _cell(row: Line, index: int, header_width: int, path: str) -> str:
     if any(map(_SUMMARY.fullmatch, row.fields)):
         raise FileError(path, row.number, "a summary row is no observation; remove it")
-    if header_width > 1 and any(row.fields[header_width:]):
+    if (header_width > 1 or index < header_width) and any(row.fields[header_width:]):
         remedy = "Decimal commas need quotes, or semicolons between the columns."
         raise FileError(path, row.number, "has more fields than the header", remedy)
     if index >= len(row.fields) or not (cell := row.fields[index]):
@@ -60,88 +96,125 @@ def _cell(row: Line, index: int, header_width: int, path: str) -> str:
     return cell.replace(grouped[1] or grouped[2], "") if grouped else cell
 
 
-def _rows(text: str, path: str, column: str | None) -> list[Line]:
-    text = re.sub(r"^(#( .*)?|```.*)$", "", text, flags=re.MULTILINE)
-    if declared := re.match(r'"?sep=([^"\n])"?\n', text):
-        delimiter, text = declared[1], text[declared.end() - 1 :]
-    else:
-        delimiter = _delimiter(text, column)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def _lines(source: Iterable[Piece]) -> Iterator[str]:
+    """Remarks become blank lines."""
+    for piece in source:
+        text = _REMARK.sub("", piece.text.replace("−", "-"))
+        yield from (line.strip(" ") for line in text.split("\n"))
+
+
+def _rows(text: str, mark: str, path: str) -> Iterator[Line]:
+    size = 0
+
+    def bounded() -> Iterator[str]:
+        nonlocal size
+        for line in _lines(pieces(text, path)):
+            if (size := size + len(line) + 1) > PIECE + 1:
+                raise csv.Error(f"a quoted row is over the limit of {PIECE:,} characters")
+            yield line + "\n"
+
+    reader = csv.reader(bounded(), delimiter=mark, skipinitialspace=True, strict=True)
     try:
-        rows = [Line(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        for row in reader:
+            size = 0
+            if any(cells := [cell.strip() for cell in row]) or row == [""]:  # a quoted empty cell
+                yield Line(reader.line_num, cells)
     except csv.Error as error:
         raise FileError(path, reader.line_num, f"is not a table: {error}") from error
-    return [row for row in rows if any(row.fields)]
 
 
-def _delimiter(text: str, column: str | None) -> str:
-    """The last rows decide, since a title may hold any mark."""
-    lines = [line.strip(" ") for line in text.split("\n") if line.strip()]
-    sample = [re.sub(r'"[^"]*"', "q", line) for line in lines[-_SAMPLE:] if re.search(r"\d", line)]
-    mark = next((m for m in "\t;|, " if 2 * sum(m in line for line in sample) > len(sample)), ";")
-    return ";" if mark == "," and _has_decimal_commas(lines, sample, column) else mark
+def _delimiter(lines: list[str], path: str, column: str | None) -> str:
+    """The first mark that most rows hold. A title may hold any, so the last rows decide."""
+    rows = [re.sub(r'"[^"]*"', "q", line) for line in lines if re.search(r"\d", line)][-50:]
+    mark = next((m for m in "\t;|, " if 2 * sum(m in row for row in rows) > len(rows)), ";")
+    return _comma_or_other(lines, path, column) if mark == "," else mark
 
 
-def _has_decimal_commas(lines: Sequence[str], sample: Sequence[str], column: str | None) -> bool:
-    """Whether lines such as 1,5 hold one number, and not two columns."""
-    pairs = [line for line in sample if "," in line]
-    if not any(map(COMMA_DECIMAL.fullmatch, pairs)) or any("." in line for line in pairs):
-        return False
-    start = next((i for i, line in enumerate(lines) if _NUMERIC.fullmatch(line)), 0)
-    header = lines[start - 1].strip('"') if start else ""
-    if column:
-        return _is_called(header, column)
-    wholes = [line.partition(",")[0] for line in pairs]
-    numbered = len(wholes) > 2 and all(
-        a.isascii() and a.isdigit() and len(a) < 10 and b == str(int(a) + 1)
-        for a, b in pairwise(wholes)
-    )
-    return "," not in header and not numbered
+def _comma_or_other(lines: list[str], path: str, column: str | None) -> str:
+    """Where every comma could be a decimal comma, the header or the chosen column must tell."""
+    rows = list(dropwhile(lambda line: not _DECIMAL_ROW.search(line), lines))
+    pairs = [word for row in rows for word in row.split() if "," in word]
+    if not (pairs and all(map(COMMA_DECIMAL.fullmatch, pairs))):
+        return ","
+    header = "".join(lines[: -len(rows)][-1:]).strip('"')
+    spaced = any(" " in row for row in rows)
+    later = column and column != "1" and not _is_called(header.partition(",")[0], column)
+    if column and not spaced and _is_called(header, column):
+        return ";"
+    if re.search(r",\S", header) or (later and ("," in header or not spaced)):
+        return ","
+    if spaced and "," not in header and len(header.split()) == len(rows[0].split()):
+        return " "
+    steps = {b - a for a, b in pairwise(float(pair.partition(",")[0]) for pair in pairs)}
+    numbered = len(pairs) > 2 and len(steps) == 1 and steps != {0}
+    if spaced or numbered or "," in header or (column and not header):
+        cause = f"the commas in {quoted(rows[0])} may be decimal commas, or separate columns"
+        raise FileError(path, None, cause, "Add a header, and give a name in it to --column.")
+    return ";"
 
 
-def _is_data(row: Line) -> bool:
-    return any(_NUMERIC.fullmatch(cell) or _MISSING.fullmatch(cell) for cell in row.fields)
+def _is_data(cells: list[str]) -> bool:
+    return any(_NUMERIC.fullmatch(cell) or _MISSING.fullmatch(cell) for cell in cells)
 
 
 def _is_called(cell: str, name: str) -> bool:
     """A letter that was not saved as Unicode matches any."""
     cell, name = (" ".join(text.split()).lower() for text in (cell, name))
     return len(cell) == len(name) and all(
-        a in (b, "\ufffd") for a, b in zip(cell, name, strict=True)
+        a == b or re.match(f"[{_LOST}]", a) for a, b in zip(cell, name, strict=True)
     )
 
 
-def _choices(rows: Sequence[Line], first: int) -> str:
-    names = [name for name in rows[first - 1].fields if name] if first else []
-    return f"Columns: {', '.join(names)}" if names else "Give its position, from 1."
-
-
-def _by_name(rows: Sequence[Line], first: int, column: str, path: str) -> tuple[int, int]:
-    """The column's index, and the first row of its values."""
-    found = []
-    for number, row in enumerate(rows[: first + _SAMPLE]):
-        places = [(i, number + 1) for i, cell in enumerate(row.fields) if _is_called(cell, column)]
-        if len(places) > 1:
-            raise FileError(path, row.number, f"two columns are called {quoted(column)}")
-        found += places
-    if not found:
-        raise FileError(path, None, f"has no column {quoted(column)}", _choices(rows, first))
-    # A title may repeat the name; the header is the last before the values.
-    return next((place for place in reversed(found) if place[1] <= first), found[0])
-
-
-def _by_position(rows: Sequence[Line], first: int, column: str | None, path: str) -> int:
-    sample = rows[first : first + _SAMPLE]
-    numeric = {i for row in sample for i, cell in enumerate(row.fields) if _NUMERIC.fullmatch(cell)}
+def _layout(rows: list[Line], path: str, column: str | None) -> tuple[list[str], int, Line]:
+    """The header, the column's index, and the first row of values."""
+    if (first := next((i for i, row in enumerate(rows) if _is_data(row.fields)), None)) is None:
+        raise FileError(path, None, "holds no number" + " near its top" * (len(rows) == _SAMPLE))
+    header = rows[first - 1].fields if first else []
+    names = ", ".join(map(quoted, filter(None, header[:50])))
+    choices = f"Columns: {names}" if names else "Give its position, from 1."
+    if column and not re.fullmatch(r"[1-9][0-9]{0,2}", column):
+        # A title may repeat the name, and a header may look like data.
+        for at in chain(reversed(range(first)), range(first, len(rows) - 1)):
+            places = [i for i, cell in enumerate(rows[at].fields) if _is_called(cell, column)]
+            if len(places) > 1:
+                raise FileError(path, rows[at].number, f"two columns are called {quoted(column)}")
+            if places:
+                return rows[at].fields, places[0], rows[at + 1]
+        raise FileError(path, None, f"has no column {quoted(column)}", choices)
+    body = rows[first:]
+    numeric = {i for row in body for i, cell in enumerate(row.fields) if _NUMERIC.fullmatch(cell)}
     if column and int(column) - 1 not in numeric:
-        raise FileError(path, None, f"has no numbers in column {column}", _choices(rows, first))
+        raise FileError(path, None, f"has no numbers in column {column}", choices)
     if not column and len(numeric) != 1:
         cause = f"has {len(numeric)} columns of numbers: choose one with --column"
-        raise FileError(path, rows[first].number, cause, _choices(rows, first))
+        raise FileError(path, body[0].number, cause, choices)
     index = int(column) - 1 if column else numeric.pop()
-    # A mistyped first value must not pass for a header.
-    for row in rows[:first][-1:]:
-        if re.search(r"^\W*\d|\b\d+[.,]\d", cell := "".join(row.fields[index : index + 1])):
-            cause = f"{quoted(cell)} is not a number; if it is a header, name it with --column"
-            raise FileError(path, row.number, cause)
-    return index
+    # A mistyped first value must not pass for a header, nor a header for a value.
+    *above, name = ["", *("".join(row.fields[index : index + 1]) for row in rows[:first])]
+    dated = any(re.match(r"\d+[-/.]\d", cell) for cell in header[:index])
+    if not name and any(above):
+        raise FileError(path, rows[first - 1].number, "the column has no value on this row")
+    if dated or re.search(r"^\W*\d|\d[.,]\d", name):
+        cause = f"{quoted(name)} is not a number; if it is a header, name it with --column"
+        raise FileError(path, rows[first - 1].number, cause)
+    if _may_be_header(body, index, named=bool(name)):
+        cause = f"this row may be a header: {quoted(body[0].fields[index])} is unlike the rest"
+        remedy = "If it is, name it with --column, or in words. If not, put a header above it."
+        raise FileError(path, body[0].number, cause, remedy)
+    return header, index, body[0]
+
+
+def _may_be_header(rows: list[Line], index: int, *, named: bool) -> bool:
+    """Whether the column starts with a whole number that stands apart, as a year or a code does."""
+    top, *rest = ("".join(row.fields[index : index + 1]).replace(",", ".") for row in rows)
+    values = [float(cell) for cell in rest if NUMBER.fullmatch(cell)]
+    if not (top.isdecimal() and values):
+        return False
+    gap = max(min(values) - float(top), float(top) - max(values))
+    far = gap > 3 * (max(values) - min(values)) and len(values) > 2
+    year = 1900 <= float(top) <= 2100 and (gap > 0 or not any(map(str.isdecimal, rest)))
+    words_above_digits = any(
+        a and not re.search(r"\d", a) and b[:1].isdigit()
+        for a, b in zip(rows[0].fields, rows[1].fields, strict=False)
+    )
+    return (year and far) if named else (year or far or words_above_digits)

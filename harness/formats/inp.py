@@ -1,5 +1,7 @@
 """Read .inp and .pre files. The grammar is positional; docs/formats.md lists it."""
 
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -7,7 +9,17 @@ from msgspec.structs import replace
 from harness import storage
 from harness.errors import FileError
 from harness.formats import inputs, observations
-from harness.formats.sections import INTEGER, Cursor, Line, Section, quoted, split_sections
+from harness.formats.sections import (
+    INTEGER,
+    NUMBER,
+    PIECE,
+    Cursor,
+    Line,
+    Section,
+    pieces,
+    quoted,
+    split_sections,
+)
 from harness.values.model import OPERATORS, Coefficient, Factor, Input, Model
 
 MAX_OBSERVATIONS = 1_000_000
@@ -32,17 +44,24 @@ class Reading(NamedTuple):
 
 
 def read_inp(content: bytes, path: str) -> Reading:
-    sections = _from_frequency(split_sections(storage.decode(content)))
-    if not sections:
-        cause = "is not an .inp file: no ** section holds the frequency"
+    text = storage.decode(content)
+    first = next(pieces(text, path))
+    if not (sections := _from_frequency(split_sections(first))):
+        where = "" if first.last else f" in the first {PIECE:,} characters"
+        cause = f"is not an .inp file: no ** section{where} holds the frequency"
         raise FileError(path, None, cause if content.strip() else "is empty")
     try:
-        return _read(Cursor(path, sections), retired=False)
+        return _read(Cursor(path, sections, whole=first.last), text, retired=False)
     except FileError as error:
         try:
-            return _read(Cursor(path, sections), retired=True)
+            return _read(Cursor(path, sections, whole=first.last), text, retired=True)
         except FileError:
             raise error from None
+
+
+def _later_rows(text: str, path: str) -> Iterator[list[Line]]:
+    for piece in islice(pieces(text, path), 1, None):
+        yield [line for section in split_sections(piece) for line in section]
 
 
 def _from_frequency(sections: list[Section]) -> list[Section]:
@@ -56,9 +75,9 @@ def _from_frequency(sections: list[Section]) -> list[Section]:
     return []
 
 
-def _read(cursor: Cursor, *, retired: bool) -> Reading:
-    notices: list[str] = []
+def _read(cursor: Cursor, text: str, *, retired: bool) -> Reading:
     model, count = _header(cursor)
+    _refuse_fug(cursor)
     lines, filters = _input_sections(cursor)
     operators = {}
     for operator in OPERATORS:
@@ -72,14 +91,17 @@ def _read(cursor: Cursor, *, retired: bool) -> Reading:
     model = replace(model, yearly_factors=_yearly_factors(cursor, model.period))
     model = _rescaling(cursor, model)
 
-    rows = observations.take_rows(cursor, count, notices)
-    regressors = inputs.find_regressors(cursor, lines, observations.usual_width(rows))
+    rows = observations.first_rows(cursor)
+    regressors = inputs.find_regressors(cursor, lines, observations.usual_width(rows[:count]))
     names = [" ".join(line.fields) for line in regressors]
-    data, *columns = observations.read_columns(cursor, rows, names)
-    observations.check_box_cox(cursor, rows, data, model.box_cox)
-    model = replace(model, data=tuple(data))
+    data = observations.read_data(
+        cursor, chain([rows], _later_rows(text, cursor.path)), count, names
+    )
+    observations.check_box_cox(cursor, data, model.box_cox)
+    series, *columns = data.columns
+    model = replace(model, data=series)
     entries = (
-        replace(entry, name=" ".join(line.fields), values=tuple(columns.pop(0)))
+        replace(entry, name=" ".join(line.fields), values=columns.pop(0))
         if line in regressors
         else inputs.read_input(cursor, line, entry, model)
         for line, entry in zip(lines, filters, strict=True)
@@ -90,7 +112,7 @@ def _read(cursor: Cursor, *, retired: bool) -> Reading:
         raise cursor.error(differences_line, f"differencing leaves none of {count} observations")
     if (free := len(model.seeds())) > MAX_PARAMETERS:
         raise cursor.error(None, f"{free} free parameters, above the limit of {MAX_PARAMETERS}")
-    return Reading(model, tuple(notices))
+    return Reading(model, data.notices)
 
 
 def _header(cursor: Cursor) -> tuple[Model, int]:
@@ -124,6 +146,17 @@ def _header(cursor: Cursor) -> tuple[Model, int]:
         variance = cursor.number(line, line.fields[1], "the innovation variance")
         model = replace(model, forecast=(horizon, variance))
     return model, count
+
+
+def _refuse_fug(cursor: Cursor) -> None:
+    """Its files have lambda and the differences where ours have the number of inputs."""
+    fields = section[0].fields if len(section := cursor.peek()) == 1 else []
+    if len(fields) in (3, 4) and all(NUMBER.fullmatch(f.replace(",", ".")) for f in fields):
+        raise cursor.error(
+            section[0],
+            "this is a file for FUG, upstream's identification program: "
+            "lambda, d and D follow the date, and there is no model to fit",
+        )
 
 
 def _input_sections(cursor: Cursor) -> tuple[list[Line], list[Input]]:

@@ -1,48 +1,106 @@
-"""The data section of an .inp file."""
+"""The data section of an .inp file, and the numbers in any column."""
 
 import math
+from array import array
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from harness.formats.sections import COMMA_DECIMAL, NUMBER, THOUSANDS, Cursor, Line, quoted
 
+MAX_NUMBERS = 4_000_000  # of the series and its regressors together
+_SURPLUS_COUNTED = 100_000
 
-def take_rows(cursor: Cursor, count: int, notices: list[str]) -> list[Line]:
-    """The declared number of rows. Text after them is ignored, and numbers are noticed."""
+
+class Data(NamedTuple):
+    columns: list[tuple[float, ...]]  # the series, then one for each regressor
+    lines: Sequence[int]
+    notices: tuple[str, ...]
+
+
+class Numbers:
+    """Reads rows a batch at a time. Only all of them together show what a comma means."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
+        self._values: list[float] = []
+        self._first_comma: tuple[Line, str] | None = None
+        self._points = self._decimal_commas = False
+
+    def add(self, rows: list[Line]) -> None:
+        fields = [field for row in rows for field in row.fields]
+        joined = "".join(fields)
+        self._points |= "." in joined
+        checked = (self._checked(row, field) for row in rows for field in row.fields)
+        self._values.extend(_plain_numbers(fields, joined) or checked)
+
+    def finish(self) -> list[float]:
+        if self._first_comma:
+            row, field = self._first_comma
+            if self._points:
+                cause = f"{quoted(field)} has a comma, but other rows use points"
+                raise self._cursor.error(row, cause)
+            if not self._decimal_commas:
+                raise self._cursor.ambiguous_comma(row, field)
+        return self._values
+
+    def _checked(self, row: Line, field: str) -> float:
+        if COMMA_DECIMAL.fullmatch(field):
+            self._first_comma = self._first_comma or (row, field)
+            # One field such as 12,5 shows that the comma in 1,234 is a decimal comma too.
+            self._decimal_commas = self._decimal_commas or not THOUSANDS.fullmatch(field)
+            field = field.replace(",", ".")
+        return self._cursor.number(row, field, "an observation")
+
+
+def first_rows(cursor: Cursor) -> list[Line]:
+    """The rows in the file's first piece. One alone could still belong to the model."""
     rows = [line for section in cursor.sections[cursor.position :] for line in section]
-    if len(rows) < count:
-        found = sum(map(_starts_with_number, rows))
-        last = cursor.sections[-1][-1]
-        raise cursor.error(last, f"{count} observations declared, {found} found")
-    if surplus := sum(map(_starts_with_number, rows[count:])):
-        notices.append(f"{count} observations declared, {count + surplus} found: {count} are used")
-    return rows[:count]
+    if len(rows) < (1 if cursor.whole else 2):
+        raise cursor.ended("the observations")
+    return rows
 
 
 def usual_width(rows: list[Line]) -> int:
     return Counter(len(row.fields) for row in rows).most_common(1)[0][0]
 
 
-def read_columns(cursor: Cursor, rows: list[Line], regressors: list[str]) -> list[list[float]]:
-    """The series, then one column for each regressor."""
+def read_data(
+    cursor: Cursor, batches: Iterable[list[Line]], count: int, regressors: list[str]
+) -> Data:
+    """The declared number of rows. Text after them is ignored, and numbers are noticed."""
     width = 1 + len(regressors)
-    for row in rows:
-        if len(row.fields) != width:
-            raise cursor.error(row, _wrong_width(row, regressors))
-    values = read_numbers(cursor, rows)
-    return [values[column::width] for column in range(width)]
+    if count * width > MAX_NUMBERS:
+        cause = f"{count:,} rows of {width} numbers are above the limit of {MAX_NUMBERS:,} numbers"
+        raise cursor.error(None, cause)
+    numbers, lines = Numbers(cursor), array("l")
+    later = surplus = 0
+    for batch in batches:
+        rows = batch[: count - len(lines)]
+        for row in rows:
+            if len(row.fields) != width:
+                raise cursor.error(row, _wrong_width(row, regressors))
+        numbers.add(rows)
+        lines.fromlist([row.number for row in rows])
+        later += len(batch) - len(rows)
+        surplus += sum(map(_starts_with_number, batch[len(rows) :]))
+        if later > _SURPLUS_COUNTED:
+            break
+    found = f"{len(lines) + surplus}{' or more' * (later > _SURPLUS_COUNTED)} found"
+    if len(lines) < count:
+        raise cursor.error(Line(lines[-1], []), f"{count} observations declared, {found}")
+    values = numbers.finish()
+    notices = (f"{count} observations declared, {found}: {count} are used",) if surplus else ()
+    return Data([tuple(values[column::width]) for column in range(width)], lines, notices)
 
 
-def read_numbers(cursor: Cursor, rows: list[Line]) -> list[float]:
-    fields = [field for row in rows for field in row.fields]
-    return _plain_numbers(fields) or _checked_numbers(cursor, rows, fields)
-
-
-def check_box_cox(cursor: Cursor, rows: list[Line], data: list[float], power: float) -> None:
-    if power == 1 or min(data) > 0:
+def check_box_cox(cursor: Cursor, data: Data, power: float) -> None:
+    if power == 1 or min(series := data.columns[0]) > 0:
         return
-    for row, value in zip(rows, data, strict=True):
+    for line, value in zip(data.lines, series, strict=True):
         if (value == 0 and power <= 0) or (value < 0 and not (power and power.is_integer())):
-            raise cursor.error(row, f"lambda {power:g} needs positive data, not {value:g}")
+            cause = f"lambda {power:g} needs positive data, not {value:g}"
+            raise cursor.error(Line(line, []), cause)
 
 
 def _starts_with_number(row: Line) -> bool:
@@ -59,27 +117,10 @@ def _wrong_width(row: Line, regressors: list[str]) -> str:
     return f"the regressor {quoted(regressors[found - 1])} has no value on this row{hint}"
 
 
-def _plain_numbers(fields: list[str]) -> list[float] | None:
+def _plain_numbers(fields: list[str], joined: str) -> list[float] | None:
     """The fast path. float() also takes nan, 1_000 and other scripts' digits; we do not."""
-    joined = "".join(fields)
     try:
         values = list(map(float, fields))
     except ValueError:
         return None
     return values if joined.isascii() and "_" not in joined and math.isfinite(sum(values)) else None
-
-
-def _checked_numbers(cursor: Cursor, rows: list[Line], fields: list[str]) -> list[float]:
-    commas = [field for field in fields if COMMA_DECIMAL.fullmatch(field)]
-    points = any("." in field for field in fields)
-    # One field such as 12,5 shows that the comma in 1,234 is a decimal comma too.
-    decimal = not points and not all(map(THOUSANDS.fullmatch, commas))
-    values = []
-    for row in rows:
-        for field in row.fields:
-            comma = COMMA_DECIMAL.fullmatch(field)
-            if comma and points:
-                raise cursor.error(row, f"{quoted(field)} has a comma, but other rows use points")
-            written = field.replace(",", ".") if comma and decimal else field
-            values.append(cursor.number(row, written, "an observation"))
-    return values

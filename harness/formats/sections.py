@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.errors import FileError
 
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+PIECE = 500_000  # characters that are split at a time, since fields take 100 times the memory
+
+NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 INTEGER = re.compile(r"[+-]?\d{1,9}(\.0*)?", re.ASCII)
 COMMA_DECIMAL = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
@@ -20,22 +23,40 @@ class Line(NamedTuple):
 Section = list[Line]
 
 
-def split_sections(text: str) -> list[Section]:
+class Piece(NamedTuple):
+    first_line: int
+    text: str
+    last: bool
+
+
+def pieces(text: str, path: str) -> Iterator[Piece]:
+    """Runs of whole lines, up to DOS's end-of-file mark. There is always one."""
+    start, number = 0, 1
+    end = mark if (mark := text.find("\x1a")) >= 0 else len(text)
+    while end - start > PIECE:
+        if (cut := text.rfind("\n", start, start + PIECE + 1)) < 0:
+            raise FileError(path, number, f"the line is over the limit of {PIECE:,} characters")
+        yield Piece(number, text[start:cut], last=False)
+        start, number = cut + 1, number + text.count("\n", start, cut + 1)
+    yield Piece(number, text[start:end], last=True)
+
+
+def split_sections(piece: Piece) -> list[Section]:
     """The sections that hold anything. The words on a `**` line mean nothing."""
     # Spreadsheets add separators and quotes; word processors add the Unicode minus.
-    text = text.partition("\x1a")[0].replace(";", " ").replace('"', " ").replace("−", "-")
+    text = piece.text.replace(";", " ").replace('"', " ").replace("−", "-")
     sections: list[Section] = []
-    lines: list[Line] | None = None
-    for number, row in enumerate(text.split("\n"), 1):
+    lines: list[Line] | None = None if piece.first_line == 1 else []
+    for number, row in enumerate(text.split("\n"), piece.first_line):
         fields = row.split()
         if not fields:
             continue
-        if fields[0].startswith("**"):
-            lines = []
-        elif lines is not None and fields[0][0] != "*":
+        if fields[0][0] == "*":
+            lines = [] if fields[0].startswith("**") else lines
+        elif lines is not None:
             if not lines:
                 sections.append(lines)
-            lines.append(Line(number, fields))
+            lines.append(tuple.__new__(Line, (number, fields)))  # twice as quick as Line()
     return sections
 
 
@@ -44,15 +65,21 @@ def quoted(field: str) -> str:
 
 
 class Cursor:
-    """Walks the sections of one file, and words each error with file and line."""
+    """Walks the sections of a file's first piece, and words each error with file and line."""
 
-    def __init__(self, path: str, sections: list[Section]) -> None:
+    def __init__(self, path: str, sections: list[Section], *, whole: bool = True) -> None:
         self.path = path
         self.sections = sections
+        self.whole = whole  # whether no other piece follows
         self.position = 0
 
     def error(self, line: Line | None, cause: str) -> FileError:
         return FileError(self.path, line.number if line else None, cause)
+
+    def ended(self, what: str) -> FileError:
+        limit = f"the first {PIECE:,} characters, the limit for a model, end"
+        cause = f"{'the file ends' if self.whole else limit} before {what}"
+        return self.error(self.sections[-1][-1], cause)
 
     def peek(self, ahead: int = 0) -> Section:
         found = self.sections[self.position + ahead : self.position + ahead + 1]
@@ -60,7 +87,7 @@ class Cursor:
 
     def lines(self, what: str) -> list[Line]:
         if not (lines := self.peek()):
-            raise self.error(self.sections[-1][-1], f"the file ends before {what}")
+            raise self.ended(what)
         self.position += 1
         return lines
 
@@ -80,13 +107,16 @@ class Cursor:
         if len(line.fields) != count:
             raise self.error(line, f"{what}: {count} expected, {len(line.fields)} found")
 
+    def ambiguous_comma(self, line: Line, field: str) -> FileError:
+        return self.error(
+            line,
+            f"the comma in {quoted(field)} may be a decimal comma or a thousands separator; "
+            "write the number with a decimal point and no separator",
+        )
+
     def number(self, line: Line, field: str, what: str) -> float:
         if THOUSANDS.fullmatch(field):
-            raise self.error(
-                line,
-                f"the comma in {quoted(field)} may be a decimal comma or a thousands separator; "
-                "write the number with a decimal point and no separator",
-            )
+            raise self.ambiguous_comma(line, field)
         written = field.replace(",", ".") if COMMA_DECIMAL.fullmatch(field) else field
         if not NUMBER.fullmatch(written) or not math.isfinite(float(written)):
             hint = "; separate fields with spaces, not commas" if "," in field else ""

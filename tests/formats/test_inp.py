@@ -102,6 +102,13 @@ def test_mistakes_are_named(text, old, new, line, cause):
     assert caught.value.line == line
 
 
+def test_a_file_for_fug_is_named():
+    assert (
+        ":8: this is a file for FUG"
+        in cli("fit", DATA / "reported/sibling_program.inp", code=2).err
+    )
+
+
 def test_limits(tmp_path):
     with (tmp_path / "big.inp").open("wb") as file:
         file.truncate(33 * 2**20)
