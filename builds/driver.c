@@ -32,9 +32,41 @@ extern double macheps;
 extern FILE *outputv;
 double cmacheps(void);
 
-enum { FIT, PROBE, WORKLOAD };
-enum { LOG_BYTES = 1 << 20, LOG_TAIL = 240, LAST_WORDS = 300 };
+enum { FIT, PROBE, WORKLOAD, IN_TURN };
+enum { LOG_BYTES = 1 << 20, LOG_TAIL = 240 };
 #define MEMORY_BYTES (2048UL << 20)
+
+#ifdef __SANITIZE_ADDRESS__
+enum { LAST_WORDS = 1 << 14 }; /* a whole report */
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+/* The engine leaks a little in every fit, and uninitialised memory should not be zeros. */
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0:print_legend=0:allocator_may_return_null=1:max_malloc_fill_size=1048576";
+}
+
+const char *__ubsan_default_options(void) { return "print_stacktrace=1"; }
+
+/* The sanitizer cannot run under a limit on its address space. */
+static void limit_memory(void) {}
+
+void __sanitizer_malloc_hook(const volatile void *block, size_t size)
+{
+    static size_t unchecked;
+    if ((unchecked += size) < MEMORY_BYTES / 16) return;
+    unchecked = 0;
+    if (__sanitizer_get_current_allocated_bytes() > MEMORY_BYTES) _exit(71);
+}
+#else
+enum { LAST_WORDS = 300 };
+
+static void limit_memory(void)
+{
+    struct rlimit memory = {MEMORY_BYTES, MEMORY_BYTES};
+    setrlimit(RLIMIT_AS, &memory);
+}
+#endif
 
 /* ---- JSON ---- */
 
@@ -260,11 +292,13 @@ static void fit(int rounding, int tracing)
 {
     static const int modes[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
     read_model();
+    engine_log[0] = 0;
     FILE *log_file = outputv = fmemopen(engine_log, sizeof engine_log - 1, "w");
     fesetround(modes[rounding]);
     FueResult *result = fue_estimate(&spec);
     fesetround(FE_TONEAREST);
-    fflush(log_file);
+    fclose(log_file);
+    outputv = NULL;
     if (!result) {
         fputs("fue_estimate returned NULL", stderr);
         exit(1);
@@ -307,17 +341,30 @@ static void workload(void)
     for (int i = 0; i < 2000000; i++) state = 0.9 * state + 1.0 / (2.0 + state);
 }
 
-static void answer(double *request)
+static void answer(double *request, const struct itimerval *limit)
 {
     cursor = request;
-    int task = (int)next(), rounding = (int)next(), tracing = (int)next();
+    int task = (int)next();
+    setitimer(ITIMER_REAL, limit, NULL);
     fputc('{', out);
+    if (task == IN_TURN) { /* as users fit them: one after another, in one process */
+        double own_macheps = macheps;
+        fputs("\"turns\":[", out);
+        for (int left = (int)next(); left > 0; left--) {
+            double *nested = cursor;
+            macheps = own_macheps;
+            answer(nested + 1, limit);
+            cursor = nested + 1 + (size_t)*nested;
+            fputs(left > 1 ? "}," : "}]", out);
+        }
+        return;
+    }
+    int rounding = (int)next(), tracing = (int)next();
     report_defaults();
     read_settings();
     if (task == FIT) fit(rounding, tracing);
     if (task == PROBE) probe();
     if (task == WORKLOAD) workload();
-    finish();
 }
 
 /* ---- Many requests ---- */
@@ -342,19 +389,19 @@ static void start(Worker *worker, struct pollfd *pipes, double *request, double 
     if (pipe(answers) || pipe(words)) die("pipe");
     if ((worker->pid = fork()) < 0) die("fork");
     if (worker->pid == 0) {
-        struct rlimit memory = {MEMORY_BYTES, MEMORY_BYTES}, core = {0, 0};
+        struct rlimit core = {0, 0};
         long micros = (long)((seconds - (long)seconds) * 1e6);
         struct itimerval limit = {{0, 0}, {(long)seconds, seconds < 1e-6 ? 1 : micros}};
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != parent) _exit(70);
-        setrlimit(RLIMIT_AS, &memory);
+        limit_memory();
         setrlimit(RLIMIT_CORE, &core);
         signal(SIGALRM, SIG_DFL);
-        setitimer(ITIMER_REAL, &limit, NULL);
         dup2(words[1], STDOUT_FILENO);
         dup2(words[1], STDERR_FILENO);
         out = fdopen(answers[1], "w");
-        answer(request);
+        answer(request, &limit);
+        finish();
     }
     close(answers[1]);
     close(words[1]);

@@ -191,15 +191,22 @@ class Job:
 
     def run(self, request: Json) -> None:
         Path("case.inp").write_bytes(request["content"].encode("latin-1"))
+        called: set[str] = set()
+        if request["task"] == "watch":
+            sys.settrace(lambda frame, *_: called.add(frame.f_code.co_filename))
         if self.package.failure:
             self.send("import_failure", self.package.failure)
         elif request["task"] == "probe":
             self.step("probe", self.probe)
         elif self.step("load", self.load, "case.inp"):
-            if self.step("fit", self.fit, "case.inp") and request["task"] == "all":
+            if self.step("fit", self.fit, "case.inp") and request["task"] != "fit":
                 self.deliver(self.models["case.inp"], request["horizon"])
             elif result := self.models["case.inp"]._result:
                 self.send("ifault", int(result.ifault))
+        root = f"{self.package.folder}/"
+        self.send(
+            "called", [name.removeprefix(root) for name in [*called] if name.startswith(root)]
+        )
         self.send("running", "")
 
     def deliver(self, model: Any, horizon: int) -> None:

@@ -1,5 +1,5 @@
 format: 1
-description: 64-bit SSE2 as the wheel ships it, with the library's own constants
+description: 64-bit SSE2 with the library's own constants
 target: x86_64
 flags: [-O2, -std=c99]
 tolerances: library

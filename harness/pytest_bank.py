@@ -11,8 +11,8 @@ import pytest
 from harness.errors import HarnessError, UsageError
 from harness.report import findings
 from harness.subjects.lab import DEFAULT_TIMEOUT
+from harness.suite import selection
 from harness.suite.session import Session, is_strict, open_session
-from harness.suite.suite import Suite
 from harness.values.finding import Case, Finding
 from harness.values.outcome import Outcome
 from harness.values.run import Run
@@ -48,7 +48,7 @@ class BankPlugin:
         try:
             session = configured_session(config)
             names = builds.split() if isinstance(builds, str) else builds
-            self.suite = Suite(session, session.workspace.builds(names))
+            self.suite = selection.for_run(session, session.recipes(names, None, None))
         except HarnessError as error:
             raise pytest.UsageError(str(error)) from error
         config.add_cleanup(session.lab.__exit__)
@@ -119,7 +119,7 @@ class BankCollector(pytest.Collector):
     def collect(self) -> Iterator["BankItem"]:
         plugins = self.config.pluginmanager.get_plugins()
         plugin = next(plugin for plugin in plugins if isinstance(plugin, BankPlugin))
-        for build in plugin.suite.recipes:
+        for build in filter(plugin.suite.can_make, plugin.suite.recipes):
             for case in plugin.suite.cases:
                 name = f"{visible(case.name).replace('::', ':_:')}[{build}]"
                 yield BankItem.from_parent(self, name=name, bank=plugin, case=case, build=build)

@@ -51,6 +51,21 @@ def read_stream(file: BinaryIO, name: str | Path, limit: int = MAX_INPUT_BYTES) 
     return content
 
 
+def visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Sorted, files before folders. Links are followed, except back into a folder above."""
+    if not folder.is_dir() or (real := folder.resolve()) in above:
+        return
+    try:
+        entries = sorted((e.is_dir(), e.name) for e in os.scandir(folder) if e.name[0] != ".")
+    except OSError as error:
+        raise FileError(error.filename, None, f"cannot be read: {error.strerror}") from error
+    for is_folder, name in entries:
+        if is_folder:
+            yield from visible_files(folder / name, (*(above or real.parents), real))
+        else:
+            yield folder / name
+
+
 def decode(content: bytes) -> str:
     """Text with plain line ends. All that carries meaning is ASCII, and other bytes are kept."""
     text: str = webencodings.decode(content, "utf-8", "surrogateescape")[0]
@@ -162,9 +177,13 @@ def load_yaml(path: Path, shape: type[T], **implied: object) -> T:
     return convert(document | implied, shape, path)
 
 
-def save_yaml(path: Path, value: msgspec.Struct) -> None:
+def yaml_text(value: msgspec.Struct) -> str:
     document = {"format": FORMAT} | json.loads(msgspec.json.encode(value))
-    write_atomically(path, yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=200))
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=200)
+
+
+def save_yaml(path: Path, value: msgspec.Struct) -> None:
+    write_atomically(path, yaml_text(value))
 
 
 class _Versioned(msgspec.Struct):

@@ -18,7 +18,7 @@ import pytest
 
 from harness.bank.cases import load_file
 from harness.bank.workspace import Workspace
-from harness.toolchain.source import load_source
+from harness.toolchain.engines import load_source
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

@@ -1,14 +1,26 @@
 """reference_runs/baselines/<build>.jsonl: one accepted fit a line, sorted by case."""
 
+import datetime
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
 import msgspec
+from msgspec.structs import replace
 
 from harness import storage
 from harness.bank.workspace import Workspace
 from harness.errors import FileError
-from harness.values.finding import Baseline
+from harness.values.build import Provenance
+from harness.values.finding import Baseline, Case, Review
+from harness.values.fit import Fit
+from harness.values.text import visible
+
+_SHOWN = 4  # parameters, in a readable line
+_ATTRIBUTES = """\
+# Reviewers read BUILD.txt, which is written with BUILD.jsonl. `git diff --text` shows both.
+*.jsonl -diff linguist-generated eol=lf
+"""
 
 
 def baseline_file(workspace: Workspace, build: str) -> Path:
@@ -24,12 +36,52 @@ def load_baselines(workspace: Workspace, build: str) -> dict[str, Baseline]:
     return baselines
 
 
-def update_baselines(workspace: Workspace, changes: dict[str, dict[str, Baseline | None]]) -> None:
-    """Apply changes by build and case; None removes. What another run wrote meanwhile stays."""
-    with storage.locked(workspace.references):
-        files = {}
-        for build, changed in changes.items():
-            merged = load_baselines(workspace, build) | changed
-            rows = [row for case in sorted(merged) if (row := merged[case])]
-            files[baseline_file(workspace, build)] = msgspec.json.Encoder().encode_lines(rows)
-        storage.write_together(files)
+def baseline_of(
+    case: Case, made: Provenance, fit: Fit, review: Review, reason: str = ""
+) -> Baseline:
+    return Baseline(
+        format=storage.FORMAT,
+        case=case.name,
+        input_sha256=case.sha256 or "",
+        model_sha256=case.request().model.digest(),
+        reference_sha256=case.reference.sha256 if case.reference else None,
+        settings=case.settings,
+        engine=made.engine,
+        engine_sha256=made.engine_sha256,
+        platform=made.platform(),
+        accepted=datetime.date.today().isoformat(),
+        reason=reason,
+        review=review,
+        fit=fit.stored(),
+    )
+
+
+def baseline_files(
+    workspace: Workspace, changes: Mapping[str, Mapping[str, Baseline | None]]
+) -> dict[Path, bytes | str]:
+    """The files that hold these changes by build and case, where None removes.
+
+    Call it under the lock of the references, so that what another run wrote meanwhile stays.
+    """
+    files: dict[Path, bytes | str] = {}
+    for build, changed in changes.items():
+        merged = {**load_baselines(workspace, build), **changed}
+        rows = [row for case in sorted(merged) if (row := merged[case])]
+        path = baseline_file(workspace, build)
+        files[path] = msgspec.json.Encoder().encode_lines(rows)
+        files[path.with_suffix(".txt")] = "".join(map(_readable, rows))
+        if not (attributes := path.with_name(".gitattributes")).exists():
+            files[attributes] = _ATTRIBUTES
+    return files
+
+
+def _readable(row: Baseline) -> str:
+    """One line, whose last hash covers all that it does not show."""
+    fit = row.fit
+    shown = [visible(row.case), visible(fit.in_words()).replace(" iterations", " its")]
+    for label, values in (("est", fit.estimates), ("se", fit.std_errors)):
+        if values:
+            more = " …" * (len(values) > _SHOWN)
+            shown.append(f"{label} {' '.join(f'{v:.7g}' for v in values[:_SHOWN])}{more}")
+    held = replace(row, engine="", engine_sha256="", platform="", accepted="", reason="")
+    return " | ".join([*shown, storage.sha256(msgspec.json.encode(held))[:6]]) + "\n"

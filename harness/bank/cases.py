@@ -12,26 +12,18 @@ from harness.bank.references import Listed, listed_runs
 from harness.bank.workspace import Workspace
 from harness.errors import EvidenceError, FileError, NotFoundError, UnreachableError, UsageError
 from harness.formats.inp import read_inp
+from harness.storage import visible_files
 from harness.values.finding import Case
 from harness.values.fit import Settings
+from harness.values.model import Model
 
 SUFFIXES = (".inp", ".pre")
+_MALFORMED = "refused/"  # the folder of files that the package must refuse, as we do
 
 
 def input_files(folder: Path) -> Iterator[Path]:
     """Every .inp and .pre below a folder, sorted. Hidden files are editors' leftovers."""
     return (file for file in visible_files(folder) if file.suffix.lower() in SUFFIXES)
-
-
-def visible_files(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise FileError(error.filename, None, f"cannot be read: {error.strerror}")
-
-    if not folder.is_dir():
-        return
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
 def beside(file: Path, suffix: str) -> Path | None:
@@ -101,6 +93,8 @@ class Bank:
         case = self.load(names[0])
         if not case.model:
             raise EvidenceError(f"{case.name} has no input: {case.gap or 'its file is gone'}")
+        if case.request().malformed and case.path:
+            return load_file(case.path)  # which says what is wrong with it
         return case
 
     def load(self, name: str) -> Case:
@@ -112,7 +106,13 @@ class Bank:
                 name,
                 broken_reference="its reference is listed, but its input is gone" if listed else "",
             )
-        case = load_file(self.files[name], name)
+        try:
+            case = load_file(self.files[name], name)
+        except FileError as error:
+            if not (error.line and name.startswith(_MALFORMED)):
+                raise
+            content = storage.read_bytes(self.files[name])
+            return Case(name, Model(()), storage.sha256(content), self.files[name], content=content)
         if not listed:
             lost = self._reports.get(name)
             note = (

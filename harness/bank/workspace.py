@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness import storage
-from harness.errors import UsageError
+from harness.errors import FileError, UsageError
 from harness.values.build import Build, Releases
 
 FOLDERS = ("builds", "series", "reference_runs", "bugs")
 DEFAULT_BUILDS = ("sse2", "x87")
+ADDED_BUILDS = ("wheel", "sanitized")  # to those, for an engine that is not the baselines' own
 INIT_ADVICE = "Make one of your own: fue-harness init DIR (--with-bank copies the shipped cases)."
 _RELEASES = "engines.yaml"
 
@@ -22,6 +24,8 @@ RECIPES = SHIPPED / "builds"
 
 
 class Workspace(Struct, frozen=True):
+    """A folder of builds, cases, stored results and records."""
+
     root: Path
     writable: bool = True
 
@@ -42,16 +46,26 @@ class Workspace(Struct, frozen=True):
         return self.root / "builds" / _RELEASES
 
     def releases(self) -> Releases:
-        return storage.load_yaml(self.releases_file, Releases)
+        releases = storage.load_yaml(self.releases_file, Releases)
+        if releases.pinned not in releases.releases:
+            raise FileError(self.releases_file, None, f"has no hash for {releases.pinned}")
+        # A workspace of the first release lists no wheels.
+        wheels = releases.wheels or storage.load_yaml(RECIPES / _RELEASES, Releases).wheels
+        return replace(releases, wheels=wheels)
 
     def build_names(self) -> list[str]:
-        files = (self.root / "builds").glob("[!.]*.yaml")
-        return sorted(file.stem for file in files if file.name != _RELEASES)
+        return sorted(self._build_files())
+
+    def _build_files(self) -> dict[str, Path]:
+        """A workspace from before the package was tested takes those builds from ours."""
+        later = [RECIPES / f"{name}.yaml" for name in (*ADDED_BUILDS, "python")]
+        files = [*later, *(self.root / "builds").glob("[!.]*.yaml")]
+        return {file.stem: file for file in files if file.name != _RELEASES}
 
     def build(self, name: str) -> Build:
-        if name not in (known := self.build_names()):
-            raise UsageError(f"there is no build {name!r}", f"Builds: {', '.join(known)}")
-        return storage.load_yaml(self.root / "builds" / f"{name}.yaml", Build, name=name)
+        if name not in (files := self._build_files()):
+            raise UsageError(f"there is no build {name!r}", f"Builds: {', '.join(sorted(files))}")
+        return storage.load_yaml(files[name], Build, name=name)
 
     def builds(self, names: Sequence[str] | None = None) -> list[Build]:
         return [self.build(name) for name in dict.fromkeys(names or DEFAULT_BUILDS)]
@@ -68,7 +82,8 @@ def is_workspace(folder: Path) -> bool:
     return (folder / "builds" / _RELEASES).is_file()
 
 
-def find_workspace(chosen: Path | None = None) -> Workspace:
+def find_workspace(chosen: Path | None = None, checkout: Path | None = None) -> Workspace:
+    """The nearest one upwards, or else the one in the engine's checkout."""
     if chosen:
         if not is_workspace(chosen):
             raise UsageError(
@@ -77,4 +92,15 @@ def find_workspace(chosen: Path | None = None) -> Workspace:
         return Workspace(chosen.resolve())
     here = Path.cwd()
     found = next(filter(is_workspace, (here, *here.parents)), None)
+    if checkout and not found:
+        markers = (
+            m for depth in ("*", "*/*") for m in checkout.glob(f"{depth}/builds/{_RELEASES}")
+        )
+        inside = sorted(
+            m.parent.parent for m in markers if "/." not in m.as_posix()[len(checkout.as_posix()) :]
+        )
+        if len(inside) > 1:
+            names = ", ".join(folder.name for folder in inside)
+            raise UsageError(f"this checkout has several workspaces: {names}", "Give --workspace.")
+        found = next(iter(inside), None)
     return Workspace(found) if found else Workspace(SHIPPED, writable=False)

@@ -26,6 +26,8 @@ _KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:", re.MULTILINE)
 
 
 class Record:
+    """A file of the tracker."""
+
     def __init__(self, path: Path, text: str) -> None:
         if not (front := _FRONT.match(text)):
             raise FileError(path, 1, "has no front matter between two --- lines")
@@ -88,6 +90,12 @@ class Record:
             comments = re.findall(r"^[ \t]*#.*\n", front[start:end], re.MULTILINE)
             front = front[:start] + _render(key, value) + "".join(comments) + front[end:]
         return Record(self.path, f"---\n{front}---\n{self.body if body is None else body}")
+
+    def closed(self, engine: str) -> "Record":
+        """What it observed lets it recognise its own return."""
+        return self.updated(
+            status="fixed", fixed_in=engine, pins=(), observed=self.pins or self.observed
+        )
 
     def problems(self) -> list[str]:
         """What upstream's `fue-bug check` would reject, and what the harness cannot use."""

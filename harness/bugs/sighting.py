@@ -44,7 +44,7 @@ class Sightings(Struct, frozen=True):
     @classmethod
     def of(cls, run: Run) -> "Sightings":
         results = (
-            Sighting(f.case.name, f.build, f.differences, f.unexplained, f.unexcused)
+            Sighting(f.case.name, f.build, f.differences, f.to_file, f.unexcused)
             for f in run.findings
         )
         return cls(tuple(results), run.builds, run.rerun.options, run.rerun.subjects)

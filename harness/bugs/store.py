@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -11,15 +11,16 @@ from urllib.parse import quote
 from harness import storage
 from harness.bank.workspace import Workspace
 from harness.bugs.record import Record, markdown
-from harness.check.verdict import Known
 from harness.errors import FileError, UsageError
-from harness.values.finding import Pin
+from harness.values.finding import Known, Pin
 from harness.values.text import visible
 
 INDEX = "INDEX.md"  # README.md belongs to upstream's own tool
 
 
 class Store:
+    """The tracker, which may hold upstream's own records too."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.folder = workspace.bugs
@@ -65,11 +66,28 @@ class Store:
     def save(self, record: Record) -> None:
         self._write(record.path, record.text)
 
-    def draft(self, title: str, severity: str, component: str, found_in: str, body: str) -> Record:
-        """An unsaved record with the next number."""
-        names = [path.name for path in self.files()] + [record.id for record in self.records()]
+    def files_of(self, changed: Sequence[Record]) -> dict[Path, bytes | str]:
+        """The files that would save these records, with the index."""
+        records = {record.path: record for record in (*self.records(), *changed)}
+        index = {self.folder / INDEX: self.index([records[path] for path in sorted(records)])}
+        return {**{record.path: record.text for record in changed}, **index} if changed else {}
+
+    def next_id(self, taken: Iterable[str] = ()) -> str:
+        names = [*(path.name for path in self.files()), *(r.id for r in self.records()), *taken]
         numbers = [int(found[1]) for name in names if (found := re.match(r"BUG-(\d+)", name))]
-        bug = f"BUG-{max(numbers, default=0) + 1:04d}"
+        return f"BUG-{max(numbers, default=0) + 1:04d}"
+
+    def draft(
+        self,
+        title: str,
+        severity: str,
+        component: str,
+        found_in: str,
+        body: str,
+        taken: Iterable[str] = (),
+    ) -> Record:
+        """An unsaved record with the next number."""
+        bug = self.next_id(taken)
         slug = re.sub(r"[^a-z0-9]+", "-", title.lower())[:48].strip("-")
         return Record(self.folder / f"{bug}-{slug}.md", "---\n---\n").updated(
             body,
@@ -111,14 +129,18 @@ class Store:
             except FileError as error:
                 problems.append(error.cause)
         counts = Counter(record.id for record in records)
-        return problems + [f"{n} records have the id {bug}" for bug, n in counts.items() if n > 1]
+        return problems + [
+            f"{n} records have the id {bug}: run `bugs renumber`"
+            for bug, n in counts.items()
+            if n > 1
+        ]
 
-    def index(self) -> str:
+    def index(self, records: Sequence[Record] | None = None) -> str:
         rows = [
             f"| [{markdown(r.id)}]({quote(r.path.name)}) | {markdown(r.status)} "
             f"| {markdown(r.get('severity'))} | {len(r.active_pins) or ''} "
             f"| {markdown(r.get('title'))} |"
-            for r in self.records()
+            for r in records or self.records()
         ]
         head = [
             "# Bug records",

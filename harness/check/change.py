@@ -15,7 +15,7 @@ from harness.check.measures import (
 )
 from harness.values.fault import Aspect, Difference, Kind
 from harness.values.finding import Band, Baseline
-from harness.values.fit import FIELDS, Fit
+from harness.values.fit import FIELDS, SANITIZER, Fit
 from harness.values.model import Model
 from harness.values.outcome import Gap
 
@@ -62,8 +62,11 @@ def differences(
     if (expected.status, expected.ending) != (observed.status, observed.ending):
         status = Mismatch("status", expected.in_words(), observed.in_words())
         kind = classify(expected, observed, [status])
+        aspect = "memory" if SANITIZER in observed.outputs else "fit"
         if not (found and observed.status == "unsupported"):
-            found.insert(0, Difference("baseline", kind, *status, mark=observed.ending))
+            found.insert(
+                0, Difference("baseline", kind, *status, cast(Aspect, aspect), observed.ending)
+            )
     else:
         by_aspect: dict[str, list[Mismatch]] = defaultdict(list)
         for mismatch in _mismatches(model, expected, observed, band):

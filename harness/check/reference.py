@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from harness.check.change import Mismatch, classify
 from harness.check.measures import ESTIMATES, LOGLIK
 from harness.values.fault import Difference
 from harness.values.finding import Band, Case
 from harness.values.fit import FINITE_DIFFERENCES, Fit
+from harness.values.invertible import invertible_form, invertible_report
+from harness.values.model import Model
 from harness.values.reference import Printed, Report
 
 LOGLIK_TOLERANCE = 1e-8
@@ -37,10 +41,11 @@ def against_reference(
     """`band` is given where the fit is known to differ from its baseline by rounding alone."""
     if not case.reference or not case.model:
         return ()
-    report, names = case.reference.report, case.model.parameter_names()
+    model, report = case.model, case.reference.report
     if shares_arithmetic(case, arithmetic) and not band:
-        return to_the_digit(report, names, fit, std_errors)
-    return _classified(report, fit, list(_loosely(report, names, fit, band)))
+        return to_the_digit(model, report, fit, std_errors)
+    report, fit = invertible_report(model, report), invertible_form(model, fit)
+    return _classified(report, fit, list(_loosely(report, model.parameter_names(), fit, band)))
 
 
 def comparable_errors(report: Report, fit: Fit) -> Sequence[float] | None:
@@ -50,7 +55,7 @@ def comparable_errors(report: Report, fit: Fit) -> Sequence[float] | None:
 
 
 def to_the_digit(
-    report: Report, names: Sequence[str], fit: Fit, std_errors: Sequence[float] | None
+    model: Model, report: Report, fit: Fit, std_errors: Sequence[float] | None
 ) -> tuple[Difference, ...]:
     """Where a fit does not round to what the report prints. None skips the standard errors."""
     if fit.status != "ok":
@@ -64,9 +69,15 @@ def to_the_digit(
         unprinted = fit.precision and name == "gradient_norm" and fit.gradient_norm is None
         if (printed := getattr(report, name)) and not unprinted:
             found += _number(name, printed, fit, getattr(fit, name))
-    found += _vector("estimates", names, report.estimates, fit, fit.estimates)
-    if std_errors is not None:
-        found += _vector("std_errors", names, report.std_errors, fit, std_errors)
+    # A report does not say whether its MA factors were inverted, nor their errors with them.
+    names, searched = model.parameter_names(), replace(fit, std_errors=tuple(std_errors or ()))
+    forms = (searched, invertible_form(model, replace(searched, covariance=())))
+    for name in ("estimates", *["std_errors"] * (std_errors is not None)):
+        misses = [_vector(name, names, getattr(report, name), fit, getattr(f, name)) for f in forms]
+        if name == "estimates":
+            twin = invertible_report(model, report).estimates
+            misses.append(_vector(name, names, twin, fit, forms[1].estimates))
+        found += misses[-1] if all(misses) else []
     return _classified(report, fit, found)
 
 

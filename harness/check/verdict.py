@@ -7,11 +7,12 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.check import pins, reference
+from harness.check import fixes, pins, reference
 from harness.check.change import Change
+from harness.check.fixes import bugs_of
 from harness.check.pins import Observation
 from harness.values.fault import Against, Difference, Fault, gravest
-from harness.values.finding import Baseline, Case, Finding, Pin, Review
+from harness.values.finding import Baseline, Case, Finding, Known, Pin, Review
 from harness.values.fit import Fit
 from harness.values.outcome import Gap
 
@@ -20,13 +21,6 @@ OTHER_ERRORS = Gap(
     "runs' standard errors were not compared", "they come from another Hessian", weight="stated"
 )
 UNSUPPORTED = Gap("case(s) were not fitted", "the engine lacks a feature", weight="stated")
-
-
-class Known(NamedTuple):
-    """A pin of an accepted record."""
-
-    bug: str
-    pin: Pin
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
@@ -56,35 +50,70 @@ def same_input(case: Case, baseline: Baseline) -> bool:
     """Line ends and comments are not the input; the model and its settings are."""
     if not case.model or case.settings != baseline.settings:
         return False
-    return case.sha256 == baseline.input_sha256 or case.model.digest() == baseline.model_sha256
+    same_file = case.sha256 == baseline.input_sha256
+    return same_file or (bool(case.model.data) and case.model.digest() == baseline.model_sha256)
 
 
 def judge(evidence: Evidence, known: Sequence[Known]) -> Finding:
     """`known` may hold the pins of the build whose arithmetic a program has."""
+    finding, change = _against_records(evidence, known), evidence.change
+    case, baseline = finding.case, finding.baseline
+    if note := case.broken_reference:
+        stale = "input_changed" if case.reference else "missing"
+        return replace(finding, verdict=stale, note=note, unexcused=(), unexplained=())
+    if baseline and not same_input(case, baseline):
+        return replace(finding, verdict="input_changed", note="the input is not the baseline's")
+    if not baseline and evidence.needs_baseline:
+        return replace(finding, verdict="new", note="there is no baseline yet")
+    if finding.unexcused and fixes.follows_from_a_fix(finding):
+        return fixes.as_fixed(finding, bugs_of(finding.gone))
+    if finding.unexcused:
+        rounding = change.rounding_sized and change.differences
+        note = "no larger than rounding: reordered arithmetic in the engine would do this"
+        bugs = bugs_of(finding.moved)
+        return replace(finding, verdict="regression", bugs=bugs, note=note if rounding else "")
+    reference_sha256 = case.reference and case.reference.sha256
+    if baseline and baseline.reference_sha256 not in (None, reference_sha256):
+        return replace(finding, verdict="missing", note="the baseline's reference has gone")
+    if finding.gone:
+        return fixes.as_fixed(finding, bugs_of(finding.gone))
+    if change.gap and change.gap.weight != "stated":
+        return replace(finding, verdict="unavailable", note=change.gap.reason)
+    return finding
+
+
+def _against_records(evidence: Evidence, known: Sequence[Known]) -> Finding:
+    """Sort the differences into those that stand as pinned, that moved, and that are new."""
     case, fit, baseline, change = evidence.case, evidence.fit, evidence.baseline, evidence.change
     comparable = baseline if baseline and same_input(case, baseline) else None
     seen = Observation(case, evidence.build, evidence.engine_sha256, fit, comparable)
     groups = list(_groups(evidence, known))
-    standing, unexcused = [], []
+    own = [entry for entry in known if entry.pin.build == evidence.build]
+    standing: list[Known] = []
+    unexcused: list[Difference] = []
+    unexplained, moved = [], []
     for group in groups:
-        excuses = [entry for entry in known if _is_of(entry.pin, group, seen)]
-        excuses = [entry for entry in excuses if pins.matches(entry.pin, seen)]
-        standing += excuses
-        unexcused += [] if excuses else [group]
-    gone = []
-    for entry in known:
-        pin = entry.pin
-        if pin.build != evidence.build or any(_is_of(pin, group, seen) for group in groups):
+        alike = [entry for entry in known if _is_of(entry.pin, group, seen)]
+        standing += (excuses := [entry for entry in alike if pins.matches(entry.pin, seen)])
+        if excuses and all(entry.bug for entry in excuses):
+            continue
+        pin = pins.make_pin(seen, group.against, group.fault)
+        owners = excuses or [e for e in alike if e in own and group.against != "baseline"]
+        moved += [Known(owner.bug, pin) for owner in owners[:1]]
+        if not excuses:
+            unexcused += group.differences
+            unexplained.append(pin)
+    banded, gone = change.band is not None and not change.differences, []
+    for entry in own:
+        if any(_is_of(entry.pin, group, seen) for group in groups):
             continue
         # A pinned fit that `accept` has made the baseline has not gone; without an answer,
         # it does not agree either.
-        if not (pin.against == "baseline" and pins.matches(pin, seen)):
-            gone.append(entry)
+        if not (entry.pin.against == "baseline" and pins.matches(entry.pin, seen)):
+            gone += [] if banded else [entry]
         elif fit.status != "ok":
             standing.append(entry)
-
-    banded = change.band is not None and not change.differences
-    finding = Finding(
+    return Finding(
         case=case,
         build=evidence.build,
         verdict="known" if standing else "agrees",
@@ -92,34 +121,14 @@ def judge(evidence: Evidence, known: Sequence[Known]) -> Finding:
         baseline=baseline,
         review=evidence.review,
         differences=tuple(d for group in groups for d in group.differences),
-        unexcused=tuple(d for group in unexcused for d in group.differences),
-        unexplained=tuple(pins.make_pin(seen, group.against, group.fault) for group in unexcused),
-        bugs=_bugs(standing),
+        unexcused=tuple(unexcused),
+        unexplained=tuple(unexplained),
+        moved=tuple(moved),
+        gone=tuple(gone),
+        bugs=bugs_of(standing),
         banded=banded,
         gap=change.gap or _stated_gap(evidence),
     )
-    if note := case.broken_reference:
-        stale = "input_changed" if case.reference else "missing"
-        return replace(finding, verdict=stale, note=note, unexcused=(), unexplained=())
-    if baseline and not comparable:
-        return replace(finding, verdict="input_changed", note="the input is not the baseline's")
-    if not baseline and evidence.needs_baseline:
-        return replace(finding, verdict="new", note="there is no baseline yet")
-    if unexcused:
-        rounding = change.rounding_sized and change.differences
-        note = "no larger than rounding: reordered arithmetic in the engine would do this"
-        return replace(finding, verdict="regression", bugs=(), note=note if rounding else "")
-    if baseline and baseline.reference_sha256 not in (
-        None,
-        case.reference and case.reference.sha256,
-    ):
-        return replace(finding, verdict="missing", note="the baseline's reference has gone")
-    if gone and not banded:
-        note = "the known difference has gone"
-        return replace(finding, verdict="fixed", bugs=_bugs(gone), note=note)
-    if change.gap and change.gap.weight != "stated":
-        return replace(finding, verdict="unavailable", note=change.gap.reason)
-    return finding
 
 
 def _groups(evidence: Evidence, known: Sequence[Known]) -> Iterator[_Group]:
@@ -139,8 +148,6 @@ def _groups(evidence: Evidence, known: Sequence[Known]) -> Iterator[_Group]:
             yield _Group(against, next(d.fault for d in found if d.kind == kind), found)
     objections = defaultdict(list)
     for objection in evidence.review.objections:
-        if objection.quantity == "status" and not objection.mark:
-            objection = replace(objection, mark=fit.ending or fit.status)
         objections[objection.fault].append(objection)
     yield from (_Group("oracle", fault, found) for fault, found in objections.items())
 
@@ -163,10 +170,6 @@ def _stated_gap(evidence: Evidence) -> Gap | None:
         return UNSUPPORTED
     wanted = reference.wants_bfgs_fit(evidence.case, evidence.arithmetic)
     return OTHER_ERRORS if wanted and _errors_for_reference(evidence) is None else None
-
-
-def _bugs(entries: Sequence[Known]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(entry.bug for entry in entries))
 
 
 def shortcut_effect(fit: Fit, review: Review) -> tuple[Difference, ...]:

@@ -7,15 +7,36 @@ import atexit
 import gc
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from harness import __version__
 from harness.cli import bank, bugs, everyday, evidence, monitoring, studies
 from harness.errors import INCOMPLETE, HarnessError
 
+_SECTIONS = {
+    "Every day": ("run", "bisect", "accept", "fit", "bugs"),
+    "Set up a workspace": ("init", "add", "rename", "pin", "builds", "mirror"),
+    "Release": ("audit", "verify", "attribute"),
+    "Understand a fit": ("diagnose", "explain", "compare"),
+    "Look for more faults": ("hunt", "strength", "drift", "calibrate"),
+}
+
+
+class _BySection(TyperGroup):
+    """Lists the commands by what a person wants."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in _SECTIONS.items():
+            listed = (self.commands[name] for name in names if name in self.commands)
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:<9}", c.get_short_help_str(200)) for c in listed])
+
+
 app = typer.Typer(
+    cls=_BySection,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,

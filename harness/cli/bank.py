@@ -23,15 +23,33 @@ def init(
     with_bank: Annotated[
         bool, o.option("--with-bank", "Copy the shipped cases, baselines and records too.")
     ] = False,
+    github: Annotated[
+        bool, o.option("--github", "Write a workflow for the engine's repository.")
+    ] = False,
 ) -> "Reply":
-    """Make a workspace for your own cases."""
-    from harness.commands.adopt import init_workspace
+    """Make a workspace, best inside the engine's checkout."""
+    from harness.bank.workspace import is_workspace
+    from harness.commands import init as making
     from harness.report.reply import telling
 
-    init_workspace(folder, with_bank)
-    step = "run" if with_bank else "add FILE..."
-    made = f"Made the workspace {folder}. Next, in it: fue-harness {step}"
-    return telling({"workspace": str(folder)}, [made])
+    workflow, lines = making.workflow_path(folder) if github else None, []
+    if not (workflow and is_workspace(folder)):
+        making.init_workspace(folder, with_bank)
+        step = "run" if with_bank else "add FILE..."
+        lines.append(f"Made the workspace {folder}. Next, in it: fue-harness {step}")
+    if workflow:
+        lines.append(making.write_workflow(workflow, folder))
+    return telling({"workspace": str(folder)}, lines)
+
+
+@command(app)
+def rename(workspace: "Workspace", case: o.OneCase, name: str) -> "Reply":
+    """Rename a case, with its baselines, its reference and its pins."""
+    from harness.commands.rename import rename_case
+    from harness.report.reply import telling
+
+    old = rename_case(workspace, case, name)
+    return telling({"old": old, "new": name}, [f"{old} is now {name}."])
 
 
 @command(app)

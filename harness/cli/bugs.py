@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from harness.report.reply import Reply
     from harness.suite.session import Session
 
-app = typer.Typer(no_args_is_help=True, help="List, show, accept, close, check and file records.")
+app = typer.Typer(no_args_is_help=True, help="List, accept, close and check the bug records.")
 Id = Annotated[str, typer.Argument(metavar="ID", help="BUG-0007, or 7.")]
 
 
@@ -69,6 +69,17 @@ def check(workspace: "Workspace") -> "Reply":
     from harness.commands.bugs import check_records
 
     return check_records(Store(workspace))
+
+
+@command(app)
+def renumber(workspace: "Workspace") -> "Reply":
+    """Give free numbers to records that share an id, as after a merge."""
+    from harness.bugs.numbering import mend_duplicates
+    from harness.bugs.store import Store
+    from harness.report.reply import telling
+
+    done = mend_duplicates(Store(workspace))
+    return telling({"renumbered": done}, done or ["No two records share an id."])
 
 
 @command(app)

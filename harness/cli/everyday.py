@@ -46,10 +46,10 @@ def run(
 ) -> "Reply":
     """Fit the bank on each build, and compare with baselines, history and the oracle."""
     from harness.commands.run import Reports, run_bank
+    from harness.suite import selection
     from harness.suite.session import is_strict
-    from harness.suite.suite import Suite
 
-    suite = Suite(
+    suite = selection.for_run(
         session, session.recipes(build, binary, made_by), cases or (), _parse_shard(shard)
     )
     reports = Reports(results, junit, html)
@@ -86,9 +86,9 @@ def accept(
     strict: o.Strict = None,
 ) -> "Reply":
     """Make today's fits the baselines. References are never altered."""
-    from harness.commands.accept import accept
+    from harness.commands.accept.command import accept
+    from harness.suite import selection
     from harness.suite.session import is_strict
-    from harness.suite.suite import Suite
 
-    suite = Suite(session, session.recipes(build, binary, made_by), cases or ())
+    suite = selection.for_accept(session, session.recipes(build, binary, made_by), cases or ())
     return accept(suite, reason, is_strict(strict))

@@ -41,13 +41,16 @@ OneCase = Annotated[
 ]
 Builds = Annotated[
     list[str] | None,
-    option("--build -b", "A build; repeat for more. [default: sse2, x87]", metavar="NAME"),
+    option("--build -b", "A build; repeat for more. [default: the usual ones]", metavar="NAME"),
 ]
 OneBuild = Annotated[str, option("--build -b", "The build to use.", metavar="NAME")]
 Engine = Annotated[
     str | None,
     option(
-        "--engine", "The engine to test. [default: the pinned one]", metavar="VERSION|SDIST|DIR"
+        "--engine",
+        "A version, folder, sdist, wheel or git revision. "
+        "[default: the checkout here, or the pinned release]",
+        metavar="ENGINE",
     ),
 ]
 Backend = Annotated[

@@ -51,13 +51,19 @@ def explain(
 
 
 @command(app)
-def bisect(session: "Session", case: o.OneCase, build: o.OneBuild = "sse2") -> "Reply":
-    """Find the releases that changed a result. --engine names the last one to try."""
-    from harness.commands.bisect.releases import bisect, bisection_document, show_bisection
-    from harness.report.reply import Reply
+def bisect(
+    session: "Session",
+    case: Annotated[
+        str | None, typer.Argument(metavar="[CASE]", help="By default, all that fail.")
+    ] = None,
+    build: Annotated[
+        str | None, o.option("--build -b", "[default: the first that fails]", metavar="NAME")
+    ] = None,
+) -> "Reply":
+    """Find the commit and the lines behind a failure, and the releases that changed a CASE."""
+    from harness.commands.bisect.command import bisect
 
-    result = bisect(session, session.case(case), build)
-    return Reply(lambda: bisection_document(result), lambda: show_bisection(result))
+    return bisect(session, case, build)
 
 
 @command(app)

@@ -1,4 +1,4 @@
-"""Make a workspace, and bring users' files into it."""
+"""`add`: bring users' files into a workspace."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,9 +7,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness import storage
-from harness.bank.cases import SUFFIXES, Bank, beside, load_file, printable, visible_files
+from harness.bank.cases import SUFFIXES, Bank, beside, load_file, printable
 from harness.bank.references import Listed, Manifest, PinnedRun, figures, listed_runs
-from harness.bank.workspace import FOLDERS, SHIPPED, Workspace, is_workspace
+from harness.bank.workspace import Workspace
 from harness.errors import FileError, UsageError
 from harness.formats.out import read_out
 from harness.report.reply import Reply, telling
@@ -17,11 +17,6 @@ from harness.values.finding import Case
 
 _ADOPTED = "adopted.yaml"
 _COMPANIONS = (".out", ".settings.yaml")
-_GIT_FILES = {
-    ".gitignore": f"{storage.PRIVATE_PREFIX}*\n",
-    # Reports are pinned by hash, and history only grows.
-    ".gitattributes": "*.out -text\nhistory.jsonl merge=union\n",
-}
 
 
 class Adoption(NamedTuple):
@@ -30,24 +25,6 @@ class Adoption(NamedTuple):
     file: Path
     outcome: str  # added, present, skipped or refused
     detail: str
-
-
-def init_workspace(folder: Path, with_bank: bool) -> None:
-    """Files that are already there stay."""
-    if is_workspace(folder):
-        raise UsageError(f"{folder} is a workspace already")
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder")
-    files = {f"{name}/.gitignore": _GIT_FILES[".gitignore"].encode() for name in FOLDERS}
-    files["reference_runs/.gitattributes"] = _GIT_FILES[".gitattributes"].encode()
-    shipped = [file for name in FOLDERS[1:] if with_bank for file in visible_files(SHIPPED / name)]
-    shipped = [file for file in shipped if file.suffix not in (".py", ".pyc")]
-    # engines.yaml marks a workspace, so it comes last.
-    shipped += sorted((SHIPPED / "builds").glob("*.yaml"), key=lambda file: file.stem == "engines")
-    files |= {str(file.relative_to(SHIPPED)): file.read_bytes() for file in shipped}
-    for name, content in files.items():
-        if not (folder / name).exists():
-            storage.write_atomically(folder / name, content)
 
 
 def add_files(workspace: Workspace, paths: Sequence[Path], build: str | None) -> Reply:
@@ -84,7 +61,9 @@ def _candidates(paths: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
             pairs = [(path, Path(path.name))]
         else:
             folder = Path(path.resolve().name.lstrip("."))
-            pairs = [(file, folder / file.relative_to(path)) for file in visible_files(path)]
+            pairs = [
+                (file, folder / file.relative_to(path)) for file in storage.visible_files(path)
+            ]
         for file, place in pairs:
             stem = next(
                 (file.name[: -len(s)] for s in _COMPANIONS if file.name.lower().endswith(s)), ""

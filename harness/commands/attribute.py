@@ -53,9 +53,7 @@ def attribute(session: Session, path: Path, names: Sequence[str] | None) -> Repl
         except EvidenceError as error:
             not_tried[build.name] = error.cause
             continue
-        found = to_the_digit(
-            report, request.model.parameter_names(), fit, comparable_errors(report, fit)
-        )
+        found = to_the_digit(request.model, report, fit, comparable_errors(report, fit))
         candidates.append(Candidate(build.name, fit.in_words(), found))
     builds = tuple(candidate.build for candidate in candidates if not candidate.differences)
     result = Attribution(

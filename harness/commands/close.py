@@ -34,9 +34,9 @@ def close_record(session: Session, name: str, programs: Sequence[Program]) -> Re
             record.get("drift"),
         ):
             raise EvidenceError(f"another run updated {record.id} meanwhile", "Try again.")
-        # `observed` lets the record recognise its own return.
-        mended = programs[0].name if programs else session.source.label
-        closed = latest.updated(status="fixed", fixed_in=mended, pins=(), observed=pins)
+        closed = latest.updated(pins=pins).closed(
+            programs[0].name if programs else session.source.label
+        )
         store.save(closed)
     return closed
 
@@ -64,12 +64,16 @@ def _require_gone(
     for name in sorted({pin.build for pin in pins} - recipes.keys()):
         if ":" in name:
             raise UsageError(f"{record.id} is of {name}", "Name the mended one with --binary.")
-        _require_later_engine(session, record)
+        if not may_have_had(session, record):
+            cause = f"{record.id} was seen in another engine than the pinned release"
+            raise RefusedError(cause, "Name the mended engine with --engine.")
         recipes[name] = session.workspace.build(name)
     suite = Suite(
         session, list(recipes.values()), sorted({pin.case for pin in pins}), added=recipes
     )
     findings = {(f.case.name, f.build): f for f in suite.run(thorough=True).findings}
+    if lost := next((pin for pin in pins if (pin.case, pin.build) not in findings), None):
+        raise EvidenceError(f"{lost.case} could not be checked on {lost.build}")
     if remaining := [pin for pin in pins if _remains(pin, findings[pin.case, pin.build])]:
         places = list(dict.fromkeys(f"  {visible(pin.case)} on {pin.build}" for pin in remaining))
         raise RefusedError(
@@ -78,21 +82,17 @@ def _require_gone(
         )
 
 
-def _require_later_engine(session: Session, record: Record) -> None:
-    """The pinned release shows nothing about a fault that it never had."""
+def may_have_had(session: Session, record: Record) -> bool:
+    """The pinned release, taken by default, shows nothing about a fault that it never had."""
     seen, releases = record.get("seen_in") or record.get("found_in"), session.workspace.releases()
     earlier = seen in releases.releases and Version(seen) <= Version(releases.pinned)
-    if not (session.engine_choice or earlier):
-        raise RefusedError(
-            f"{record.id} was seen in {seen}, and {releases.pinned} may never have had it",
-            "Name the mended engine with --engine.",
-        )
+    return earlier or not session.tests_pinned_by_default
 
 
 def _remains(pin: Pin, finding: Finding) -> bool:
     if not finding.fit or finding.verdict in ("input_changed", "missing", "new", "unavailable"):
         raise EvidenceError(f"{finding.case.name} cannot be checked: {finding.note}")
-    if any(other.against == pin.against for other in finding.unexplained):
+    if any(other.against == pin.against for other in finding.to_file):
         return True
     # A difference that a baseline has taken in is still there.
     seen = Observation(finding.case, finding.build, pin.engine, finding.fit, finding.baseline)

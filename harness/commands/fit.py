@@ -1,17 +1,22 @@
 """`fit`: fit any files on several builds, with no baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from harness.oracle.identification import defects
 from harness.report.console import number, say, table
 from harness.report.documents import fit_result
 from harness.report.reply import Document, Reply
+from harness.suite.examine import examine
 from harness.suite.session import Session
-from harness.suite.suite import ask_oracle
 from harness.values.build import Provenance
+from harness.values.fault import Difference
 from harness.values.finding import Case, Review
 from harness.values.fit import SE_METHODS, Fit, termcode_in_words
+from harness.values.invertible import invertible_form
 from harness.values.outcome import Gap, Outcome
 
 
@@ -25,16 +30,28 @@ class Fitted(NamedTuple):
 
     @property
     def sound(self) -> bool:
-        settled = self.fit.converged or self.fit.status == "nothing_free"
+        own_word = (
+            self.fit.outputs.get("fit.converged") == "yes"
+        )  # the package's, which was checked
+        settled = self.fit.converged or own_word or self.fit.status == "nothing_free"
         return settled and not self.review.objections
 
 
 def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | None) -> Reply:
     cases, results, gaps = [session.case(file) for file in files], [], []
-    for subject in session.subjects(session.workspace.builds(builds)):
+    for subject in session.subjects(
+        session.workspace.builds(builds or ["wheel"] * bool(session.source.wheel))
+    ):
         own = [case for case in cases if subject.supports(case.request())]
-        for case, fit in zip(own, subject.fit([case.request() for case in own]), strict=True):
-            results.append(Fitted(case, subject.provenance, fit, ask_oracle(case.request(), fit)))
+        fits = subject.fit(requests := [case.request() for case in own])
+        for case, fit, review in zip(own, fits, examine(subject, requests, fits), strict=True):
+            model = case.request().model
+            ill = (
+                Difference("oracle", "fault", "model", "a maximum at one point", text)
+                for text in defects(model)
+            )
+            review = replace(review, objections=(*ill, *review.objections))
+            results.append(Fitted(case, subject.provenance, invertible_form(model, fit), review))
         if left := len(cases) - len(own):
             gaps.append(Gap(f"{left} file(s) were not fitted", f"{subject.name} takes no settings"))
     results.sort(key=lambda result: cases.index(result.case))
@@ -79,7 +96,7 @@ def _show(results: Sequence[Fitted]) -> None:
             estimates = (fit.estimates[index : index + 1] for fit in fits)
             errors = (fit.std_errors[index : index + 1] for fit in fits)
             cells = (
-                " ".join([*(f"{x:.6f}" for x in estimate), *(f"({x:.6f})" for x in error)])
+                " ".join([*map(_figure, estimate), *(f"({_figure(x)})" for x in error)])
                 for estimate, error in zip(estimates, errors, strict=True)
             )
             rows.append([name, *cells])
@@ -96,12 +113,30 @@ def _show(results: Sequence[Fitted]) -> None:
         say()
 
 
-def _remarks(result: Fitted) -> list[str]:
-    fit = result.fit
-    if fit.status != "ok":
-        return [fit.in_words()] if fit.message else []
-    remarks = [] if fit.converged else [f"not converged: {termcode_in_words(fit.termcode)}"]
-    remarks += [f"the oracle objects: {objection}" for objection in result.review.objections]
+def _figure(value: float) -> str:
+    return f"{value:.6f}" if not value or abs(value) >= 1e-3 else f"{value:.4e}"
+
+
+def _remarks(result: Fitted) -> Iterator[str]:
+    fit, review = result.fit, result.review
+    if fit.message:
+        yield fit.in_words()
+    elif fit.status == "ok" and not fit.converged:
+        counted = "; the package counts it as converged" * (
+            fit.outputs.get("fit.converged") == "yes"
+        )
+        yield f"not converged: {termcode_in_words(fit.termcode)}{counted}"
+    if (restarts := fit.outputs.get("fit.restarts", "0")) != "0":
+        yield f"the package restarted its search {restarts} time(s)"
+    if "fit.estimates_before_inversion" in fit.outputs:
+        yield "the package inverted an MA factor"
+    for objection in review.objections:
+        if objection.quantity == "model":
+            yield str(objection.observed)
+        elif objection.quantity != "status":
+            yield f"the oracle objects, in {objection.aspect}: {objection}"
     if fit.se_method not in (None, 0, 1):
-        remarks.append(f"standard errors: {SE_METHODS.get(fit.se_method or 0, 'unknown method')}")
-    return remarks + [f"the oracle did not check {what}" for what in result.review.unchecked]
+        yield f"standard errors: {SE_METHODS.get(fit.se_method or 0, 'unknown method')}"
+    yield from (
+        f"the oracle did not check {what}" for what in review.unchecked if fit.status == "ok"
+    )

@@ -1,28 +1,34 @@
 """`pin`: move a workspace to another release of the engine."""
 
+import contextlib
 from collections.abc import Sequence
 
 from harness import storage
 from harness.bank.cases import Bank
 from harness.bank.workspace import Workspace
 from harness.commands.run import run_reply
-from harness.errors import UsageError
+from harness.errors import EvidenceError, UsageError
 from harness.report.console import warn
 from harness.report.reply import Document, Reply, telling
+from harness.suite import selection
 from harness.suite.session import Session
-from harness.suite.suite import Suite
-from harness.toolchain.source import VERSION, download_release, load_source
+from harness.toolchain import index
+from harness.toolchain.engines import VERSION
+from harness.toolchain.source import load_release
 from harness.values.build import Releases
 
 
 def pin_release(session: Session, version: str, names: Sequence[str] | None) -> Reply:
-    builds = session.workspace.builds(names)
+    named = session.recipes(names, None, None)
     digest = _pin(session.workspace, version)
     warn(f"pinned fue {version}, sha256 {digest}. The baselines stay until you `accept`.")
+    with contextlib.suppress(EvidenceError):  # offline, a listed release is pinned all the same
+        if (why := index.yanked_releases().get(version)) is not None:
+            warn(f"fue {version} was yanked from the package index: {why or 'no reason is given'}")
     pinned: Document = {"pinned": version, "sha256": digest}
     if not Bank(session.workspace).names:
         return telling(pinned | {"results": []}, ())
-    moved = run_reply(Suite(session.with_release(version), builds).run())
+    moved = run_reply(selection.for_run(session.with_release(version), named).run())
     return moved._replace(document=lambda: pinned | moved.document())
 
 
@@ -32,12 +38,14 @@ def _pin(workspace: Workspace, version: str) -> str:
     if not VERSION.fullmatch(version):
         raise UsageError(f"{version!r} is not a version, such as 0.1.17")
     with storage.locked(workspace.releases_file.parent):
-        hashes = dict(workspace.releases().releases)
+        listed = workspace.releases()
+        hashes, wheels = dict(listed.releases), dict(listed.wheels)
         if version not in hashes:
-            sdist = download_release(version)
+            sdist = index.download_sdist(version)
             hashes[version] = storage.sha256(sdist)
+            wheels = index.list_wheels(version) | wheels
             storage.cache_put("downloads", hashes[version], sdist)
-        releases = Releases(version, hashes)
-        load_source(None, releases)  # refuses a release that holds no engine
+        releases = Releases(version, hashes, wheels)
+        load_release(version, releases)  # refuses a release that holds no engine
         storage.save_yaml(workspace.releases_file, releases)
     return hashes[version]

@@ -8,6 +8,7 @@ from harness import storage
 from harness.bugs.store import Store
 from harness.report import console, documents, github, terminal
 from harness.report.reply import Reply
+from harness.suite.changes import with_changes
 from harness.suite.filing import file_run
 from harness.suite.partings import trace_partings
 from harness.suite.suite import Suite
@@ -27,7 +28,7 @@ def run_bank(
 ) -> Reply:
     if record:
         suite.session.workspace.require_writable()
-    run = suite.run(strict=strict)
+    run = with_changes(suite, suite.run(strict=strict))
     run = file_run(suite, run) if file else run
     if record:
         from harness.commands.drift.recording import record_run

@@ -3,11 +3,11 @@
 import numpy as np
 
 from harness.oracle import arma
-from harness.oracle.invertible import invertible_places
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import Vector, polynomial
 from harness.values.fault import Difference
 from harness.values.fit import Fit
+from harness.values.invertible import invertible_places
 
 SCALED_GRADIENT_LIMIT = 2e-5  # about ten times the loosest gradtol of any build
 GAIN_LIMIT = 0.05  # in logL: a third of a standard error from the maximum

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from harness.oracle.invertible import invertible_form
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.maximum import GAIN_LIMIT, check_maximum
 from harness.oracle.noise import ENGINE
@@ -16,9 +15,10 @@ from harness.oracle.uncertainty import (
     is_curvature,
 )
 from harness.oracle.value import Valuation, finite, valuation
-from harness.values.fault import Difference, Kind
+from harness.values.fault import Difference
 from harness.values.finding import Review
 from harness.values.fit import Fit, Request
+from harness.values.invertible import invertible_form
 from harness.values.model import Model
 
 __all__ = ["GAIN_LIMIT", "SE_TOLERANCE", "is_maximum", "review"]
@@ -28,17 +28,9 @@ MAX_WORK = 3e8  # observations × evaluations, for the derivatives
 _CRITERION_TOLERANCE = 1e-13  # relative to the terms of a sum
 
 
-def review(request: Request, fit: Fit, *, precision: Mapping[str, float] = {}) -> Review:
-    """`precision` is for a fit that was read from a report: half a printed unit of its `loglik`,
-    `sigma2`, `estimates` and `std_errors`.
-    """
-    model = request.model
-    if fit.status in ("crash", "timeout", "invalid"):
-        kind: Kind = "false_convergence" if fit.termcode == 1 else "fault"
-        wanted = "a finite answer or a refusal"
-        return Review(objections=(Difference("oracle", kind, "status", wanted, fit.in_words()),))
-    if fit.status in ("refused", "unsupported"):
-        return Review(unchecked=("everything: there is no fit",))
+def review(request: Request, fit: Fit) -> Review:
+    """Of a fit that has numbers. One that was read from a report is allowed its rounding."""
+    model, precision = request.model, fit.precision
     if len(fit.estimates) != len(model.seeds()):
         return Review(unchecked=("everything: there is not one estimate for each free parameter",))
     with np.errstate(all="ignore"):
@@ -58,7 +50,8 @@ def review(request: Request, fit: Fit, *, precision: Mapping[str, float] = {}) -
         searched = value.confirmed and fit.loglik is not None and fit.estimates
         doubts, unchecked = _check_derivatives(value, fit, precision) if searched else ([], [])
     objections = (*value.objections, *doubts, *inconsistent)
-    return Review(finite(value.loglik), exact, objections, (*value.unchecked, *unchecked))
+    unchecked = [*value.unchecked, *unchecked]
+    return Review(finite(value.loglik), exact, objections, tuple(unchecked), value.dropped)
 
 
 def is_maximum(request: Request, fit: Fit) -> bool | None:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.oracle.invertible import invertible_places
 from harness.oracle.likelihood import EPSILON, Likelihood
 from harness.oracle.noise import Vector
 from harness.values.fault import Difference
 from harness.values.fit import FINITE_DIFFERENCES, Fit
+from harness.values.invertible import invertible_places
 from harness.values.model import Model
 
 SE_TOLERANCE = 0.01

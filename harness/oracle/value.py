@@ -19,10 +19,12 @@ from harness.oracle.noise import (
 )
 from harness.values.fault import Difference
 from harness.values.fit import Fit
-from harness.values.model import HARMONIC_INPUTS, Model
+from harness.values.model import Model
 
 LOGLIK_TOLERANCE = 1e-8
 BLUR_LIMIT = 0.01  # in logL: a value that is known no better than this confirms nothing
+SHORTCUTS = Conventions._fields
+_CLOSE = 1e-10
 _MARGIN = 10  # on an estimate of rounding
 _EXPLOSIVE = 1.001  # rounding moves a fourfold unit root by less
 
@@ -34,6 +36,7 @@ class Valuation(NamedTuple):
     objections: tuple[Difference, ...] = ()
     unchecked: tuple[str, ...] = ()
     confirmed: bool = False  # so the maximum and the standard errors can be judged
+    dropped: tuple[str, ...] = ()  # the engine's shortcuts that this fit does without
 
 
 @np.errstate(all="ignore")
@@ -41,9 +44,17 @@ def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Va
     """`precision` is as for `review`."""
     tried = []
     for conventions in _conventions(model):
-        tried.append(value := _compared(Likelihood(model, conventions), fit, precision))
-        if value.confirmed:
+        value = _compared(Likelihood(model, conventions), fit, precision)
+        dropped = (
+            name for name in SHORTCUTS if getattr(conventions, name) != getattr(ENGINE, name)
+        )
+        tried.append(value := value._replace(dropped=tuple(dropped) * value.confirmed))
+        # A slight shortcut is within the tolerance, so only a closer match ends the search.
+        if value.confirmed and (precision or _miss(value, fit) <= _CLOSE + value.noise):
             return value
+    if confirmed := [value for value in tried if value.confirmed]:
+        best = min(confirmed, key=lambda value: _miss(value, fit))
+        return best if _MARGIN * _miss(best, fit) < _miss(confirmed[0], fit) else confirmed[0]
     if undecided := [value for value in tried if not value.objections]:
         return undecided[0]
     usual = tried[0]
@@ -60,18 +71,14 @@ def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Va
     return value._replace(unchecked=value.unchecked + coarse)
 
 
+def _miss(value: Valuation, fit: Fit) -> float:
+    return 0.0 if fit.loglik is None else abs(value.loglik - fit.loglik)
+
+
 def _conventions(model: Model) -> Iterator[Conventions]:
     """Each shortcut that can matter to this model, kept or dropped on its own; first all kept."""
-    kinds = {entry.kind for entry in model.inputs}
-    matters = {
-        "pi": bool(kinds & set(HARMONIC_INPUTS) or model.fixed_ar or model.fixed_ma),
-        "log_two_pi": True,
-        "response_lags": any(entry.delta for entry in model.inputs),
-        "exact_easter": "easter" in kinds,
-        "closing_march": "easter" in kinds,
-    }
     choices = (
-        [getattr(side, name) for side in (ENGINE, EXACT)[: 1 + matters[name]]]
+        [getattr(side, name) for side in (ENGINE, EXACT)[: 1 + (name in model.shortcuts())]]
         for name in Conventions._fields
     )
     return map(Conventions._make, product(*choices))

@@ -1,10 +1,14 @@
 """The terminal. Whatever is printed is text: never markup, never an escape sequence."""
 
+import os
+import shutil
 import sys
+import textwrap
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -39,18 +43,46 @@ def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> No
     if style and stream.isatty():
         console(stderr).print(visible(text), style=style)
     else:
-        print(visible(text), file=stream, flush=True)
+        stream.write(f"{visible(text)}\n")  # in one piece, since builds run side by side
+        stream.flush()
+
+
+def paragraph(text: str, style: str | None = None, *, stderr: bool = False) -> None:
+    """Broken between words, where the width is known. A command stays one to the shell."""
+    stream, text = sys.stderr if stderr else sys.stdout, visible(text)
+    if not (stream.isatty() or "COLUMNS" in os.environ):
+        return say(text, style, stderr=stderr)
+    indent = " " * (len(text) - len(text.lstrip()) + 2)
+    prose, program, words = text.partition("fue-harness ")
+    width = shutil.get_terminal_size().columns - 2
+    whole = partial(
+        textwrap.wrap,
+        width=width,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    lines = whole(text)
+    if program and len(lines) > 1 and not prose.endswith("`"):
+        # A break inside quotes would change the word.
+        pieces = [program + words] if "'" in words else whole(indent + program + words)
+        lines = [*whole(prose), *(f"{piece} \\" for piece in pieces[:-1]), pieces[-1]]
+    for line in lines:
+        say(line, style, stderr=stderr)
+    return None
 
 
 def warn(text: str) -> None:
     for line in text.split("\n"):
-        say(line, stderr=True)
+        paragraph(line, stderr=True)
 
 
 def conclude(outcome: Outcome, *, stderr: bool = False) -> None:
     for line in outcome.conclusion():
         verdict = line.startswith(f"{outcome.status}:")
-        say(line, STYLES.get(outcome.status, "bold red") if verdict else None, stderr=stderr)
+        # In a pipe, the verdict stays the last line whatever the width.
+        show = say if verdict and not sys.stdout.isatty() else paragraph
+        show(line, STYLES.get(outcome.status, "bold red") if verdict else None, stderr=stderr)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> None:
@@ -84,29 +116,33 @@ class TerminalProgress(Progress):
     """Progress on stderr."""
 
     def __init__(self) -> None:
-        self._busy = False
+        self._bar = threading.Lock()  # one at a time
+        self._quiet = False
 
     def announce(self, message: str) -> None:
-        if not self._busy:
-            say(message, "dim", stderr=True)
+        if not self._quiet:
+            paragraph(message, "dim", stderr=True)
 
     @contextmanager
-    def task(self, title: str, total: int) -> Iterator[Callable[[], None]]:
-        if self._busy:  # one bar at a time
+    def task(
+        self, title: str, total: int | None, *, quiet: bool = False
+    ) -> Iterator[Callable[[], None]]:
+        if not self._bar.acquire(blocking=False):
             yield lambda: None
             return
-        self._busy = True
+        self._quiet = quiet
         try:
             with (
                 _bar(title, total) if sys.stderr.isatty() else _milestones(title, total) as advance
             ):
                 yield advance
         finally:
-            self._busy = False
+            self._quiet = False
+            self._bar.release()
 
 
 @contextmanager
-def _bar(title: str, total: int) -> Iterator[Callable[[], None]]:
+def _bar(title: str, total: int | None) -> Iterator[Callable[[], None]]:
     from rich import progress
 
     columns = (progress.TextColumn(title), progress.BarColumn(), progress.MofNCompleteColumn())
@@ -116,7 +152,7 @@ def _bar(title: str, total: int) -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
-def _milestones(title: str, total: int) -> Iterator[Callable[[], None]]:
+def _milestones(title: str, total: int | None) -> Iterator[Callable[[], None]]:
     """A log gets a line now and then instead of a bar."""
     done, last = 0, time.monotonic()
 
@@ -125,6 +161,6 @@ def _milestones(title: str, total: int) -> Iterator[Callable[[], None]]:
         done += 1
         if time.monotonic() - last > 10:
             last = time.monotonic()
-            say(f"{title}: {done} of {total}", stderr=True)
+            say(f"{title}: {done}" + f" of {total}" * bool(total), stderr=True)
 
     yield advance

@@ -46,7 +46,7 @@ def finding_result(finding: Finding, backend: str) -> Document:
         "differences": finding.differences,
         "bug": next(iter(finding.bugs), None),
         "unexcused": finding.unexcused,
-        "unexplained": finding.unexplained,
+        "unexplained": finding.to_file,
         "matching_digits": digits(finding),
         "within_band": finding.banded,
         "note": finding.note,
@@ -58,6 +58,8 @@ def run_document(run: Run) -> Document:
     return {
         "status": (outcome := run.outcome).status.lower(),
         "gaps": outcome.gaps,
+        "changed": run.changed,
+        "unreached": run.unreached,
         "not_compared": len({f.case.name for f in run.findings if f.verdict == "unavailable"}),
         "options": run.rerun.options,
         "subjects": run.rerun.subjects,

@@ -1,10 +1,13 @@
 """A finding and a run in words, for every report."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 from harness.check.measures import matching_digits
 from harness.check.verdict import shortcut_effect
 from harness.values.fault import KIND_WORDS
 from harness.values.finding import Finding
-from harness.values.run import Run
+from harness.values.run import Place, Run
 from harness.values.text import command, visible
 
 
@@ -27,19 +30,24 @@ def digits(finding: Finding) -> float | None:
     return min((count for count in found if count is not None), default=None)
 
 
-def next_step(run: Run, finding: Finding) -> str:
-    if finding.verdict == "fixed":
-        program = run.rerun.subjects.get(finding.build, ())
-        return command("bugs close", finding.bugs[0], *program, *run.rerun.options)
-    if finding.verdict in ("new", "input_changed", "missing") and not finding.unexplained:
-        return run.rerun.command("accept", finding.case.name, finding.build, "--reason", "TEXT")
-    return ""
+def next_step(run: Run) -> str:
+    """One command to go on with."""
+    failures, options = run.failures, run.rerun.options
+    if regressions := [finding for finding in failures if finding.verdict == "regression"]:
+        worst = min(
+            regressions, key=lambda finding: list(KIND_WORDS).index(finding.kind or "fault")
+        )
+        if run.changed and worst.build not in run.rerun.subjects:
+            return command("bisect", None, *options)
+        return run.rerun.command("run", worst.case.name, worst.build, "-v")
+    programs = {word: None for f in failures for word in run.rerun.subjects.get(f.build, ())}
+    return command("accept", None, *programs, *options, "--reason", "TEXT") if failures else ""
 
 
 def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
     """The lines that explain one finding."""
     lines = [finding.fit.in_words()] if finding.fit else []
-    differences = finding.differences
+    differences = finding.unexcused or finding.differences
     if most is not None and len(differences) > most:
         # The first of each source says the most.
         firsts = {(d.against, d.kind): d for d in reversed(differences)}.values()
@@ -50,7 +58,6 @@ def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
         lines += map(str, differences)
     if finding.failed:
         lines.append(f"rerun: {run.rerun.command('run', finding.case.name, finding.build)}")
-        lines += [f"then:  {step}"] if (step := next_step(run, finding)) else []
     return [visible(line) for line in lines]
 
 
@@ -62,18 +69,41 @@ def caveats(run: Run) -> list[str]:
             f"{banded} result(s) agree only within their rounding bands: "
             "this compiler or CPU is not the baselines'."
         )
-    reviewed = [(f, f.fit, f.review) for f in run.findings if f.fit and f.review]
-    if partly := sum(bool(review.unchecked) for _, fit, review in reviewed if fit.status == "ok"):
-        lines.append(f"The oracle could not check all of {partly} result(s): `run -v` says why.")
-    gaps = {
-        finding.case.name: abs((review.exact_loglik or 0) - fit.loglik)
-        for finding, fit, review in reviewed
-        if fit.loglik is not None and shortcut_effect(fit, review) and not review.objections
-        if finding.case.settings.likelihood != "approximate"
-    }
-    if gaps:
-        sizes = ", ".join(
-            f"{name.rpartition('/')[2]} {gap:.2g}" for name, gap in list(gaps.items())[:8]
+    partly = [
+        f
+        for f in run.findings
+        if f.review and f.review.unchecked and f.fit and f.fit.status == "ok"
+    ]
+    if partly:
+        lines.append(
+            f"The oracle left parts of {len(partly)} result(s) unchecked: `run -v` says why."
         )
-        lines.append(f"The engine's shortcuts move logL from exact in {len(gaps)} case(s): {sizes}")
+    if run.unreached:
+        lines.append(
+            f"Changed, and run by no case: {places(run.unreached)}. Add a case that gets there."
+        )
     return lines
+
+
+def places(lines: Sequence[Place], most: int = 8) -> str:
+    """As `file:3-5`, with neighbours joined."""
+    spans = []
+    for (file, _), group in groupby(enumerate(lines), lambda at: (at[1].file, at[1].line - at[0])):
+        first, *rest = (place.line for _, place in group)
+        spans.append(f"{file}:{first}" + (f"-{rest[-1]}" if rest else ""))
+    return ", ".join(spans[:most]) + f" and {len(spans) - most} more" * (len(spans) > most)
+
+
+def shortcuts(run: Run) -> list[str]:
+    gaps = {
+        f.case.name: abs((f.review.exact_loglik or 0) - f.fit.loglik)
+        for f in run.findings
+        if f.fit and f.review and f.fit.loglik is not None and not f.review.objections
+        if shortcut_effect(f.fit, f.review) and f.case.settings.likelihood != "approximate"
+    }
+    sizes = ", ".join(
+        f"{name.rpartition('/')[2]} {gap:.2g}" for name, gap in list(gaps.items())[:8]
+    )
+    return [f"The engine's shortcuts move logL from exact in {len(gaps)} case(s): {sizes}"] * bool(
+        gaps
+    )

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from harness.bugs.record import markdown
-from harness.report import findings
+from harness.report import faults, findings
 from harness.report.terminal import tolerance_rows
 from harness.values.finding import Finding
 from harness.values.run import Run
@@ -64,7 +64,9 @@ def summary(run: Run) -> str:
     ]
     lines += [row("", *(build.build for build in run.builds)), "|---" * (len(run.builds) + 1) + "|"]
     lines += [*(row(*cells) for cells in tolerance_rows(run.builds)), ""]
-    shown = run.failures + [finding for finding in run.findings if finding.verdict == "known"]
+    groups = faults.groups(run)[::-1]
+    lines += [*(f"- {markdown(group.title)}" for group in groups), ""]
+    shown = [finding for group in groups for finding in group.findings]
     if shown:
         lines += [row("Verdict", "Build", "Case", "What", "Details"), "|---" * 5 + "|"]
     size = 0

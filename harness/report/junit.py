@@ -27,7 +27,9 @@ def junit_xml(run: Run) -> bytes:
 
 def _test(run: Run, outcome: Outcome, finding: Finding) -> TestCase:
     seconds = finding.fit.cpu_seconds if finding.fit else 0.0
-    test = TestCase(visible(finding.case.name), f"fue-harness.{finding.build}", seconds)
+    # Readers split a class name at its last dot.
+    class_name = f"fue-harness.{visible(finding.build).replace('.', '_')}"
+    test = TestCase(visible(finding.case.name), class_name, seconds)
     if finding.verdict != "agrees":
         incomplete = finding.gap and (outcome.blocks(finding.gap) or not outcome.compared)
         element = Failure if finding.failed else Error if incomplete else Skipped

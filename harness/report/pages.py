@@ -7,7 +7,7 @@ import jinja2
 
 from harness import __version__
 from harness.bugs.record import Record
-from harness.report import charts, findings
+from harness.report import charts, faults, findings
 from harness.report.terminal import tolerance_rows
 from harness.suite.partings import Parting
 from harness.values.finding import Finding
@@ -44,9 +44,16 @@ def run_page(
         "run.html",
         title=title or f"{outcome.status}: engine {run.builds[0].engine}",
         status=outcome.status,
-        lines=[last.partition(": ")[2], *others, *findings.caveats(run), *notes],
+        lines=[
+            last.partition(": ")[2],
+            *others,
+            *findings.caveats(run),
+            *findings.shortcuts(run),
+            *notes,
+        ],
         run=run,
         findings=findings,
+        groups=faults.groups(run)[::-1],
         columns=list(dict.fromkeys(finding.build for finding in run.findings)),
         notable=[row for row in grid.items() if row[0] in notable],
         agreeing=[row for row in grid.items() if row[0] not in notable],

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
-from harness.report import findings
-from harness.report.console import STYLES, number, say, table
+from harness.report import faults, findings
+from harness.report.console import STYLES, number, paragraph, say, table
 from harness.values.build import Provenance
 from harness.values.finding import Finding
 from harness.values.run import Run
+
+_GROUPS = 6
+_FILES = 6
 
 
 def tolerance_rows(builds: Sequence[Provenance]) -> list[list[str]]:
@@ -21,36 +24,71 @@ def tolerance_rows(builds: Sequence[Provenance]) -> list[list[str]]:
     ]
 
 
-def show_builds(builds: Sequence[Provenance]) -> None:
+def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None:
+    """Failures come last, by fault. The rows behind them are for -v."""
+    _show_builds(run.builds, verbose)
+    width = max((len(finding.build) for finding in run.findings), default=0)
+    for finding in sorted(run.findings, key=lambda finding: finding.failed) if verbose else ():
+        _show_finding(run, finding, width)
+    for line in (*(findings.shortcuts(run) if verbose else ()), *findings.caveats(run), *notes):
+        paragraph(line)
+    if not (groups := faults.groups(run)):
+        return
+    if slighter := [finding for group in groups[:-_GROUPS] for finding in group.findings]:
+        say()
+        paragraph(
+            f"{len(groups) - _GROUPS} slighter kind(s), which -v shows: {faults.where(slighter)}"
+        )
+    for group in groups[-_GROUPS:]:
+        _show_group(run, group)
+    say()
+    if run.changed:
+        more = f" and {len(run.changed) - _FILES} more" * (len(run.changed) > _FILES)
+        paragraph(f"Changed files: {', '.join(run.changed[:_FILES])}{more}")
+    for line in (*run.filed, f"Next: {findings.next_step(run)}"):
+        paragraph(line)
+
+
+def _show_builds(builds: Sequence[Provenance], verbose: bool) -> None:
+    if not builds:
+        return
     digest = builds[0].engine_sha256 or builds[0].binary_sha256
     say(f"engine {builds[0].engine}, sha256 {digest[:16]}", "bold")
-    table(["", *(build.build for build in builds)], tolerance_rows(builds))
+    rows = [
+        row
+        for row in tolerance_rows(builds)
+        if verbose or row[0] in ("macheps", "gradtol", "steptol")
+    ]
+    table(["", *(build.build for build in builds)], rows)
+
+
+def _show_group(run: Run, group: faults.Group) -> None:
+    worst = group.findings[0]
     say()
+    paragraph(group.title, "bold yellow" if worst.verdict == "fixed" else "bold red")
+    paragraph(
+        f"  {'worst' if len(group.findings) > 1 else 'in'}: {worst.case.name} on {worst.build}"
+    )
+    lead = faults.leading(worst) if worst.unexcused else None
+    others = (
+        d for d in worst.unexcused if lead and (d.against, d.kind) != (lead.against, lead.kind)
+    )
+    for difference in filter(None, (lead, next(others, None))):
+        paragraph(f"  {difference}")
+    if worst.verdict == "regression":
+        if worst.note:
+            paragraph(f"  {worst.note}")
+        paragraph(f"  rerun: {run.rerun.command('run', worst.case.name, worst.build)}")
 
 
-def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None:
-    show_builds(run.builds)
-    quiet = () if verbose else ("agrees", "unavailable")
-    shown = [finding for finding in run.findings if finding.verdict not in quiet]
-    width = max((len(finding.build) for finding in shown), default=0)
-    for finding in sorted(shown, key=lambda finding: finding.failed):
-        _show_finding(run, finding, verbose, width)
-    if shown:
-        say()
-    for line in (*findings.caveats(run), *notes, *run.filed):
-        say(line)
-
-
-def _show_finding(run: Run, finding: Finding, verbose: bool, width: int) -> None:
+def _show_finding(run: Run, finding: Finding, width: int) -> None:
     digits = findings.digits(finding)
     matching = "" if digits is None else f"{int(digits)} digits"
     about = "; ".join(filter(None, (matching, findings.headline(finding))))
     row = f"{finding.verdict:<10} {finding.build:<{width}} {finding.case.name}"
     say(f"{row}  ({about})" if about else row, STYLES.get(finding.verdict, "red"))
-    lines = (
-        findings.details(run, finding, None if verbose else 3) if verbose or finding.failed else []
-    )
-    if verbose and finding.fit:
+    lines = findings.details(run, finding)
+    if finding.fit:
         lines += finding.case.notices
         if finding.review:
             lines += [f"the oracle did not check {what}" for what in finding.review.unchecked]

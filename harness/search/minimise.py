@@ -50,10 +50,10 @@ def smallest_subset(
     def ask(subsets: list[tuple[int, ...]]) -> Iterable[bool]:
         return still([chosen(places) for places in subsets])
 
-    return chosen(shrink(tuple(range(len(items))), _without_a_run, ask, batch))
+    return chosen(shrink(tuple(range(len(items))), without_a_run, ask, batch))
 
 
-def _without_a_run(places: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+def without_a_run(places: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
     """Without each half, then each quarter, and so on down to each item."""
     size = len(places)
     while size > 1:

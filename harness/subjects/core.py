@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from harness import storage
@@ -12,10 +12,12 @@ from harness.subjects import wire
 from harness.subjects.driver import Driver
 from harness.subjects.subject import Pace, Subject
 from harness.toolchain.compiler import DRIVER, Compilation
+from harness.toolchain.source import CORE
 from harness.values.build import Arithmetic, Build, Provenance
 from harness.values.fit import Fit, Request, Settings
 
 PROBE_SECONDS = 10.0
+_IN_TURN = 200  # fits in one process
 _BATCH_BYTES = 64 * 2**20
 
 
@@ -25,6 +27,7 @@ class Core(Subject):
 
     build: Build
     driver: Driver
+    units: tuple[str, ...]
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
         fits: list[Fit] = []
@@ -43,6 +46,34 @@ class Core(Subject):
                 batch, size = [], 0
         return fits
 
+    def fit_in_turn(self, requests: Sequence[Request]) -> dict[int, Fit]:
+        size = min(_IN_TURN, math.ceil(len(requests) / self.pace.jobs)) or 1
+        # Each process starts with its last request, so that every fit has one before it.
+        starts = range(0, len(requests), size)
+        queues = [[part[-1], *part] for i in starts for part in [requests[i : i + size]]]
+        encoded = [
+            wire.encode_in_turn(
+                [wire.encode(wire.FIT, self.build, r.settings, r.model) for r in queue]
+            )
+            for queue in queues
+        ]
+        answers = self.driver.ask(
+            encoded,
+            self.pace.jobs,
+            self.pace.timeout,
+            lambda r: wire.read_turns(r, queues[r.index]),
+        )
+        fits: dict[int, Fit] = {}
+        for start, queue, turns in zip(starts, queues, answers, strict=True):
+            fits.update(
+                zip(reversed(range(start, start + len(queue) - 1)), reversed(turns), strict=False)
+            )
+        return fits
+
+    def runs(self, files: Collection[str], requests: Sequence[Request]) -> set[str]:
+        core = (file for file in files if file.startswith(CORE))
+        return {f for f in core if not f.endswith(".c") or f.removeprefix(CORE) in self.units}
+
     def time_workload(self) -> float:
         work = [wire.encode(wire.WORKLOAD, self.build, Settings())] * 5
         return min(self.driver.ask(work, 1, PROBE_SECONDS, lambda reply: reply.cpu_seconds))
@@ -51,9 +82,7 @@ class Core(Subject):
         self.driver.sandbox.call(["rm", "-f", self.driver.command[-1]])
 
 
-def install_core(
-    binary: bytes, made: Compilation, backend: str, pace: Pace, path: str = ""
-) -> Core:
+def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -> Core:
     """`path` is given for a binary that is in its sandbox already."""
     build, toolchain = made.build, made.sandbox.toolchain
     if not path:
@@ -66,7 +95,7 @@ def install_core(
         engine_sha256=made.source.digest(),
         driver_sha256=storage.sha256(made.files[DRIVER]),
         binary_sha256=storage.sha256(binary),
-        backend=backend,
+        backend=toolchain.backend,
         image=toolchain.image,
         compiler=probe.compiler.strip(),
         target=build.target,
@@ -80,7 +109,7 @@ def install_core(
         gradtol=wire.finite(probe.gradtol),
         steptol=wire.finite(probe.steptol),
     )
-    return Core(provenance, pace, build, driver)
+    return Core(provenance, pace, build, driver, tuple(made.units))
 
 
 def _prove(driver: Driver, build: Build) -> tuple[Arithmetic, wire.Answer]:

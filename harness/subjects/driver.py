@@ -19,10 +19,13 @@ class Driver(NamedTuple):
     sandbox: Sandbox
     command: Sequence[str]
     build: str
+    heading: bytes = b""  # what its file of requests starts with
 
     def ask(
         self, requests: Sequence[bytes], jobs: int, timeout: float, read: Callable[[wire.Reply], T]
     ) -> list[T]:
+        if not requests:
+            return []
         name = f"requests-{os.urandom(6).hex()}"
         answers: dict[int, T] = {}
 
@@ -33,7 +36,7 @@ class Driver(NamedTuple):
                 raise EvidenceError(f"the driver of {self.build} was cut off") from error
             answers[reply.index] = read(reply)
 
-        self.sandbox.put({name: b"".join(requests)})
+        self.sandbox.put({name: self.heading + b"".join(requests)})
         limits = (str(min(jobs, len(requests))), repr(timeout))
         done = self.sandbox.call([*self.command, name, *limits], receive)
         if len(answers) != len(requests):

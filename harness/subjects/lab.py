@@ -10,8 +10,9 @@ from harness.errors import EvidenceError
 from harness.parallel import in_parallel
 from harness.subjects.core import Core, install_core
 from harness.subjects.subject import Pace, Progress, Subject
-from harness.toolchain.backend import Backend, Sandbox
+from harness.toolchain.backend import Backend, ImageError, Sandbox
 from harness.toolchain.compiler import Compilation
+from harness.toolchain.host import HostBackend
 from harness.toolchain.source import Source
 from harness.values.build import Build
 
@@ -71,31 +72,59 @@ class Lab:
                 if self._choice == "auto":
                     say(f"back end: docker, because it answers and has {docker.images.base}")
                 return docker
-        from harness.toolchain.host import HostBackend
-
         return HostBackend(say)
 
     def sandbox(self, build: Build) -> Sandbox:
-        key = (build.name, build.compiler, build.target, build.platform, build.emulate)
+        key = (
+            build.name,
+            build.compiler,
+            build.target,
+            build.platform,
+            build.emulate,
+            build.subject,
+            build.sanitize,
+        )
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._sandboxes:
-                self._sandboxes[key] = self.backend.open(build)
+                self._sandboxes[key] = self._open(build)
         return self._sandboxes[key]
+
+    def _open(self, build: Build) -> Sandbox:
+        try:
+            return self.backend.open(build)
+        except ImageError as error:
+            if self._choice == "docker":
+                raise
+            self.progress.announce(f"back end for {build.name}: host, because {error.cause}")
+            return HostBackend(self.progress.announce).open(build)
 
     def compilation(self, source: Source, build: Build) -> Compilation:
         return Compilation(source, self.driver, build, self.sandbox(build))
 
     def subject(self, source: Source, build: Build, *, fresh: bool = False) -> Subject:
         """A fresh one is made from nothing, without the cache."""
-        made = self.compilation(source, build)
         if fresh:
-            return self.install(made.fresh(self.jobs), made)
-        key = (source.label, source.digest(), build)
+            return self.make(source, build, fresh=True)
+        key = (source.label, source.package_digest(), bool(source.published), build)
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._subjects:
-                binary = made.cached(self.jobs, self.progress.announce)
-                self._subjects[key] = self.install(binary, made)
+                self._subjects[key] = self.make(source, build)
         return self._subjects[key]
 
+    def make(
+        self, source: Source, build: Build, *, fresh: bool = False, passing: bool = False
+    ) -> Subject:
+        """A passing subject is one of an experiment's many edits: no cache keeps its binary."""
+        sandbox = self.sandbox(build)
+        if build.subject == "package":
+            from harness.subjects.package import install_package
+
+            script = (self._recipes / "package_driver.py").read_bytes()
+            return install_package(source, build, sandbox, script, self.pace, fresh)
+        made = self.compilation(source, build)
+        if fresh or passing:
+            return self.install(made.fresh(self.jobs) if fresh else made.transient(self.jobs), made)
+        return self.install(made.cached(self.jobs, self.progress.announce), made)
+
     def install(self, binary: bytes, made: Compilation, path: str = "") -> Core:
-        return install_core(binary, made, self.backend.name, self.pace, path)
+        return install_core(binary, made, self.pace, path)

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, astuple
 
 from harness.values.fit import Fit, Output
 from harness.values.model import Model
-from harness.values.package import STEPS, Delivery, Forecast, Result
+from harness.values.package import STEPS, Delivery, Forecast, Probe, Result
 
 Entries = Iterator[tuple[str, Output]]
 
@@ -35,6 +35,18 @@ def outputs(fit: Fit, delivery: Delivery) -> dict[str, Output]:
     if (text := delivery.write_out.value) is not None:
         found["report.printed"] = _digest(text)
     return found
+
+
+def proof_outputs(probe: Probe) -> dict[str, Output]:
+    """Only what is out of the ordinary, so that a new version number changes nothing."""
+    facts = {
+        "version": probe.version != probe.metadata_version and (probe.version or "none"),
+        "claimed_engine": probe.claimed_engine not in ("", probe.engine) and probe.claimed_engine,
+        "engine": probe.engine != "c"
+        and f"python, {'said' if 'python' in probe.said.lower() else 'silent'}",
+        "arithmetic": probe.arithmetic,
+    }
+    return {f"package.{name}": fact for name, fact in facts.items() if fact}
 
 
 def _of_result(fit: Fit, result: Result) -> Entries:

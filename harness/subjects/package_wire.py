@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from harness.values.fit import FINITE_DIFFERENCES, Fit, Request
 from harness.values.model import Coefficient, Factor, Model
 from harness.values.package import STEPS, Delivery, Failure, Probe, Result, Step, horizon
 
+Task = Literal["all", "fit", "watch"]  # to watch is to do all, and list the files that ran
 _PROBE_MODEL = Model(
     tuple(round(math.sin(t) + math.sin(t * t), 3) for t in range(40)),
     ar=(Factor((Coefficient(0.1),)),),
@@ -25,6 +27,7 @@ class _Answer(Delivery, frozen=True):
     ifault: int = 0
     import_failure: Failure | None = None
     probe: Step[Probe] = Step()
+    called: tuple[str, ...] = ()
 
 
 # Not strict, so that the words nan, inf and -inf become numbers.
@@ -33,18 +36,15 @@ _decode_answer = msgspec.json.Decoder(_Answer, strict=False).decode
 
 def batch(requests: Iterable[bytes], *, withhold_extension: bool = False) -> bytes:
     """The driver's REQUESTS file. Its replies are read by `wire.decode_reply`."""
-    options = msgspec.json.encode({"withhold_extension": withhold_extension})
-    return b"\n".join([options, *requests, b""])
+    return (
+        msgspec.json.encode({"withhold_extension": withhold_extension}) + b"\n" + b"".join(requests)
+    )
 
 
-def encode(request: Request, *, fit_only: bool = False) -> bytes:
-    content = write_inp(request.model).encode() if request.content is None else request.content
-    return _line("fit" if fit_only else "all", content, horizon(request.model))
-
-
-def encode_refused(content: bytes) -> bytes:
-    """A file that our reader refuses. The package may refuse it in `load` or in `fit`."""
-    return _line("fit", content)
+def encode(request: Request, task: Task = "all") -> bytes:
+    """The package may refuse a malformed file in `load` or in `fit`."""
+    content = request.content or write_inp(request.model).encode(errors="surrogateescape")
+    return _line("fit" if request.malformed else task, content, horizon(request.model))
 
 
 def encode_probe() -> bytes:
@@ -54,7 +54,7 @@ def encode_probe() -> bytes:
 def _line(task: str, content: bytes, steps: int = 0) -> bytes:
     # Latin-1 carries any bytes through JSON.
     text = content.decode("latin-1")
-    return msgspec.json.encode({"task": task, "content": text, "horizon": steps})
+    return msgspec.json.encode({"task": task, "content": text, "horizon": steps}) + b"\n"
 
 
 def read_probe(reply: wire.Reply) -> Probe:
@@ -65,12 +65,18 @@ def read_probe(reply: wire.Reply) -> Probe:
     return answer.probe.value
 
 
-def read_delivery(reply: wire.Reply, model: Model | None) -> tuple[Fit, Delivery]:
+def read_called(reply: wire.Reply) -> tuple[str, ...]:
+    return _read_answer(reply).called
+
+
+def read_delivery(reply: wire.Reply, model: Model) -> tuple[Fit, Delivery]:
     """A death after the fit is the failure of its own step, and leaves the fit standing."""
     answer = _read_answer(reply)
     delivery = Delivery(**{name: getattr(answer, name) for name in STEPS})
     if result := delivery.fit.value:
-        fit = _fitted(result, model) if model else Fit("invalid", "a malformed file was fitted")
+        fit = (
+            _fitted(result, model) if model.data else Fit("invalid", "a malformed file was fitted")
+        )
     else:
         failure = delivery.load.failure or delivery.fit.failure
         assert failure

@@ -73,7 +73,8 @@ class ReadyMade(Subject):
         return self.program.made_by
 
     def supports(self, request: Request) -> bool:
-        return replace(request.settings, likelihood=None, invertible=None) == Settings()
+        others = replace(request.settings, likelihood=None, invertible=None)
+        return others == Settings() and not request.malformed
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
         last_words = []

@@ -1,7 +1,7 @@
 """What is tested. Nothing above this layer asks which kind of subject it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
@@ -17,7 +17,10 @@ class Progress:
         pass
 
     @contextmanager
-    def task(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+    def task(
+        self, title: str, total: int | None, *, quiet: bool = False
+    ) -> Iterator[Callable[[], None]]:
+        """A quiet task silences what its many small steps would announce."""
         yield lambda: None
 
 
@@ -47,9 +50,11 @@ class Subject(ABC):
         return self.name
 
     def supports(self, request: Request) -> bool:
-        return True
+        return not request.malformed
 
     def fit(self, requests: Sequence[Request]) -> list[Fit]:
+        if not requests:
+            return []
         with self.pace.progress.task(self.name, len(requests)) as advance:
             return self.answer(requests, advance)
 
@@ -61,6 +66,17 @@ class Subject(ABC):
         slowest = max((fit.cpu_seconds for fit in fits if fit.status != "timeout"), default=0)
         timeout = min(self.pace.timeout, 2 + 100 * slowest) if slowest else self.pace.timeout
         return replace(self, pace=self.pace._replace(timeout=timeout))
+
+    def fit_in_turn(self, requests: Sequence[Request]) -> dict[int, Fit]:
+        """Fits that follow others in one process, by their places. Not every subject can."""
+        return {}
+
+    def runs(self, files: Collection[str], requests: Sequence[Request]) -> set[str]:
+        """Which of these files of the engine's repository take part in answering the requests."""
+        return set()
+
+    def remove(self) -> None:  # noqa: B027
+        """Free its room in the sandbox, which otherwise ends with the lab."""
 
     def time_workload(self) -> float | None:
         """The CPU seconds of a fixed piece of work, where it can do one."""

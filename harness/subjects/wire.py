@@ -4,6 +4,7 @@ import math
 import signal
 import sys
 from array import array
+from collections.abc import Sequence
 from typing import get_args
 
 import msgspec
@@ -11,15 +12,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.formats import out
+from harness.subjects.sanitizer import sanitizer_crash
 from harness.values.build import Build
 from harness.values.fit import FIELDS, Fit, Request, Rounding, Settings
 from harness.values.model import OPERATORS, Coefficient, InputKind, Model
 
-FIT, PROBE, WORKLOAD = range(3)
+FIT, PROBE, WORKLOAD, IN_TURN = range(4)
 _INPUT_KINDS = get_args(InputKind)
 _UNSET = -1
 _NO_STANDARD_ERRORS = (4, 5)
 _SIGALRM = 14  # on Linux, where the driver runs
+_LAST_WORDS = 300
 _NEEDED = ("ifault", "npar", "params", "loglik", "sigma2", "nresiduals", "residuals")
 # The fields of the engine's result that a sound fit has under names of its own.
 _NAMES = {
@@ -69,6 +72,7 @@ class Reply(Struct):
 
 decode_reply = msgspec.json.Decoder(Reply).decode
 _decode_answer = msgspec.json.Decoder(Answer).decode
+_decode_turns = msgspec.json.Decoder(dict[str, list[msgspec.Raw]]).decode
 
 
 def encode(task: int, build: Build, settings: Settings, model: Model | None = None) -> bytes:
@@ -92,6 +96,11 @@ def encode(task: int, build: Build, settings: Settings, model: Model | None = No
         numbers.fromlist(_model_numbers(model))
     numbers[0] = len(numbers) - 1
     return numbers.tobytes()
+
+
+def encode_in_turn(requests: Sequence[bytes]) -> bytes:
+    nested = b"".join(requests)
+    return array("d", (2 + len(nested) // 8, IN_TURN, len(requests))).tobytes() + nested
 
 
 def _model_numbers(model: Model) -> list[float]:
@@ -122,7 +131,9 @@ def read_answer(reply: Reply) -> Answer | Fit:
             return _decode_answer(reply.answer)
         except msgspec.DecodeError:
             return Fit("crash", "the engine garbled its answer")
-    words = " ".join(reply.last_words.split())
+    if reported := sanitizer_crash(reply.last_words):
+        return reported
+    words = " ".join(reply.last_words[-_LAST_WORDS:].split())
     how = ending(reply.signal, reply.exit_code)
     return Fit("crash", f"{how}: {words}" if words else how)
 
@@ -157,6 +168,14 @@ def read_fit(reply: Reply, request: Request) -> Fit:
     fit = _with_values(fit, values, answer.log, request)
     rest = {f"fit.{name}": v if isinstance(v, tuple) else (v,) for name, v in values.items()}
     return replace(fit, outputs=fit.outputs | rest)
+
+
+def read_turns(reply: Reply, requests: Sequence[Request]) -> list[Fit]:
+    """A death loses all the answers, and stands for the last."""
+    turns = _decode_turns(reply.answer).get("turns", ()) if reply.answer else ()
+    if len(turns) != len(requests):
+        return [read_fit(replace(reply, answer=msgspec.Raw()), requests[-1])]
+    return [read_fit(replace(reply, answer=t), r) for t, r in zip(turns, requests, strict=True)]
 
 
 def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:

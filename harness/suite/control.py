@@ -4,19 +4,24 @@ A rounding band is wide enough to hide a small fault. The control is not: on one
 an unchanged engine gives the same numbers.
 """
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harness.check.change import Change, differences
-from harness.errors import EvidenceError
+from harness.errors import EvidenceError, UsageError
 from harness.suite.session import Recipe, Session
+from harness.toolchain.checkout import EDITED
 from harness.toolchain.source import Source, recall
 from harness.values.build import Provenance
 from harness.values.finding import Baseline, Case
 from harness.values.fit import Fit
 from harness.values.outcome import Gap
 
+_COMMITS_TRIED = 100
 _REMEDY = "Accept the baselines' own engine here, or let the harness fetch it."
 
 
@@ -48,7 +53,8 @@ def with_control(
     changes: dict[str, Change] = {}
     for (label, digest), group in groups.items():
         try:
-            control = session.with_engine(accepted_source(session, label, digest)).subject(recipe)
+            source = accepted_source(session, label, digest)
+            control = as_control(session, source).subject(recipe)
             controls = control.fit([result.case.request() for result in group])
         except EvidenceError as error:
             banded = Gap("case(s) need a control run, and have none", error.cause, _REMEDY)
@@ -67,14 +73,33 @@ def with_control(
     return changes
 
 
+def as_control(session: Session, source: Source) -> Session:
+    """A package that was built here is set beside one that was built here too."""
+    return session.with_engine(
+        source if session.source.published else replace(source, published={})
+    )
+
+
 def accepted_source(session: Session, label: str, digest: str) -> Source:
     """The source that a baseline was accepted from."""
     if not digest:
         raise EvidenceError("a ready-made program has no source to build one from")
-    if source := recall(digest):
-        return source
+    for source in _candidates(session, label, digest):
+        if source and digest in (source.digest(), source.package_digest()):
+            return source
+    raise EvidenceError(f"the engine that was accepted, {label}, is not at hand")
+
+
+def _candidates(session: Session, label: str, digest: str) -> Iterator[Source | None]:
     releases = session.workspace.releases()
-    source = session.with_release(label if label in releases.releases else releases.pinned).source
-    if source.digest() != digest:
-        raise EvidenceError(f"the engine that was accepted, {label}, is not at hand")
-    return source
+    if label in releases.releases:
+        yield session.with_release(label).source
+    yield recall(digest)
+    if checkout := session.checkout:
+        # Edits that were accepted are usually committed next.
+        base = checkout.commit(label.removesuffix(EDITED))
+        later = checkout.history(f"{base}..HEAD")[::-1] if base else checkout.history("HEAD")
+        for commit in [*filter(None, [base]), *later][:_COMMITS_TRIED]:
+            with contextlib.suppress(UsageError):  # a commit from before the engine
+                yield checkout.source_at(commit)
+    yield session.with_release(releases.pinned).source

@@ -14,7 +14,7 @@ from harness.values.run import Run
 
 
 def file_run(suite: Suite, run: Run) -> Run:
-    if not any(finding.unexplained for finding in run.findings):
+    if not any(finding.to_file for finding in run.findings):
         return run
     workspace = suite.session.workspace
     if not workspace.writable:

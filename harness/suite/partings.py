@@ -23,7 +23,7 @@ class Parting(NamedTuple):
 
 def trace_partings(suite: Suite, run: Run) -> list[Parting]:
     """Failures first, then the widest."""
-    tracing = Request(Model(()), Settings(trace=True))
+    tracing = Request(Model((0.0,)), Settings(trace=True))
     subjects = [subject for subject in suite.subjects if subject.supports(tracing)]
     names = [subject.name for subject in subjects]
     by_case: dict[str, list[Finding]] = defaultdict(list)

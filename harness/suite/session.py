@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from harness.bank.baselines import load_baselines
 from harness.bank.cases import Bank, load_file
 from harness.bank.workspace import RECIPES, Workspace, find_workspace
 from harness.errors import UsageError
@@ -12,9 +13,11 @@ from harness.parallel import in_parallel
 from harness.subjects.lab import DEFAULT_TIMEOUT, BackendChoice, Lab
 from harness.subjects.program import Program, find_program, ready_made
 from harness.subjects.subject import Progress, Subject
-from harness.toolchain.source import RELEASE_PREFIX, Source, load_source
+from harness.toolchain.checkout import Checkout
+from harness.toolchain.engines import RELEASE_PREFIX, load_source
+from harness.toolchain.source import Source
 from harness.values.build import Build
-from harness.values.finding import Case
+from harness.values.finding import Baseline, Case
 from harness.values.run import Rerun
 
 Recipe = Build | Program  # how a subject is made
@@ -29,20 +32,33 @@ class Session:
         lab: Lab,
         engine: str | Source | None = None,
         options: tuple[str, ...] = (),
+        nearby: Checkout | None = None,
     ) -> None:
         self.workspace = workspace
         self.lab = lab
         self.engine_choice = engine
         self._options = options
+        self._baselines: dict[str, dict[str, Baseline]] = {}
+        self._nearby = nearby  # the checkout that holds the current folder or the workspace
 
     @cached_property
     def source(self) -> Source:
         if isinstance(self.engine_choice, Source):
             return self.engine_choice
-        return load_source(self.engine_choice, self.workspace.releases())
+        return load_source(self.engine_choice, self.workspace.releases(), self._nearby)
+
+    @property
+    def checkout(self) -> Checkout | None:
+        """The folder that the engine comes from, or else the one nearby."""
+        named = isinstance(self.engine_choice, str) and Path(self.engine_choice).is_dir()
+        return Checkout.at(Path(str(self.engine_choice))) if named else self._nearby
+
+    @property
+    def tests_pinned_by_default(self) -> bool:
+        return not (self.engine_choice or self._nearby)
 
     def with_engine(self, choice: str | Source) -> "Session":
-        return Session(self.workspace, self.lab, choice, self._options)
+        return Session(self.workspace, self.lab, choice, self._options, self.checkout)
 
     def with_release(self, version: str) -> "Session":
         return self.with_engine(RELEASE_PREFIX * Path(version).exists() + version)
@@ -57,9 +73,9 @@ class Session:
     def recipes(
         self, builds: Sequence[str] | None, binary: str | None, made_by: str | None
     ) -> list[Recipe]:
-        """A program is tested alone, unless builds are named too."""
+        """Those that were named. None leaves the choice to the command."""
         programs = self.program(binary, made_by)
-        return [*(self.workspace.builds(builds) if builds or not programs else ()), *programs]
+        return [*(self.workspace.builds(builds) if builds else ()), *programs]
 
     def subject(self, recipe: Recipe | str, *, fresh: bool = False) -> Subject:
         if isinstance(recipe, Program):
@@ -69,6 +85,11 @@ class Session:
 
     def subjects(self, recipes: Sequence[Recipe | str], *, fresh: bool = False) -> list[Subject]:
         return in_parallel(lambda recipe: self.subject(recipe, fresh=fresh), recipes)
+
+    def baselines(self, build: str) -> dict[str, Baseline]:
+        if build not in self._baselines:
+            self._baselines[build] = load_baselines(self.workspace, build)
+        return self._baselines[build]
 
     def case(self, choice: str) -> Case:
         """A file, or a case of the bank."""
@@ -84,6 +105,8 @@ class Session:
         engine: tuple[str, ...] = ()
         if isinstance(choice := self.engine_choice, str):
             engine = ("--engine", spell(choice) if spell and Path(choice).exists() else choice)
+        elif spell and self._nearby and not self.workspace.root.is_relative_to(self._nearby.folder):
+            engine = ("--engine", spell(str(self._nearby.folder)))
         programs = {r.name: r.options(spell or str) for r in recipes if isinstance(r, Program)}
         return Rerun(engine + (() if spell else self._options), programs)
 
@@ -99,8 +122,12 @@ def open_session(
     """Its lab is a context manager, which the caller ends."""
     given = {"--workspace": workspace, "--backend": backend != "auto" and backend}
     options = tuple(word for name, value in given.items() if value for word in (name, str(value)))
-    found = find_workspace(Path(workspace) if workspace else None)
-    return Session(found, Lab(RECIPES, backend, jobs, timeout, progress), engine, options)
+    checkout = Checkout.holding(Path.cwd())
+    found = find_workspace(
+        Path(workspace) if workspace else None, checkout.folder if checkout else None
+    )
+    checkout = checkout or (Checkout.holding(found.root) if found.writable else None)
+    return Session(found, Lab(RECIPES, backend, jobs, timeout, progress), engine, options, checkout)
 
 
 def is_strict(choice: bool | None) -> bool:

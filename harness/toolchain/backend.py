@@ -52,6 +52,10 @@ class Toolchain(Struct, frozen=True):
     packages: str = ""  # its version and theirs
     interpreter: Interpreter | None = None
 
+    @property
+    def backend(self) -> str:
+        return "docker" if self.image else "host"
+
 
 class Finished(NamedTuple):
     exit_code: int
@@ -77,6 +81,6 @@ class Sandbox(Protocol):
 
 
 class Backend(Protocol):
-    name: str
+    """Where sandboxes come from."""
 
     def open(self, build: Build) -> Sandbox: ...

@@ -4,13 +4,18 @@ import os
 import re
 
 from harness import storage
-from harness.errors import CompileError
+from harness.errors import CompileError, UsageError
 from harness.parallel import in_parallel
 from harness.toolchain.backend import COMPILE_SECONDS, Announce, Sandbox
 from harness.toolchain.source import API_HEADER, Source
 from harness.values.build import Build
 
 DRIVER = "harness_driver.c"
+_HERE = "/proc/self/cwd"  # as PWD, it keeps the folder's name out of the debug data
+_SANITIZING = (
+    *("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"),
+    *("-g1", f"-fdebug-prefix-map={_HERE}=."),
+)
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _NUMERIC = re.compile(r"\b(int|long|short|unsigned|double|float|real|_?[bB]ool|\w+_t)\b")
 _INCLUDED = re.compile(rb'#\s*include\s*["<](?:[^">\n]*/)?([^">/\n]+\.c)[">]')
@@ -20,7 +25,12 @@ class Compilation:
     """One source, one driver and one build, in one sandbox."""
 
     def __init__(self, source: Source, driver: bytes, build: Build, sandbox: Sandbox) -> None:
+        if source.wheel:
+            raise UsageError(
+                f"{source.label} has no C source for {build.name}", "Use --build wheel."
+            )
         self.source, self.build, self.sandbox = source, build, sandbox
+        self._flags = (*build.flags, *(_SANITIZING if build.sanitize else ()))
         self.units = [*source.units(), DRIVER]
         self.files = source.edited(build.edits, build.name).files | {
             DRIVER: driver,
@@ -32,7 +42,7 @@ class Compilation:
             for name, text in sorted(self.files.items())
             if name not in self.units or name.rpartition("/")[2].encode() in included
         ]
-        shared = storage.cache_key(sandbox.toolchain.identity, build.target, build.flags, headers)
+        shared = storage.cache_key(sandbox.toolchain.identity, build.target, self._flags, headers)
         self._keys = {
             unit: storage.cache_key(shared, unit, self.files[unit]) for unit in self.units
         }
@@ -44,10 +54,12 @@ class Compilation:
             return binary
         with storage.locked(storage.cache_folder() / "locks" / self.key[:2]):
             if (binary := storage.cache_get("binaries", self.key)) is None:
-                known = self._cached_objects()
+                known = self.cached_objects()
                 stale = [unit for unit in self.units if unit not in known]
                 announce(f"compiling {len(stale)} of {len(self.units)} files for {self.build.name}")
                 folder = self.make(jobs, known)
+                if self._reads_outside(folder, stale):
+                    return self._collect(folder)
                 for unit in stale:
                     made = self.sandbox.get(f"{folder}/{object_name(unit)}")
                     storage.cache_put("objects", self._keys[unit], made)
@@ -61,7 +73,7 @@ class Compilation:
 
     def transient(self, jobs: int) -> bytes:
         """The binary of a passing edit, which uses the cache and adds nothing to it."""
-        return self._collect(self.make(jobs, self._cached_objects()))
+        return self._collect(self.make(jobs, self.cached_objects()))
 
     def make(self, jobs: int, objects: dict[str, bytes]) -> str:
         """Compile what `objects` lacks and link `driver`. Returns the folder."""
@@ -70,17 +82,34 @@ class Compilation:
         self.sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
 
         def compile_unit(unit: str) -> None:
-            self._run(folder, ["-I.", "-Iinternal", "-c", unit, "-o", object_name(unit)], unit)
+            self._run(
+                folder, ["-I.", "-Iinternal", "-MMD", "-c", unit, "-o", object_name(unit)], unit
+            )
 
         in_parallel(compile_unit, [unit for unit in self.units if unit not in objects], jobs)
         libraries = self.sandbox.toolchain.libraries
-        linking = ["-static", "-o", "driver", *map(object_name, self.units), *libraries]
+        linking = [
+            *self.sandbox.toolchain.linking,
+            "-o",
+            "driver",
+            *map(object_name, self.units),
+            *libraries,
+        ]
         self._run(folder, linking, "the link")
         return folder
 
-    def _cached_objects(self) -> dict[str, bytes]:
+    def cached_objects(self) -> dict[str, bytes]:
         found = {unit: storage.cache_get("objects", key) for unit, key in self._keys.items()}
         return {unit: made for unit, made in found.items() if made}
+
+    def _reads_outside(self, folder: str, units: list[str]) -> bool:
+        """Whether a header that no key covers was included, so that nothing may be cached."""
+        lines: list[bytes] = []
+        self.sandbox.call(["cat", *(f"{folder}/{unit[:-2]}.d" for unit in units)], lines.append)
+        ours = tuple(flag[2:] for flag in self.sandbox.toolchain.compiler if flag.startswith("-I"))
+        words = re.findall(r"(?:\\ |[^\s\\])+", os.fsdecode(b"\n".join(lines)))
+        paths = (os.path.normpath(word.replace("\\ ", " ")) for word in words)
+        return any(path.startswith(("/", "../")) and not path.startswith(ours) for path in paths)
 
     def _collect(self, folder: str) -> bytes:
         binary = self.sandbox.get(f"{folder}/driver")
@@ -88,9 +117,10 @@ class Compilation:
         return binary
 
     def _run(self, folder: str, arguments: list[str], what: str) -> None:
-        command = [*self.sandbox.toolchain.compiler, *self.build.flags, *arguments]
+        command = [*self.sandbox.toolchain.compiler, *self._flags, *arguments]
         # Relative paths keep the folder's name out of the binary.
         limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
+        limited += [f"PWD={_HERE}"] * self.build.sanitize
         if (done := self.sandbox.call([*limited, *command])).exit_code:
             shown = "\n".join(done.errors.strip().splitlines()[:40]) or f"exit {done.exit_code}"
             raise CompileError(

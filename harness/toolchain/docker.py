@@ -25,7 +25,7 @@ _FAILED = "failed during the run"
 
 
 class DockerBackend:
-    name = "docker"
+    """A Docker daemon."""
 
     def __init__(self, dockerfile: bytes, announce: Announce) -> None:
         self.images = Images(dockerfile, announce)

@@ -20,7 +20,7 @@ _ABANDONED_SECONDS = 24 * 3600
 
 
 class HostBackend:
-    name = "host"
+    """This machine."""
 
     def __init__(self, announce: Announce) -> None:
         self._announce = announce

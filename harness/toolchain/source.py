@@ -1,40 +1,62 @@
-"""The engine's C source, from a release, a local sdist or a checkout. None of it is executed."""
+"""The engine's source in memory: its C core, and the package around it."""
 
 import io
-import os
 import re
 import tarfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness import download, storage
-from harness.errors import EvidenceError, UnreachableError, UsageError
+from harness.errors import EvidenceError, UsageError
+from harness.toolchain import index
 from harness.values.build import Edit, Releases
 
 API_HEADER = "fue_api.h"
-VERSION = re.compile(r"[0-9]+(\.[0-9]+)+[0-9a-z.]*")
-RELEASE_PREFIX = "fue=="
+CORE = "csrc/"
 MAX_UNPACKED_BYTES = 1024 * 2**20
-_SUFFIXES = (".c", ".h", ".inc", ".def")
+_C_SUFFIXES = (".c", ".h", ".inc", ".def")
+_BUILD_FILES = ("setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in")
+TEXTS = ("README", "COPYING", "LICEN")  # a build may read them, and they change no answer
+_LEFTOVERS = re.compile(r"(^|/)(\.|__pycache__/|[^/]*\.egg-info/)|(\.(so|pyd|pyc|o|orig|bak)|~)$")
 
 
 class Source(Struct, frozen=True):
     """One state of the engine."""
 
-    label: str  # a version, or the name of a file or folder; never a whole path
-    files: dict[str, bytes]  # by their path below csrc/
+    label: str  # a version, a commit, or the name of a file or folder; never a whole path
+    files: dict[str, bytes]  # the core, by its paths below csrc/
+    package: dict[str, bytes] = {}  # the rest, by its paths in the repository
+    published: dict[str, str] = {}  # the hashes of a release's wheels, by file name
+    sdist_sha256: str = ""
+    wheel: bytes | None = None  # where a wheel is all that was given
 
     def digest(self) -> str:
-        """Equal to the sha256 of what `sha256sum` prints for the files, sorted by name."""
-        lines = (f"{storage.sha256(self.files[name])}  {name}\n" for name in sorted(self.files))
-        return storage.sha256("".join(lines).encode(errors="replace"))
+        """Of the core."""
+        return _directory_hash(self.files)
+
+    def package_digest(self) -> str:
+        """Of all that ships."""
+        if self.wheel:
+            return storage.sha256(self.wheel)
+        return _directory_hash({n: c for n, c in self.tree().items() if not n.startswith(TEXTS)})
+
+    def tree(self) -> dict[str, bytes]:
+        return {CORE + name: content for name, content in self.files.items()} | self.package
+
+    @property
+    def has_package(self) -> bool:
+        return bool(self.wheel) or any(not name.startswith(TEXTS) for name in self.package)
+
+    def with_tree(self, tree: Mapping[str, bytes]) -> "Source":
+        return from_tree(self.label, tree)
 
     def units(self) -> list[str]:
-        """The files that are compiled."""
+        """The files that are compiled with our driver."""
         internal = (name for name in self.files if re.fullmatch(r"internal/[^/]+\.c", name))
         return ["fue_api.c", *sorted(internal)]
 
@@ -48,35 +70,50 @@ class Source(Struct, frozen=True):
                     f"and matches {matches} times: {edit.find!r}"
                 )
             files[edit.file] = text.replace(edit.find.encode(), edit.replace.encode())
-        return Source(self.label, files)
+        return self if files == self.files else replace(self, files=files, published={})
 
 
-def load_source(choice: str | None, releases: Releases) -> Source:
-    """What `--engine` names: a version, an sdist or a checkout. By default, the pinned release."""
-    if choice in releases.releases and Path(choice).exists():
-        raise UsageError(
-            f"--engine {choice} may mean the release, or the file or folder of that name",
-            f"Write ./{choice} for the one here, or fue=={choice} for the release.",
-        )
-    choice = (choice or releases.pinned).removeprefix(RELEASE_PREFIX)
-    if choice in releases.releases:
-        return _unpack(_pinned_sdist(choice, releases.releases[choice]), choice)
-    path = Path(choice)
-    if path.is_dir():
-        return _read_checkout(path)
-    if path.exists():
-        return _unpack(storage.read_bytes(path, download.MAX_BYTES), path.name)
-    if VERSION.fullmatch(choice):
-        raise UsageError(
-            f"engine {choice} is not pinned in builds/engines.yaml",
-            f"Pin it first: fue-harness pin {choice}",
-        )
-    raise UsageError(f"the engine {choice} is neither a version, an sdist nor a folder")
+def is_source(path: str) -> bool:
+    """Whether a path in the repository is part of what ships."""
+    if _LEFTOVERS.search(path):
+        return False
+    if path.startswith(CORE):
+        return path.endswith(_C_SUFFIXES)
+    top = "/" not in path and path.startswith(TEXTS)
+    return top or path.startswith("src/") or path in _BUILD_FILES
+
+
+def from_tree(label: str, tree: Mapping[str, bytes]) -> Source:
+    files = {n.removeprefix(CORE): c for n, c in tree.items() if n.startswith(CORE)}
+    for name in (API_HEADER, "fue_api.c"):
+        if name not in files:
+            raise UsageError(f"{label} is not the fue engine: it has no csrc/{name}")
+    return Source(label, files, {n: c for n, c in tree.items() if not n.startswith(CORE)})
+
+
+def load_release(version: str, releases: Releases) -> Source:
+    digest = releases.releases[version]
+    if (content := storage.cache_get("downloads", digest)) is None:
+        content = download.verified(index.download_sdist(version), digest, f"fue {version}")
+        storage.cache_put("downloads", digest, content)
+    wheels = {name: sha for name, sha in releases.wheels.items() if f"-{version}-" in name}
+    return replace(_unpack(content, version), published=wheels)
+
+
+def load_archive(path: Path) -> Source:
+    """An sdist or a wheel."""
+    content = storage.read_bytes(path, download.MAX_BYTES)
+    return (
+        Source(path.name, {}, wheel=content)
+        if path.suffix == ".whl"
+        else _unpack(content, path.name)
+    )
 
 
 def remember(source: Source) -> None:
     """Keep an accepted source in the cache, where a later control run finds it."""
-    storage.cache_put("sources", source.digest(), msgspec.msgpack.encode(source))
+    for digest in (source.digest(), source.package_digest()):
+        storage.cache_put("sources", digest, msgspec.msgpack.encode(source))
 
 
 def recall(digest: str) -> Source | None:
@@ -84,53 +121,15 @@ def recall(digest: str) -> Source | None:
     return msgspec.msgpack.decode(entry, type=Source) if entry else None
 
 
-def download_release(version: str) -> bytes:
-    """A release's sdist from the package index that pip would use."""
-    import requests
-    from pypi_simple import PYPI_SIMPLE_ENDPOINT, PyPISimple
-    from pypi_simple.errors import NoSuchProjectError
-
-    offline = "Without a network, give --engine an sdist or a checkout."
-    try:
-        with PyPISimple(os.environ.get("PIP_INDEX_URL") or PYPI_SIMPLE_ENDPOINT) as index:
-            packages = index.get_project_page("fue", timeout=download.SILENCE_SECONDS).packages
-    except (requests.RequestException, NoSuchProjectError, ValueError) as error:
-        cause = f"cannot look up fue {version} in the package index: {type(error).__name__}"
-        raise UnreachableError(cause, offline) from error
-    for package in packages:
-        if package.package_type == "sdist" and package.version == version:
-            what = f"the sdist of fue {version}"
-            content = download.fetch(package.url, what)
-            if listed := package.digests.get("sha256"):
-                download.verified(content, listed, what)
-            return content
-    raise UsageError(f"the package index has no sdist of fue {version}")
-
-
-def _pinned_sdist(version: str, digest: str) -> bytes:
-    if (content := storage.cache_get("downloads", digest)) is None:
-        content = download.verified(download_release(version), digest, f"fue {version}")
-        storage.cache_put("downloads", digest, content)
-    return content
-
-
-def _is_source(path: PurePosixPath) -> bool:
-    return path.suffix in _SUFFIXES and not any(part.startswith(".") for part in path.parts)
-
-
-def _read_checkout(folder: Path) -> Source:
-    root = folder if (folder / API_HEADER).is_file() else folder / "csrc"
-    files = {}
-    for parent, _, names in os.walk(root, followlinks=True):
-        for path in (Path(parent, name) for name in names):
-            if _is_source(inside := PurePosixPath(path.relative_to(root))):
-                files[str(inside)] = storage.read_bytes(path)
-    return _checked(Source(folder.resolve().name, files))
+def _directory_hash(files: Mapping[str, bytes]) -> str:
+    """The sha256 of what `sha256sum` prints for the files, sorted by name: in-toto's dirHash."""
+    lines = (f"{storage.sha256(files[name])}  {name}\n" for name in sorted(files))
+    return storage.sha256("".join(lines).encode(errors="replace"))
 
 
 def _unpack(sdist: bytes, label: str) -> Source:
-    """Read csrc/ into memory; nothing is extracted to disk."""
-    files = {}
+    """Nothing is extracted to disk."""
+    tree = {}
     unpacked = 0
     try:
         with tarfile.open(fileobj=io.BytesIO(sdist)) as archive:
@@ -140,20 +139,11 @@ def _unpack(sdist: bytes, label: str) -> Source:
                     raise UsageError(f"{label} has a path outside its folder: {member.name!r}")
                 if (unpacked := unpacked + member.size) > MAX_UNPACKED_BYTES:
                     raise UsageError(f"{label} unpacks to more than the limit of 1 GiB")
-                if "csrc" not in path.parts[:2]:
-                    continue
-                inside = PurePosixPath(*path.parts[path.parts.index("csrc") + 1 :])
-                if member.issym() or member.islnk():
+                inside = str(path) if is_source(str(path)) else "/".join(path.parts[1:])
+                if (member.issym() or member.islnk()) and inside.startswith((CORE, "src/")):
                     raise UsageError(f"{label} has a link among its sources: {member.name!r}")
-                if _is_source(inside) and (file := archive.extractfile(member)):
-                    files[str(inside)] = file.read()
+                if is_source(inside) and member.isfile() and (file := archive.extractfile(member)):
+                    tree[inside] = file.read()
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
         raise UsageError(f"{label} is not a readable sdist (.tar.gz)") from error
-    return _checked(Source(label, files))
-
-
-def _checked(source: Source) -> Source:
-    for name in (API_HEADER, "fue_api.c"):
-        if name not in source.files:
-            raise UsageError(f"{source.label} is not the fue engine: it has no csrc/{name}")
-    return source
+    return replace(from_tree(label, tree), sdist_sha256=storage.sha256(sdist))

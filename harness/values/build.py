@@ -37,6 +37,8 @@ class Build(Struct, frozen=True, forbid_unknown_fields=True):
     edits: tuple[Edit, ...] = ()
     subject: Literal["core", "package"] = "core"
     sanitize: bool = False
+    extension: bool = True  # of a package; without it, its second engine runs
+    cases: tuple[str, ...] = ()  # patterns of the only names that it takes
 
 
 class Provenance(Struct, frozen=True, kw_only=True):
@@ -47,6 +49,7 @@ class Provenance(Struct, frozen=True, kw_only=True):
     engine_sha256: str
     driver_sha256: str = ""
     binary_sha256: str
+    artifact: str = ""  # the file name of a wheel
     backend: str
     image: str | None = None
     compiler: str = ""

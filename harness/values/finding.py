@@ -1,7 +1,7 @@
 """Cases, what is stored about them, and what a run finds."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -51,6 +51,7 @@ class Review(Struct, frozen=True, omit_defaults=True):
     exact_loglik: float | None = None
     objections: tuple[Difference, ...] = ()
     unchecked: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()  # the engine's shortcuts that the fit does without
 
 
 class Baseline(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -92,6 +93,13 @@ class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, k
     values: dict[str, tuple[float, float]] = {}  # in its place, old pins have sums with slacks
 
 
+class Known(NamedTuple):
+    """A pin of an accepted record. With no record, a fault that the released engine has too."""
+
+    bug: str
+    pin: Pin
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """The verdict on one case on one build, with its grounds."""
 
@@ -104,6 +112,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     differences: tuple[Difference, ...] = ()
     unexcused: tuple[Difference, ...] = ()  # those that no accepted record pins
     unexplained: tuple[Pin, ...] = ()  # what a record would have to pin to excuse them
+    moved: tuple[Known, ...] = ()  # known faults with new values, as their records would pin them
+    gone: tuple[Known, ...] = ()
     bugs: tuple[str, ...] = ()
     banded: bool = False  # compared within its rounding band
     gap: Gap | None = None
@@ -112,6 +122,11 @@ class Finding(Struct, frozen=True, kw_only=True):
     @property
     def failed(self) -> bool:
         return self.verdict not in (*PASSING, "unavailable")
+
+    @property
+    def to_file(self) -> tuple[Pin, ...]:
+        """What follows from a fix belongs to the record of the fault that it mends."""
+        return () if self.verdict == "fixed" else self.unexplained
 
     @property
     def kind(self) -> Kind | None:

@@ -6,12 +6,14 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from harness.values.model import Model
+from harness.values.package import Delivery
 
 Status = Literal["ok", "invalid", "refused", "nothing_free", "unsupported", "crash", "timeout"]
 Rounding = Literal["nearest", "down", "up", "zero"]
 Output = str | tuple[float | str, ...]  # among numbers, the words nan, inf and -inf
 Positive = Annotated[float, Meta(gt=0, le=1)]
 FIELDS = "fit.fields"  # the output that names the fields of the engine's result
+SANITIZER = "memory.report"  # the output of a crash that a sanitizer reported
 _BULK_DIGITS = 10  # far finer than the tolerances of vectors
 
 TERMCODES = {
@@ -53,6 +55,11 @@ class Request(Struct, frozen=True):
     settings: Settings = Settings()
     content: bytes | None = None  # the file that holds the model, for a subject that reads files
 
+    @property
+    def malformed(self) -> bool:
+        """Whether it is a file that holds no model, and must be refused."""
+        return not self.model.data
+
     def with_settings(self, **overrides: object) -> "Request":
         return replace(self, settings=replace(self.settings, **overrides))
 
@@ -84,6 +91,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     defaults: dict[str, float] = {}  # the engine's own settings that are not zero
     outputs: dict[str, Output] = {}  # all else that was returned, by `aspect.quantity`
     precision: dict[str, float] = {}  # half a printed unit, where it was read from a report
+    delivery: Delivery | None = None  # what a package gave beyond the fit; never stored
     trace: tuple[float, ...] = ()
     cpu_seconds: float = 0.0
 
@@ -111,6 +119,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
             residuals=shortened(self.residuals),
             covariance=shortened(self.covariance),
             outputs={k: v if isinstance(v, str) else shortened(v) for k, v in self.outputs.items()},
+            delivery=None,
             trace=(),
             cpu_seconds=0.0,
         )

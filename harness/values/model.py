@@ -111,6 +111,18 @@ class Model(Struct, frozen=True):
         factors = sum(1 if 2 * f in (0, self.period) else 2 for f in self.yearly_factors)
         return len(self.data) - self.differences - self.yearly_differences * self.period - factors
 
+    def shortcuts(self) -> set[str]:
+        """Those of the engine's departures from the exact likelihood that can matter here."""
+        kinds = {entry.kind for entry in self.inputs}
+        matters = {
+            "pi": kinds & set(HARMONIC_INPUTS) or self.fixed_ar or self.fixed_ma,
+            "log_two_pi": True,
+            "response_lags": any(entry.delta for entry in self.inputs),
+            "exact_easter": "easter" in kinds,
+            "closing_march": "easter" in kinds,
+        }
+        return {name for name, does in matters.items() if does}
+
     def digest(self) -> str:
         """A hash of all that decides the fit. Baselines store it, so it must never change."""
         content = (

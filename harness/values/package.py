@@ -82,18 +82,9 @@ class Forecast(Struct, frozen=True):
     seasonal_diff_std: Numbers
 
 
-class Delivery(Struct, frozen=True):
-    load: Step[Model] = Step()
-    fit: Step[Result] = Step()
-    forecast: Step[Forecast] = Step()
-    write_out: Step[str] = Step()
-    write_pre: Step[str] = Step()
-    forecast_fuf: Step[Forecast] = Step()
-    reload: Step[Model] = Step()  # of the .pre that it wrote
-    refit: Step[float] = Step()  # its logL
-
-
 class Probe(Struct, frozen=True):
+    """What a package shows of itself."""
+
     engine: Engine  # the one that was seen to run
     claimed_engine: str  # empty for a release that does not say
     version: str
@@ -104,6 +95,22 @@ class Probe(Struct, frozen=True):
     libc: str
     python: str
     libraries: dict[str, str]
+
+
+class Delivery(Struct, frozen=True):
+    """Each call on one file, and what the package is."""
+
+    load: Step[Model] = Step()
+    fit: Step[Result] = Step()
+    forecast: Step[Forecast] = Step()
+    write_out: Step[str] = Step()
+    write_pre: Step[str] = Step()
+    forecast_fuf: Step[Forecast] = Step()
+    reload: Step[Model] = Step()  # of the .pre that it wrote
+    refit: Step[float] = Step()  # its logL
+    proof: Probe | None = None
+    meant_engine: Engine = "c"
+    c_loglik: float | None = None  # where the Python engine ends below the C engine
 
 
 def horizon(model: Model) -> int:

@@ -22,11 +22,20 @@ class Rerun(Struct, frozen=True):
         return command(verb, case, *chosen, *self.options, *more)
 
 
+class Place(Struct, frozen=True):
+    """A line, by its file's path in the engine's repository."""
+
+    file: str
+    line: int
+
+
 class Run(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
     builds: tuple[Provenance, ...] = ()
     gaps: tuple[Gap, ...] = ()  # those of no single finding
     irreproducible: tuple[str, ...] = ()  # the builds whose two clean compiles differ
+    changed: tuple[str, ...] = ()  # the files that are not those of the baselines' own engine
+    unreached: tuple[Place, ...] = ()  # changed lines of C that no case executed
     strict: bool = False
     tested: str = ""
     rerun: Rerun = Rerun()

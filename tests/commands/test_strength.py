@@ -3,8 +3,8 @@ import signal
 from itertools import islice
 
 from harness import storage
-from harness.commands.strength.coverage import Line
 from harness.commands.strength.mutants import draw_mutants
+from harness.suite.coverage import Line
 from harness.toolchain.source import Source
 from tests.support import LOWER, ROOT, cli, snapshot, start, wait_for
 

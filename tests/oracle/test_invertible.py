@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from harness.bank.cases import load_file
-from harness.oracle.invertible import invertible_form, invertible_report
 from harness.values.fit import Fit, Request
+from harness.values.invertible import invertible_form, invertible_report
 from harness.values.model import Coefficient, Factor, Model
 from harness.values.reference import Printed, Report
 from tests.support import DATA, cli, model
@@ -56,5 +56,5 @@ def test_a_report_keeps_the_digits_that_it_can(theta, error):
 
 
 def test_it_does_not_load_numpy():
-    code = "import sys, harness.oracle.invertible; print('numpy' in sys.modules)"
+    code = "import sys, harness.values.invertible; print('numpy' in sys.modules)"
     assert cli("-c", code, program=[sys.executable]).out == "False\n"

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from harness.oracle.invertible import invertible_form, invertible_places
 from harness.oracle.noise import ENGINE
 from harness.oracle.review import review
 from harness.search.seeds import rescaled
 from harness.values.fit import Fit, Request
+from harness.values.invertible import invertible_form, invertible_places
 from harness.values.model import Coefficient, Factor, Model
 from tests.oracle import high_precision
 from tests.support import model

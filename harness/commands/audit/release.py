@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.bank.workspace import ADDED_BUILDS, DEFAULT_BUILDS
 from harness.commands.bisect.releases import Move, moved_since
 from harness.subjects.program import Program
+from harness.suite.changes import with_changes
 from harness.suite.session import Recipe, Session
 from harness.suite.suite import Suite
 from harness.values.run import Run
-
-BUILDS = ("sse2", "x87", "sse2-library")
 
 
 class Audit(NamedTuple):
@@ -29,12 +29,12 @@ class Audit(NamedTuple):
 
 
 def audit_suite(session: Session, programs: Sequence[Program], more: Sequence[str] = ()) -> Suite:
-    """Its subjects are made from clean."""
-    recipes: list[Recipe] = [*session.workspace.builds([*BUILDS, *more]), *programs]
-    suite = Suite(session, recipes, added=[program.name for program in programs])
-    session.lab.progress.announce(f"compiling {', '.join(suite.recipes)} from clean")
-    suite.subjects = session.subjects(recipes, fresh=True)
-    return suite
+    recipes: list[Recipe] = [
+        *session.workspace.builds([*DEFAULT_BUILDS, *ADDED_BUILDS, *more]),
+        *programs,
+    ]
+    session.lab.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
+    return Suite(session, recipes, added=[*ADDED_BUILDS, *(program.name for program in programs)])
 
 
 def audit(session: Session, against: str | None, programs: Sequence[Program]) -> Audit:
@@ -42,9 +42,9 @@ def audit(session: Session, against: str | None, programs: Sequence[Program]) ->
     older = session.with_engine(against) if against else None
     label = older.source.label if older else None  # a bad name fails before the long work
     suite = audit_suite(session, programs)
-    again = session.subjects(list(suite.recipes.values()), fresh=True)
+    run = with_changes(suite, suite.run(strict=True, thorough=True, fresh=True))
+    again = session.subjects([suite.recipes[made.build] for made in run.builds], fresh=True)
     second = {subject.name: subject.provenance.binary_sha256 for subject in again}
-    run = suite.run(strict=True, thorough=True)
     run = replace(
         run,
         irreproducible=tuple(b.build for b in run.builds if second[b.build] != b.binary_sha256),

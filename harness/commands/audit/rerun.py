@@ -29,7 +29,7 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
                 f"{name} cannot be fitted again: the audited input is not here",
                 "Use the audited workspace, and a copy of the archive.",
             )
-    run = suite.run(strict=True, thorough=True)
+    run = suite.run(strict=True, thorough=True, fresh=True)
     problems, gaps = [], [gap for gap in run.outcome.gaps if gap.weight != "stated"]
     for made in run.builds:
         theirs = claimed.get(made.build)
@@ -43,7 +43,7 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
         else:
             problems += passes
     names = {name for record in verified.cases.values() for name in record.results}
-    for name in sorted(names - suite.recipes.keys()):
+    for name in sorted(names - {made.build for made in run.builds}):
         gaps.append(Gap(f"{name} was not run again", "it is not here", "Name it with --binary."))
     same = [
         b
@@ -89,7 +89,10 @@ def with_audited_engine(session: Session, verified: Verification) -> Session:
     label, digest = verified.summary.builds[0].engine, verified.summary.builds[0].engine_sha256
     if not session.engine_choice and label in session.workspace.releases().releases:
         session = session.with_release(label)
-    if session.source.digest() != digest:
+    elif not session.engine_choice and session.checkout and session.checkout.commit(label):
+        session = session.with_engine(label)
+    here = {session.source.digest(), session.source.package_digest()}
+    if any(made.engine_sha256 not in here for made in verified.summary.builds):
         raise EvidenceError(
             f"engine {session.source.label} is not the audited source ({label}, sha256 {digest})",
             "Name that source with --engine.",

@@ -17,7 +17,8 @@ from harness.values.build import Build, Provenance
 from harness.values.fault import Difference
 from harness.values.finding import PASSING, Band, Finding, Review, Verdict
 from harness.values.fit import Fit, Settings
-from harness.values.outcome import Status
+from harness.values.outcome import Gap, Status
+from harness.values.run import Place
 
 STATEMENT = "https://in-toto.io/Statement/v1"
 PROVENANCE = "https://slsa.dev/provenance/v1"
@@ -65,6 +66,8 @@ class Summary(Struct, frozen=True):
     irreproducible: tuple[str, ...]
     against: str | None
     moves: tuple[Move, ...]
+    gaps: tuple[Gap, ...] = ()
+    unreached: tuple[Place, ...] = ()
 
 
 class Result(Struct, frozen=True):
@@ -90,13 +93,13 @@ class CaseRecord(Struct, frozen=True):
 
 def compiled(audit: Audit) -> list[tuple[Build, Provenance]]:
     """The subjects that we made, without any ready-made program."""
-    pairs = zip(audit.suite.recipes.values(), audit.run.builds, strict=True)
+    pairs = ((audit.suite.recipes[made.build], made) for made in audit.run.builds)
     return [(recipe, made) for recipe, made in pairs if isinstance(recipe, Build)]
 
 
 def provenance_statement(audit: Audit, build: Build, made: Provenance) -> Statement:
-    inputs = [_resource(f"fue {made.engine}", made.engine_sha256)]
-    inputs.append(_resource("driver.c", made.driver_sha256))
+    inputs = [_tree(f"fue {made.engine}", made.engine_sha256)]
+    inputs.append(_resource("driver", made.driver_sha256))
     if made.image:
         inputs.append(_resource("image", made.image.removeprefix("sha256:")))
     second = _resource("second compile", audit.second_binaries[build.name])
@@ -133,8 +136,10 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         irreproducible=run.irreproducible,
         against=audit.against,
         moves=tuple(audit.moves),
+        gaps=tuple(replace(gap, remedy="") for gap in run.outcome.gaps),
+        unreached=run.unreached,
     )
-    configuration = [_resource(SUMMARY, first.engine_sha256, summary)]
+    configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
     configuration += [*_workspace_files(audit), *_cases(audit)]
     for program in (r for r in audit.suite.recipes.values() if isinstance(r, Program)):
@@ -152,7 +157,10 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         tests("known"),
         failed,
     )
-    subjects = [_resource(f"fue {first.engine}", first.engine_sha256), *map(_binary, builds)]
+    subjects = [_tree(f"fue {first.engine}", first.engine_sha256), *map(_binary, builds)]
+    if sdist := audit.suite.session.source.sdist_sha256:
+        name = first.engine if ".tar" in first.engine else f"fue-{first.engine}.tar.gz"
+        subjects.insert(0, _resource(name, sdist))
     return Statement(STATEMENT, subjects, TEST_RESULT, result)
 
 
@@ -186,7 +194,11 @@ def _result(f: Finding) -> Result:
 
 
 def _binary(made: Provenance) -> Resource:
-    return _resource(f"driver-{made.build}", made.binary_sha256)
+    return _resource(made.artifact or f"driver-{made.build}", made.binary_sha256)
+
+
+def _tree(name: str, digest: str, annotations: object = None) -> Resource:
+    return Resource(name, {"dirHash": digest}, annotations)
 
 
 def _resource(name: str, sha256: str, annotations: object = None) -> Resource:

@@ -120,7 +120,7 @@ def _contents(
     written = listed[statements.SUMMARY].annotations
     if isinstance(written, dict):
         storage.check_format(written.get("format"), path)
-    hashes, cases = {name: r.digest["sha256"] for name, r in listed.items()}, {}
+    hashes, cases = {name: r.digest.get("sha256", "") for name, r in listed.items()}, {}
     for name, resource in listed.items():
         if name.startswith(statements.CASE):
             record = msgspec.convert(resource.annotations, CaseRecord)

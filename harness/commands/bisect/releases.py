@@ -11,8 +11,10 @@ from harness.parallel import in_parallel
 from harness.report.console import say, table
 from harness.report.documents import fit_summary
 from harness.report.reply import Document
+from harness.suite.changes import changed_files
 from harness.suite.session import Session
-from harness.toolchain.source import Source
+from harness.toolchain.source import CORE, Source
+from harness.values.build import Build
 from harness.values.fault import KIND_WORDS, Difference, Kind, gravest
 from harness.values.finding import Case
 from harness.values.fit import Fit
@@ -58,7 +60,10 @@ class Bisection(Struct, frozen=True):
 def moved_since(older: Session, run: Run) -> list[Move]:
     """How the fits of a run differ from those of another engine."""
     moves = []
-    for subject in older.subjects([made.build for made in run.builds if made.engine_sha256]):
+    builds = (
+        b for b in run.builds if b.engine_sha256 and (older.source.has_package or not b.artifact)
+    )
+    for subject in older.subjects([made.build for made in builds]):
         own = [(f.case, f.fit) for f in run.on(subject.name).findings if f.fit]
         earlier = subject.impatient([fit for _, fit in own]).fit([c.request() for c, _ in own])
         for (case, fit), before in zip(own, earlier, strict=True):
@@ -73,11 +78,11 @@ def bisect(session: Session, case: Case, build_name: str) -> Bisection:
     sources = in_parallel(lambda version: session.with_release(version).source, versions, 4)
     if session.engine_choice and session.source in sources:
         del sources[sources.index(session.source) + 1 :]
-    elif session.engine_choice:
+    elif not session.tests_pinned_by_default:
         sources.append(session.source)
     groups: list[list[Source]] = []
     for source in sources:
-        if not groups or groups[-1][0].files != source.files:
+        if not groups or _changed_files(groups[-1][0], source, build):
             groups.append([])
         groups[-1].append(source)
 
@@ -87,7 +92,7 @@ def bisect(session: Session, case: Case, build_name: str) -> Bisection:
         (fit,) = subject.impatient([g.fit for g in generations[-1:]]).fit([case.request()])
         generations.insert(0, Generation([source.label for source in group], fit))
     steps = [
-        Step(before.versions[-1], after.versions[0], move, _changed_files(old[0], new[0]))
+        Step(before.versions[-1], after.versions[0], move, _changed_files(old[-1], new[0], build))
         for (old, before), (new, after) in pairwise(zip(groups, generations, strict=True))
         if (move := _move(case, build.name, before.fit, after.fit))
     ]
@@ -110,9 +115,11 @@ def _as_all_report(fit: Fit) -> Fit:
     )
 
 
-def _changed_files(old: Source, new: Source) -> tuple[str, ...]:
-    names = sorted(old.files | new.files)
-    return tuple(name for name in names if old.files.get(name) != new.files.get(name))
+def _changed_files(old: Source, new: Source, build: Build) -> tuple[str, ...]:
+    names = changed_files(old, new)
+    return tuple(
+        n.removeprefix(CORE) for n in names if build.subject == "package" or n.startswith(CORE)
+    )
 
 
 def bisection_document(result: Bisection) -> Document:

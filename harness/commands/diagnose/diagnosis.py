@@ -11,9 +11,9 @@ from harness.commands.diagnose.stopping import StoppingTest, gradient_test, step
 from harness.commands.diagnose.symptoms import model_symptoms
 from harness.monitor import crawl_start
 from harness.oracle.identification import defects
-from harness.oracle.invertible import invertible_form
 from harness.suite.session import Session
 from harness.values.finding import Case
+from harness.values.invertible import invertible_form
 
 Cause = Literal["none", "seed", "scale", "model", "unknown"]
 

@@ -6,8 +6,8 @@ from itertools import combinations, product
 import numpy as np
 
 from harness.oracle import arma
-from harness.oracle.invertible import invertible_form
 from harness.values.fit import Fit
+from harness.values.invertible import invertible_form
 from harness.values.model import Model
 
 _BOUNDARY = 0.999  # the modulus of an inverse root

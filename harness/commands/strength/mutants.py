@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from harness.commands.strength.coverage import Line
+from harness.suite.coverage import Line
 from harness.toolchain.source import Source
 
 _TOKEN = re.compile(
@@ -48,7 +49,7 @@ class Mutant(Struct, frozen=True):
         head, tail = content[: self.offset], content[self.offset + len(self.old) :]
         # The spaces keep `a+-b` from becoming `a--b`.
         changed = head + f" {self.new} ".encode() + tail
-        return Source(source.label, source.files | {self.line.file: changed})
+        return replace(source, files=source.files | {self.line.file: changed}, published={})
 
 
 def draw_mutants(source: Source, lines: Sequence[Line], seed: int) -> Iterator[Mutant]:

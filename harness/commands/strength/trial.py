@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness import __version__, storage
-from harness.commands.strength.coverage import Line, measure_coverage
 from harness.commands.strength.mutants import Mutant, draw_mutants
 from harness.errors import CompileError, EvidenceError, ProofError
 from harness.parallel import in_parallel
+from harness.suite.coverage import Line, measure_coverage
 from harness.suite.suite import Suite
 from harness.toolchain.compiler import Compilation
 from harness.values.build import Build, Provenance
@@ -91,7 +91,7 @@ class _Trial:
         if resumed := len(list(journal.glob("[!.]*"))):
             self._lab.progress.announce(f"resuming: {resumed} faults were tried before")
         attempts: list[Attempt] = []
-        with self._lab.progress.task("faults", count) as advance:
+        with self._lab.progress.task("faults", count, quiet=True) as advance:
 
             def attempt(mutant: Mutant) -> Attempt:
                 if (result := self._remembered(mutant)).compiles:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from harness.oracle.delivery.notes import PYTHON, Fitted, Notes
 from harness.oracle.delivery.reading import has_admissible_seeds
+from harness.oracle.identification import defects
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.review import SE_TOLERANCE, is_maximum, review
 from harness.values.fit import FINITE_DIFFERENCES, Fit, Request
@@ -33,7 +34,7 @@ def as_searched(fit: Fit, delivery: Delivery) -> Fit:
 def check(notes: Notes, model: Model, fit: Fit, delivery: Delivery) -> Fitted | None:
     """The fitted model, where there is one to forecast and write."""
     if (failure := delivery.fit.failure) and not failure.fatal:
-        if _must_be_fitted(model):
+        if must_be_fitted(model) and not defects(model):
             notes.failed(f"fit with ifault {fit.ifault}" if fit.ifault else "fit", failure)
         return None
     result = delivery.fit.value
@@ -49,6 +50,8 @@ def check(notes: Notes, model: Model, fit: Fit, delivery: Delivery) -> Fitted | 
             _check_inversion(notes, model, result, search)
         else:
             notes.skip("restarts and inverted factors", "the engine's own answer was not seen")
+    if delivery.c_loglik is not None:
+        notes.wrong("the C engine's logL", delivery.c_loglik, result.loglik, kind="lower_optimum")
     count, free = model.observations_used(), len(result.estimates)
     if len(result.residuals) != count:
         notes.wrong("number of residuals", str(count), str(len(result.residuals)))
@@ -60,7 +63,7 @@ def check(notes: Notes, model: Model, fit: Fit, delivery: Delivery) -> Fitted | 
     return Fitted(model.seeded(result.estimates), result)
 
 
-def _must_be_fitted(model: Model) -> bool:
+def must_be_fitted(model: Model) -> bool:
     """It is within the binding's stated limits, and has a likelihood at its seeds."""
     operators = [model.factors(operator) for operator in OPERATORS]
     order = max((len(f.coefficients) for factors in operators for f in factors), default=0)
@@ -71,7 +74,7 @@ def _must_be_fitted(model: Model) -> bool:
 
 def _check_likelihood(notes: Notes, model: Model, result: Result) -> None:
     """With nothing free there is no search, but the values are owed all the same."""
-    if not _must_be_fitted(model):
+    if not must_be_fitted(model):
         notes.skip("logL", "the oracle has none for this model")
         return
     (loglik,), (variance,) = Likelihood(model, PYTHON).evaluate(np.zeros((1, 0)))

@@ -1,5 +1,7 @@
 """The engine's line coverage under the bank, from gcov."""
 
+from collections.abc import Sequence
+
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +13,8 @@ from harness.values.build import Build
 
 
 class Line(Struct, frozen=True):
+    """An executable line, by its path below csrc/."""
+
     file: str
     number: int
     function: str
@@ -32,22 +36,25 @@ class _Gcov(Struct):
     files: list[_GcovFile]
 
 
-def measure_coverage(suite: Suite, build: Build) -> list[Line]:
-    """Every executable line of the engine."""
+def measure_coverage(suite: Suite, build: Build, units: Sequence[str] = ()) -> list[Line]:
+    """Every executable line of these files, or of the whole core."""
     lab, source = suite.session.lab, suite.session.source
     if not build.compiler.startswith("gcc"):
         raise UsageError(f"coverage needs gcc, and build {build.name} uses {build.compiler}")
     counting = replace(build, flags=(*build.flags, "-O0", "--coverage"))
     sandbox = lab.sandbox(counting)
     compilation = lab.compilation(source, counting)
-    folder = compilation.make(lab.jobs, {})
+    units = units or source.units()
+    # The other files need no counters, so the build's own objects serve.
+    plain = lab.compilation(source, build).cached_objects()
+    folder = compilation.make(lab.jobs, {unit: plain[unit] for unit in plain.keys() - {*units}})
     subject = lab.install(b"", compilation, f"{folder}/driver")
     subject.fit(list(suite.requests(subject, suite.cases).values()))
 
     head, _, tail = sandbox.toolchain.compiler[0].rpartition("gcc")
     gcov = ["env", "--chdir", folder, f"{head}gcov{tail}", "--json-format", "--stdout"]
     reports: list[bytes] = []
-    done = sandbox.call([*gcov, *map(object_name, source.units())], reports.append)
+    done = sandbox.call([*gcov, *map(object_name, units)], reports.append)
     if done.exit_code:
         raise EvidenceError(f"gcov failed: {done.errors.strip()}")
     lines = (

@@ -1,0 +1,1 @@
+"""`accept`: finish an intended change, unless that would bless a fault."""

@@ -1,0 +1,73 @@
+"""`rename`: give a case another name, in all that knows it by name."""
+
+import glob
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from harness import storage
+from harness.bank.baselines import baseline_files, load_baselines
+from harness.bank.cases import Bank
+from harness.bank.references import listed_runs
+from harness.bank.workspace import Workspace
+from harness.bugs.store import Store
+from harness.errors import UsageError
+from harness.values.finding import Pin
+
+
+def rename_case(workspace: Workspace, choice: str, name: str) -> str:
+    """The old files go last, so a kill leaves a copy and loses nothing. Returns the old name."""
+    workspace.require_writable()
+    store, bank = Store(workspace), Bank(workspace)
+    case = bank.one(choice)
+    if not (case.path and case.path.is_relative_to(workspace.series)):
+        raise UsageError(f"{case.name} is not a file in series/, so its name is not ours to change")
+    name = name.removeprefix("series/").removesuffix(case.path.suffix)
+    if name != str(PurePosixPath(name)) or any(not p or p[0] == "." for p in name.split("/")):
+        raise UsageError(f"{name!r} is not a name below series/")
+    target = workspace.series / (name + case.path.suffix)
+    if name in bank.names or target.exists():
+        raise UsageError(f"another case is called {name}")
+    moves = {case.path: target}
+    if (settings := case.path.with_suffix(".settings.yaml")).exists():
+        moves[settings] = target.with_suffix(".settings.yaml")
+
+    def renamed(pins: tuple[Pin, ...]) -> list[Pin]:
+        return [replace(pin, case=name) if pin.case == case.name else pin for pin in pins]
+
+    with storage.locked(workspace.references), storage.locked(store.folder):
+        files: dict[Path, bytes | str] = {}
+        digest = case.reference.sha256 if case.reference else None
+        if listed := listed_runs(workspace).get(case.name):
+            new = replace(listed, run=replace(listed.run, case=name))
+            runs = tuple(new.run if run == listed.run else run for run in listed.manifest.runs)
+            files[listed.file] = storage.yaml_text(replace(listed.manifest, runs=runs))
+            if listed.run.out_sha256:
+                moves[listed.local_report] = new.local_report
+            else:
+                digest = new.reference(None).sha256
+        stored = (unquote(path.stem) for path in workspace.references.glob("baselines/*.jsonl"))
+        rows = {build: load_baselines(workspace, build).get(case.name) for build in stored}
+        changes = {
+            build: {
+                case.name: None,
+                name: replace(row, case=name, reference_sha256=row.reference_sha256 and digest),
+            }
+            for build, row in rows.items()
+            if row
+        }
+        records = [
+            record.updated(pins=renamed(record.pins), observed=renamed(record.observed))
+            for record in store.records()
+            if any(pin.case == case.name for pin in (*record.pins, *record.observed))
+        ]
+        files |= {new: old.read_bytes() for old, new in moves.items()}
+        storage.write_together(files | baseline_files(workspace, changes) | store.files_of(records))
+        for old in moves:
+            # A .pre of the same name shares the settings.
+            if old != settings or not any(
+                old.parent.glob(glob.escape(case.path.stem) + ".[ip][nr][pe]")
+            ):
+                old.unlink()
+    return case.name

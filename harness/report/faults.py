@@ -1,0 +1,71 @@
+"""A run's failures by fault, across cases and builds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from harness.values.fault import KIND_WORDS, Difference
+from harness.values.finding import Finding
+from harness.values.run import Run
+
+_VERDICT_WORDS = {
+    "new": "New",
+    "input_changed": "Changed input",
+    "missing": "Missing",
+    "fixed": "Fixed",
+}
+
+
+class Group(NamedTuple):
+    """The failures that share a fault, the worst first."""
+
+    heading: str
+    findings: list[Finding]
+
+    @property
+    def title(self) -> str:
+        bugs = ", ".join(sorted({bug for finding in self.findings for bug in finding.bugs}))
+        return f"{self.heading}: {where(self.findings)}" + f"; {bugs}" * bool(bugs)
+
+
+def groups(run: Run) -> list[Group]:
+    """From the slightest to the gravest, since the end of a report is what is seen."""
+    found: dict[str, list[Finding]] = defaultdict(list)
+    for finding in run.failures:
+        found[_heading(finding)].append(finding)
+    for findings in found.values():
+        findings.sort(key=lambda finding: -size(lead) if (lead := leading(finding)) else 0)
+    ranks = [*KIND_WORDS, None]
+
+    def rank(group: Group) -> int:
+        worst = group.findings[0]
+        return ranks.index(worst.kind if worst.verdict == "regression" else None)
+
+    return sorted((Group(*pair) for pair in found.items()), key=rank, reverse=True)
+
+
+def leading(finding: Finding) -> Difference | None:
+    """The difference that names its fault."""
+    kind = finding.kind
+    return next((d for d in finding.unexcused or finding.differences if d.kind == kind), None)
+
+
+def size(difference: Difference) -> float:
+    """Absolute for a likelihood, and otherwise relative."""
+    expected, observed = difference.expected, difference.observed
+    if not (isinstance(expected, float | int) and isinstance(observed, float | int)):
+        return 0.0
+    scale = 1.0 if "loglik" in difference.quantity else max(abs(expected), 1e-300)
+    return abs(observed - expected) / scale
+
+
+def where(findings: Sequence[Finding]) -> str:
+    cases = {finding.case.name for finding in findings}
+    return f"{len(cases)} case(s) on {', '.join(dict.fromkeys(sorted(f.build for f in findings)))}"
+
+
+def _heading(finding: Finding) -> str:
+    if finding.verdict != "regression" or not (lead := leading(finding)):
+        return f"{_VERDICT_WORDS[finding.verdict]}, since {finding.note}"
+    text = str(lead.fault)
+    return text[0].upper() + text[1:]
