@@ -118,7 +118,7 @@ def private_cache(tmp_path, workspace):
 @pytest.fixture
 def engine(tmp_path):
     """engine(*edits) saves the pinned source with those edits, always in the same checkout."""
-    return lambda *edits: write_engine(tmp_path / "engine", *edits)
+    return lambda *edits, **options: write_engine(tmp_path / "engine", *edits, **options)
 
 
 @pytest.fixture(scope="session")

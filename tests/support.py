@@ -34,6 +34,7 @@ NO_GITHUB = {"https_proxy": CLOSED_PORT, "FUE_HARNESS_ARCHIVE": None}
 # The whole bank, or without an archive, all of it that is embedded.
 WHOLE_BANK = () if ARCHIVE else tuple(p.name for p in (ROOT / "series").iterdir() if p.is_dir())
 needs_archive = pytest.mark.skipif(not ARCHIVE, reason="FUE_HARNESS_ARCHIVE is not set")
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared inputs are not here")
 
 # Edits of the engine: (file, text, replacement).
@@ -68,15 +69,30 @@ def when_fitting(observations, statement):
     return ("fue_api.c", anchor, f"if (spec->nobs == {observations}) {{ {statement} }}\n{anchor}")
 
 
-def write_engine(folder, *edits, version=None):
-    files = dict(load_source(version, CHECKOUT.releases()).files)
+def write_engine(folder, *edits, version=None, whole=False):
+    """The core alone, or the whole sdist. An edit names a file below csrc/, or else the root."""
+    source = load_source(version, CHECKOUT.releases())
+    files = {name: text for name, text in source.tree().items() if whole or name[:5] == "csrc/"}
     for name, old, new in edits:
+        name = name if name in files else f"csrc/{name}"
         assert files[name].count(old.encode()) == 1, old
         files[name] = files[name].replace(old.encode(), new.encode())
     for name, content in files.items():
-        (folder / "csrc" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "csrc" / name).write_bytes(content)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
     return folder
+
+
+def git(folder, *arguments):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *arguments]
+    return subprocess.check_output(command, cwd=folder, text=True, errors="replace").strip()
+
+
+def commit(folder, message):
+    git(folder, "init", "-q")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", message)
+    return git(folder, "rev-parse", "HEAD")
 
 
 def environment(**changes):

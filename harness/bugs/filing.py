@@ -8,6 +8,7 @@ from harness.bugs import wording
 from harness.bugs.record import SEVERITIES, Record
 from harness.bugs.sighting import Sighting, Sightings, by_engine
 from harness.bugs.store import Store, merged
+from harness.values.fault import Difference
 from harness.values.finding import Pin
 
 # One edit moves some optima up and some down, so records are matched by these broad kinds.
@@ -35,7 +36,8 @@ def _file_engine(store: Store, seen: Sightings) -> list[Filing]:
     groups: dict[Family, list[Sighting]] = defaultdict(list)
     for result in seen.results:
         if result.unexplained and result.open_differences():
-            groups[min(map(_family, result.unexplained))].append(result)
+            families = (_family(d, result.build) for d in result.open_differences())
+            groups[min(families)].append(result)
     if not groups:
         return []
     engine = seen.builds[0].engine_sha256
@@ -56,9 +58,9 @@ def _file_engine(store: Store, seen: Sightings) -> list[Filing]:
     return filings
 
 
-def _family(pin: Pin) -> Family:
+def _family(fault: Pin | Difference, build: str) -> Family:
     """A fault in broad terms. A ready-made program's faults are its own, and not the engine's."""
-    return _BROAD.get(pin.kind or "", ANSWER), pin.aspect, pin.build.partition(":")[2]
+    return _BROAD.get(fault.kind or "", ANSWER), fault.aspect, build.partition(":")[2]
 
 
 def _find_home(
@@ -67,7 +69,7 @@ def _find_home(
     cases = {result.case for result in results}
     for record in sorted(records, key=lambda record: not record.is_open):
         pins = (*record.observed, *record.pins)
-        overlap = cases & {pin.case for pin in pins if _family(pin) == family}
+        overlap = cases & {pin.case for pin in pins if _family(pin, pin.build) == family}
         same_engine = engine and record.get("engine_sha256") == engine
         if record.is_open and (overlap or (same_engine and not record.pins)):
             return record

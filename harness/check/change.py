@@ -94,7 +94,7 @@ def classify(earlier: Fit, fit: Fit, mismatches: Sequence[Mismatch]) -> Kind:
     names = {mismatch.quantity.partition("[")[0].removeprefix("fit.") for mismatch in mismatches}
     if fit.status == "invalid" and fit.termcode == 1 != earlier.termcode:
         return "false_convergence"
-    if "status" in names or fit.status not in ("ok", "nothing_free"):
+    if "status" in names or fit.status not in ("ok", "nothing_free", "invalid"):
         return "fault"
     moved = "loglik" in names and earlier.loglik is not None and fit.loglik is not None
     if moved and abs(rise := (fit.loglik or 0) - (earlier.loglik or 0)) > SAME_OPTIMUM:

@@ -90,7 +90,8 @@ def _against_records(evidence: Evidence, known: Sequence[Known]) -> Finding:
     groups = list(_groups(evidence, known))
     own = [entry for entry in known if entry.pin.build == evidence.build]
     standing: list[Known] = []
-    unexcused: list[Difference] = []
+    fresh: list[Difference] = []
+    shifted: list[Difference] = []
     unexplained, moved = [], []
     for group in groups:
         alike = [entry for entry in known if _is_of(entry.pin, group, seen)]
@@ -101,7 +102,7 @@ def _against_records(evidence: Evidence, known: Sequence[Known]) -> Finding:
         owners = excuses or [e for e in alike if e in own and group.against != "baseline"]
         moved += [Known(owner.bug, pin) for owner in owners[:1]]
         if not excuses:
-            unexcused += group.differences
+            (shifted if owners else fresh).extend(group.differences)
             unexplained.append(pin)
     banded, gone = change.band is not None and not change.differences, []
     for entry in own:
@@ -121,7 +122,7 @@ def _against_records(evidence: Evidence, known: Sequence[Known]) -> Finding:
         baseline=baseline,
         review=evidence.review,
         differences=tuple(d for group in groups for d in group.differences),
-        unexcused=tuple(unexcused),
+        unexcused=tuple(fresh or shifted),  # a known fault that moved is a side effect
         unexplained=tuple(unexplained),
         moved=tuple(moved),
         gone=tuple(gone),

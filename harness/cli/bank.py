@@ -36,7 +36,9 @@ def init(
     if not (workflow and is_workspace(folder)):
         making.init_workspace(folder, with_bank)
         step = "run" if with_bank else "add FILE..."
-        lines.append(f"Made the workspace {folder}. Next, in it: fue-harness {step}")
+        lines.append(
+            f"Made a workspace in {folder.resolve().name}. Next, in it: fue-harness {step}"
+        )
     if workflow:
         lines.append(making.write_workflow(workflow, folder))
     return telling({"workspace": str(folder)}, lines)

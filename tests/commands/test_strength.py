@@ -6,12 +6,12 @@ from harness import storage
 from harness.commands.strength.mutants import draw_mutants
 from harness.suite.coverage import Line
 from harness.toolchain.source import Source
-from tests.support import LOWER, ROOT, cli, snapshot, start, wait_for
+from tests.support import LOWER, NO_GITHUB, ROOT, cli, snapshot, start, wait_for
 
 
-def test_the_shipped_cases_alone_reach_nine_lines_in_ten(backend, tmp_path):
+def test_the_shipped_cases_alone_reach_nine_lines_in_ten(backend, private_cache):
     options = ("--mutants", 0, "-b", "x87", "--backend", backend, "--json")
-    done = cli("strength", *options, FUE_HARNESS_ARCHIVE=tmp_path).json
+    done = cli("strength", *options, FUE_HARNESS_CACHE=private_cache, **NO_GITHUB).json
     assert done["coverage"] >= 0.9
     assert done["not_compared"] == 28
     assert sum(file["lines"] for file in done["files"]) == done["lines"]

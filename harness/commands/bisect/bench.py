@@ -43,9 +43,9 @@ class Bench:
         self._fits = self._fits or [finding.fit for finding in findings if finding.fit]
         return [finding for finding in findings if self.faults(finding)]
 
-    def faults(self, finding: Finding) -> set[Fault]:
+    def faults(self, finding: Finding) -> list[Fault]:
         name = finding.case.name
-        return {d.fault for d in finding.unexcused if (name, d.fault) not in self._standing}
+        return [d.fault for d in finding.unexcused if (name, d.fault) not in self._standing]
 
     def shown(self, source: Source, cases: Sequence[Case]) -> set[Fault] | None:
         """None where the source does not compile."""

@@ -91,7 +91,7 @@ class Search:
     def _explain(self, bench: Bench, failures: Sequence[Finding]) -> Cause:
         ranks = list(KIND_WORDS)
         witness, fault = min(
-            ((finding, fault) for finding in failures for fault in sorted(bench.faults(finding))),
+            ((finding, fault) for finding in failures for fault in bench.faults(finding)),
             key=lambda pair: (
                 ranks.index(pair[1].kind),
                 pair[0].fit.cpu_seconds if pair[0].fit else 0,
