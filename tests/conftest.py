@@ -96,9 +96,8 @@ def bank(bank_template, tmp_path):
 @pytest.fixture
 def quick(workspace):
     """Without optimisation, which makes the clean compiles of an audit much shorter."""
-    for name in ("sse2", "sse2-library"):
-        replace_in(workspace / f"builds/{name}.yaml", "-O2", "-O0")
-    cli("accept", "-b", "sse2-library", "--reason", "the start", cwd=workspace)
+    replace_in(workspace / "builds/sse2.yaml", "-O2", "-O0")
+    replace_in(workspace / "builds/sanitized.yaml", "-O1", "-O0")
     return workspace
 
 

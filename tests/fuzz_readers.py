@@ -38,7 +38,7 @@ def read_all_ways(content):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as corpus:
-        files = [*DATA.glob("ordinary/*.inp"), *DATA.glob("format-1/bugs/BUG-*")]
+        files = [*DATA.parents[1].glob("series/ordinary/*.inp"), *DATA.glob("format-1/bugs/BUG-*")]
         for number, example in enumerate([*EXAMPLES, *map(Path.read_bytes, files)]):
             Path(corpus, str(number)).write_bytes(example)
         atheris.Setup([*sys.argv, corpus], read_all_ways)

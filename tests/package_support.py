@@ -10,14 +10,14 @@ from pathlib import Path
 from harness.bank.cases import load_file
 from harness.subjects import package_wire, wire
 from harness.values.fit import Request
-from tests.support import DATA, ROOT
+from tests.support import ROOT
 
 DRIVER = ROOT / "builds" / "package_driver.py"
 INSTALLED = Path(importlib.util.find_spec("fue").origin).parents[1]
 
 
 def request_for(name):
-    path = (DATA if name.startswith("ordinary/") else ROOT / "series") / f"{name}.inp"
+    path = ROOT / "series" / f"{name}.inp"
     return Request(load_file(path).model, content=path.read_bytes())
 
 

@@ -22,6 +22,7 @@ from harness.toolchain.engines import load_source
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
+SERIES = ROOT / "series"
 SHARED = ROOT.parent / "shared"
 CHECKOUT = Workspace(ROOT)
 BIN = Path(sys.executable).parent
@@ -33,6 +34,7 @@ CLOSED_PORT = "http://127.0.0.1:1"
 NO_GITHUB = {"https_proxy": CLOSED_PORT, "FUE_HARNESS_ARCHIVE": None}
 # The whole bank, or without an archive, all of it that is embedded.
 WHOLE_BANK = () if ARCHIVE else tuple(p.name for p in (ROOT / "series").iterdir() if p.is_dir())
+USUAL_BUILDS = {"FUE_HARNESS_BUILD": None}
 needs_archive = pytest.mark.skipif(not ARCHIVE, reason="FUE_HARNESS_ARCHIVE is not set")
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared inputs are not here")
@@ -117,8 +119,15 @@ class Done:
         return {result["verdict"] for result in self.json["results"]}
 
 
+def two_builds(arguments):
+    """Most tests need neither the package nor the sanitizers, which a changed engine would add."""
+    judges = {"run", "accept", "pin"} & set(arguments[:1]) or "--fue" in arguments
+    return {"FUE_HARNESS_BUILD": "sse2 x87"} if judges and "--binary" not in arguments else {}
+
+
 def cli(*arguments, cwd=ROOT, code=0, program=HARNESS, stdin=None, **variables):
     """Run the command as a user would, and check its exit code."""
+    variables = two_builds(arguments) | variables
     process = subprocess.run(
         [*program, *map(str, arguments)],
         cwd=cwd,
@@ -136,7 +145,9 @@ def cli(*arguments, cwd=ROOT, code=0, program=HARNESS, stdin=None, **variables):
 def start(*arguments, cwd=ROOT, **variables):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     command = [*HARNESS, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=cwd, env=environment(**variables), **streams)
+    return subprocess.Popen(
+        command, cwd=cwd, env=environment(**two_builds(arguments) | variables), **streams
+    )
 
 
 def wait_for(condition, seconds=90):

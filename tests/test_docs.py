@@ -3,7 +3,17 @@ import runpy
 
 import yaml
 
-from tests.support import BIN, CHECKOUT, ROOT, cli, environment, write_engine
+from tests.support import (
+    BIN,
+    CHECKOUT,
+    ROOT,
+    cli,
+    commit,
+    environment,
+    needs_archive,
+    needs_git,
+    write_engine,
+)
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
@@ -13,16 +23,38 @@ def test_the_provenance_tables_are_current():
     assert script["PAGE"].read_text() == script["renewed"](), "run: python docs/generate.py"
 
 
+@needs_git
+@needs_archive
 def test_the_tutorial_works_as_written(tmp_path):
-    write_engine(tmp_path / "fue")
+    commit(folder := write_engine(tmp_path / "fue", whole=True), "the release")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
     script = re.sub(
         r"(.*) # exit 1", r"status=0; \1 || status=$?; [ $status = 1 ]", "".join(blocks)
     )
+    person = {
+        f"GIT_{who}_{key}": "t" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
+    }
     path = f"{BIN}:{environment()['PATH']}"
-    done = cli("-ec", script, program=["sh"], cwd=tmp_path, PATH=path)
-    assert done.out.splitlines()[-1].startswith("PASSED")
-    assert "BUG-0011 is fixed" in done.out
+    done = cli("-ec", script, program=["sh"], cwd=folder, PATH=path, **person)
+    assert "csrc/internal/drvmlest.c:69, in est" in done.out
+    assert done.out.count("may ship]") == 2
+
+    def statuses(workspace):
+        listed = cli("bugs", "list", "--json", cwd=workspace).json["bugs"]
+        return {record["title"]: record["status"] for record in listed}
+
+    shipped = statuses(ROOT)
+    changed = {
+        title[:17]: status
+        for title, status in statuses(folder).items()
+        if shipped.get(title) != status
+    }
+    assert changed == {
+        "A lower optimum i": "fixed",
+        "A constant series": "fixed",
+        "Responses of δ(B)": "fixed",
+        "Results depart fr": "wontfix",
+    }
 
 
 def test_the_example_build_is_valid(workspace):

@@ -71,3 +71,16 @@ def test_the_fixture_fits_any_file(fue_fit):
         fue_fit(series("a1"), build="x87").in_words().endswith("64 iterations, logL -50.7450915148")
     )
     assert not fue_fit("a1").converged
+
+
+def test_a_project_with_its_own_harness_is_left_alone(tmp_path):
+    (tmp_path / "harness").mkdir()
+    (tmp_path / "harness/__init__.py").write_text("ANSWER = 42")
+    (tmp_path / "test_mine.py").write_text("import harness\ndef test_it(): assert harness.ANSWER")
+    assert "1 passed" in pytest_in(tmp_path)
+    assert "hides that of fue-harness" in pytest_in(tmp_path, "--fue", code=4)
+
+
+def test_a_workspace_inside_a_checkout_tests_that_checkout(workspace, engine):
+    inside = shutil.move(workspace, engine(LOWER) / "cases")
+    assert "fue-harness tested engine engine" in pytest_in(inside, "--fue", "-k", "e1", code=1)

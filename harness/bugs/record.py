@@ -38,13 +38,15 @@ class Record:
         keys = list(_KEY.finditer(self._front))
         ends = [key.start() for key in keys[1:]] + [len(self._front)]
         self._spans = {key[1]: (key.start(), end) for key, end in zip(keys, ends, strict=False)}
-        if "format" in self._spans:
+        if "format" in self._spans and self.get("format") != str(storage.FORMAT):
             storage.check_format(self._value("format"), path)
 
     def get(self, key: str) -> str:
         """A plain value, read as upstream's tool reads it."""
         first_line = self._block(key).partition("\n")[0]
         text = first_line.partition(":")[2].strip()
+        if re.fullmatch(r'"[^"\\]*"', text):
+            return text[1:-1].strip()
         if text[:1] in ("'", '"', ">", "|"):
             try:
                 return str(self._value(key)).strip()
@@ -132,7 +134,14 @@ class Record:
         return document.get(key) if isinstance(document, dict) else document
 
     def _pins(self, key: str) -> tuple[Pin, ...]:
-        pins = storage.convert(self._value(key) or (), list[dict[str, object]], self.path)
+        lines = self._block(key).split("\n")[1:-1]
+        try:  # as we write them, they are JSON too, which is read twenty times as fast
+            listed = msgspec.json.decode(
+                f"[{','.join(line.removeprefix('  - ') for line in lines)}]"
+            )
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            listed = None
+        pins = storage.convert(listed or self._value(key) or (), list[dict[str, object]], self.path)
         # The first release had a word of its own for a program's reference.
         pins = [p | {"against": "reference"} if p.get("against") == "program" else p for p in pins]
         return storage.convert(pins, tuple[Pin, ...], self.path)

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from harness.values.fault import Difference
 from harness.values.finding import Finding, Known
+from harness.values.fit import SHORTFALL
 
 _WHOLE_ANSWER = {"read", "fit", "memory"}  # with a fault in these, no other aspect could be right
-_STOPPING_SLACK = 1e-3  # in logL: as far as two converged searches may end apart
 
 
 def bugs_of(entries: Iterable[Known]) -> tuple[str, ...]:
@@ -30,7 +30,7 @@ def is_lower(finding: Finding) -> bool:
         return True
     if review.exact_loglik is None or baseline.review.exact_loglik is None:
         return True
-    slack = max(_STOPPING_SLACK, baseline.band.widths.get("loglik", 0) if baseline.band else 0)
+    slack = max(SHORTFALL, baseline.band.widths.get("loglik", 0) if baseline.band else 0)
     return review.exact_loglik < baseline.review.exact_loglik - slack
 
 
@@ -70,5 +70,5 @@ def with_dropped_shortcuts(findings: Sequence[Finding]) -> list[Finding]:
         sound = f.fit.status == f.baseline.fit.status and not new_objections(f)
         return sound and bool(dropped & f.case.model.shortcuts()) and not is_lower(f)
 
-    note = "a shortcut has gone, and the likelihood is exact"
+    note = "a shortcut has gone"
     return [as_fixed(f, bugs, note) if is_explained(f) else f for f in findings]

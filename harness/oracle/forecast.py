@@ -20,9 +20,16 @@ MAX_OBSERVATIONS = 3_000  # of a model with an MA part, whose covariance is solv
 
 
 def forecast(
-    model: Model, variance: float, steps: int, conventions: Conventions = EXACT
+    model: Model,
+    variance: float,
+    steps: int,
+    conventions: Conventions = EXACT,
+    innovations: Conventions | None = None,
 ) -> Forecast:
-    """At the model's own values. A regressor is zero in the future, as no file says more."""
+    """At the model's own values. A regressor is zero in the future, as no file says more.
+
+    `innovations` are the conventions of the past innovations, where another engine made those.
+    """
     count = len(model.data)
     ar, ma = arma.operators(model, conventions.pi)
     difference = difference_operator(model)
@@ -30,7 +37,8 @@ def forecast(
     past = transformed(model)
     noise = past - effect[:count]
     stationary = np.convolve(noise, difference, "valid") - model.mean.value
-    ahead = _stationary_forecast(ar, ma, stationary, steps) + model.mean.value
+    behind = Noise(model, innovations).at(model) if innovations else stationary
+    ahead = _stationary_forecast(ar, ma, stationary, behind, steps) + model.mean.value
     future = _continued(noise, difference, ahead) + effect[count:]
     level = np.concatenate([past, future]) / model.scale
 
@@ -60,7 +68,9 @@ def _effect_of_inputs(model: Model, count: int, conventions: Conventions) -> Vec
     return -Noise(empty, conventions).at(empty)[:count]
 
 
-def _stationary_forecast(ar: Vector, ma: Vector, series: Vector, steps: int) -> Vector:
+def _stationary_forecast(
+    ar: Vector, ma: Vector, series: Vector, behind: Vector, steps: int
+) -> Vector:
     """After its first p values, φ(B)w is a moving average, which stays well conditioned."""
     p, q, count = len(ar) - 1, len(ma) - 1, len(series)
     if not q and count >= p:
@@ -73,7 +83,7 @@ def _stationary_forecast(ar: Vector, ma: Vector, series: Vector, steps: int) -> 
     covariance[:p] = np.pad(cross, (0, size))[distance[:p]]
     covariance[:, :p] = covariance[:p].T
     covariance[:p, :p] = gamma[distance[:p, :p]]
-    filtered = np.concatenate([series[:p], np.convolve(series, ar)[p:count]])
+    filtered = np.concatenate([behind[:p], np.convolve(behind, ar)[p:count]])
     ahead = covariance[count:, :count] @ np.linalg.solve(covariance[:count, :count], filtered)
     unfiltered = ahead[: max(p - count, 0)]
     later = _continued(np.concatenate([series, unfiltered]), ar, ahead[len(unfiltered) :])

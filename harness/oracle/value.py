@@ -43,7 +43,7 @@ class Valuation(NamedTuple):
 def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Valuation:
     """`precision` is as for `review`."""
     tried = []
-    for conventions in _conventions(model):
+    for conventions in conventions_for(model):
         value = _compared(Likelihood(model, conventions), fit, precision)
         dropped = (
             name for name in SHORTCUTS if getattr(conventions, name) != getattr(ENGINE, name)
@@ -75,7 +75,7 @@ def _miss(value: Valuation, fit: Fit) -> float:
     return 0.0 if fit.loglik is None else abs(value.loglik - fit.loglik)
 
 
-def _conventions(model: Model) -> Iterator[Conventions]:
+def conventions_for(model: Model) -> Iterator[Conventions]:
     """Each shortcut that can matter to this model, kept or dropped on its own; first all kept."""
     choices = (
         [getattr(side, name) for side in (ENGINE, EXACT)[: 1 + (name in model.shortcuts())]]

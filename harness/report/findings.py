@@ -1,5 +1,6 @@
 """A finding and a run in words, for every report."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -69,20 +70,26 @@ def caveats(run: Run) -> list[str]:
             f"{banded} result(s) agree only within their rounding bands: "
             "this compiler or CPU is not the baselines'."
         )
-    partly = [
-        f
+    skipped = Counter(
+        part
         for f in run.findings
-        if f.review and f.review.unchecked and f.fit and f.fit.status == "ok"
-    ]
-    if partly:
-        lines.append(
-            f"The oracle left parts of {len(partly)} result(s) unchecked: `run -v` says why."
-        )
+        if f.review and f.fit and f.fit.status == "ok"
+        for part in {_part(note) for note in f.review.unchecked}
+    )
+    if listed := ", ".join(f"{count} {part}" for part, count in skipped.most_common(3)):
+        lines.append(f"Not checked by the oracle (-v says why): {listed}")
     if run.unreached:
         lines.append(
             f"Changed, and run by no case: {places(run.unreached)}. Add a case that gets there."
         )
     return lines
+
+
+def _part(note: str) -> str:
+    """What kind of thing the oracle left unchecked."""
+    what = note.partition(":")[0]
+    kinds = {"everything": "fits", "maximum": "maxima", "standard errors": "sets of errors"}
+    return next((kinds[word] for word in kinds if word in what), "minor outputs")
 
 
 def places(lines: Sequence[Place], most: int = 8) -> str:

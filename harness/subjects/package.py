@@ -21,11 +21,10 @@ from harness.toolchain.index import best_wheel, published_wheel
 from harness.toolchain.source import MAX_UNPACKED_BYTES, Source
 from harness.toolchain.wheels import build_wheel
 from harness.values.build import Build, Provenance
-from harness.values.fit import Fit, Request, Settings
+from harness.values.fit import SHORTFALL, Fit, Request, Settings
 from harness.values.package import Probe
 
 _PROBE_SECONDS = 60.0
-_SHORTFALL = 1e-3  # in logL: as far as two converged searches may end apart
 
 
 @dataclass(frozen=True)
@@ -56,12 +55,14 @@ class Package(Subject):
     def _beside_c_engine(self, requests: Sequence[Request], fits: list[Fit]) -> list[Fit]:
         def read(reply: wire.Reply) -> Fit:
             fit = fits[reply.index]
-            best = package_wire.read_delivery(reply, requests[reply.index].model)[0].loglik
-            if fit.loglik is None or best is None or best <= fit.loglik + _SHORTFALL:
+            other, _ = package_wire.read_delivery(reply, requests[reply.index].model)
+            if fit.loglik is None or other.loglik is None or other.loglik <= fit.loglik + SHORTFALL:
                 return fit
             assert fit.delivery
-            outputs = fit.outputs | {"fit.c_loglik": (best,)}
-            return replace(fit, delivery=replace(fit.delivery, c_loglik=best), outputs=outputs)
+            delivery = replace(fit.delivery, c_estimates=other.estimates)
+            return replace(
+                fit, delivery=delivery, outputs=fit.outputs | {"fit.c_loglik": (other.loglik,)}
+            )
 
         driver = self.driver._replace(heading=package_wire.batch(()))
         encoded = [package_wire.encode(request, "fit") for request in requests]

@@ -14,6 +14,7 @@ Output = str | tuple[float | str, ...]  # among numbers, the words nan, inf and 
 Positive = Annotated[float, Meta(gt=0, le=1)]
 FIELDS = "fit.fields"  # the output that names the fields of the engine's result
 SANITIZER = "memory.report"  # the output of a crash that a sanitizer reported
+SHORTFALL = 1e-3  # in logL: as far as two converged searches may end apart
 _BULK_DIGITS = 10  # far finer than the tolerances of vectors
 
 TERMCODES = {

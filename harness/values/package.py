@@ -110,7 +110,7 @@ class Delivery(Struct, frozen=True):
     refit: Step[float] = Step()  # its logL
     proof: Probe | None = None
     meant_engine: Engine = "c"
-    c_loglik: float | None = None  # where the Python engine ends below the C engine
+    c_estimates: Numbers = ()  # where the C engine ends above the Python engine
 
 
 def horizon(model: Model) -> int:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from harness.bank.baselines import load_baselines
 from harness.bank.cases import Bank
 from harness.check.change import against_baseline
-from harness.check.verdict import Evidence, Known, judge
+from harness.check.verdict import Evidence, judge
 from harness.values.fault import Difference
-from harness.values.finding import Pin, Review
+from harness.values.finding import Known, Pin, Review
 from harness.values.fit import Fit
 from harness.values.outcome import Gap, Outcome
 from tests.support import CHECKOUT

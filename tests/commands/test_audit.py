@@ -16,6 +16,7 @@ from in_toto_attestation.v1.statement import Statement
 from tests.support import (
     ARCHIVE,
     BIN,
+    CHECKOUT,
     LOWER,
     ROOT,
     cli,
@@ -75,7 +76,15 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path):
     for words in ("new standard errors", "a mended crash", "a false convergence, in 1", "may ship"):
         assert words in done.out
     assert "features/no_arma on sse2: crash" in done.out
-    assert len(list(bundle.iterdir())) == 6
+    assert len(list(bundle.iterdir())) == 7
+    subjects = {
+        s["name"]: s["digest"] for s in json.loads(payload(bundle / "test-result.json"))["subject"]
+    }
+    releases = CHECKOUT.releases()
+    assert subjects.pop("fue-0.1.17.tar.gz") == {"sha256": releases.releases["0.1.17"]}
+    assert list(subjects["fue 0.1.17"]) == ["dirHash"]
+    (wheel,) = subjects.keys() & releases.wheels.keys()
+    assert subjects[wheel] == {"sha256": releases.wheels[wheel]}
     assert_valid_statements(bundle)
     assert b"-50.74509151" in payload(bundle / "test-result.json")
 
@@ -104,7 +113,7 @@ def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(quick, en
     cli("audit", "--out", "b", cwd=quick)
     done = cli("verify", "b", "--rerun", cwd=quick)
     assert "UNSIGNED" in done.out
-    assert "9 results were derived again, and 0 differ; 3 of 3 binaries" in done.out
+    assert "12 results were derived again, and 0 differ; 4 of 4 binaries" in done.out
     assert (
         "not the audited source"
         in cli("verify", "b", "--engine", engine(LOWER), cwd=quick, code=3).err
@@ -141,12 +150,11 @@ def test_a_missing_archive_and_a_changed_reference_fail(quick, tmp_path):
 @needs_archive
 def test_a_programs_difference_fails_until_a_record_accepts_it(quick):
     cli("add", next(Path(ARCHIVE).glob(f"40b3*/{RIPC}")).with_suffix(".inp"), cwd=quick)
-    builds = ("-b", "sse2", "-b", "x87", "-b", "sse2-library")
-    cli("run", *builds, cwd=quick, code=1)
+    cli("run", cwd=quick, code=1)
     cli("bugs", "accept", "1", "--reason", "rounding decides", cwd=quick)
-    cli("accept", *builds, "--reason", "a new case", cwd=quick)
+    cli("accept", "--reason", "a new case", cwd=quick)
     done = cli("audit", "--out", "b", "--binary", BIN / "fue-py", cwd=quick, code=1)
-    assert "regression program:fue-py RIPC.1" in done.out
+    assert "RIPC.1 on program:fue-py" in done.out
     cli("bugs", "accept", "2", "--reason", "the library's literals", cwd=quick)
     done = cli("audit", "--out", "c", "--binary", BIN / "fue-py", cwd=quick)
     assert "fue-harness accept --binary" in done.out

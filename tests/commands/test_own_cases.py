@@ -5,9 +5,9 @@ import pytest
 
 from tests.support import (
     BIN,
-    DATA,
     HIGHER,
     LOWER,
+    SERIES,
     STEPTOL,
     WHOLE_BANK,
     cli,
@@ -25,7 +25,7 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
 
     home = tmp_path / "mi trabajo, año 1"
     cli("init", home, program=installed, cwd=tmp_path)
-    assert "23 case(s) added" in user("add", DATA / "ordinary").out
+    assert "23 case(s) added" in user("add", SERIES / "ordinary").out
     user("accept", "--reason", "first baselines")
     user("run")
     for edit in (LOWER, LOWER, HIGHER):
@@ -39,7 +39,10 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
 
 
 def test_the_wheel_runs_its_own_bank_and_files_nothing(installed, engine, tmp_path):
-    assert "box_jenkins/a1" in cli("run", *WHOLE_BANK, program=installed, cwd=tmp_path).out
+    assert (
+        " known [engine 0.1.17; the shipped bank]"
+        in cli("run", *WHOLE_BANK, program=installed, cwd=tmp_path).out
+    )
     done = cli("run", "a2", "--engine", engine(LOWER), program=installed, cwd=tmp_path, code=1)
     assert "fue-harness init" in done.out
     assert "init" in cli("accept", "--reason", "x", program=installed, cwd=tmp_path, code=2).err
@@ -71,7 +74,7 @@ def test_add_skips_foreign_files_and_never_overwrites(workspace, tmp_path):
     assert "present" in cli("add", folder, cwd=workspace).out
     shutil.copy(series("d"), folder / "b.inp")
     assert "another case is called mine/b" in cli("add", folder, cwd=workspace, code=2).out
-    assert "flag_2.inp:29" in cli("add", DATA / "refused/flag_2.inp", cwd=workspace, code=2).out
+    assert "flag_2.inp:29" in cli("add", SERIES / "refused/flag_2.inp", cwd=workspace, code=2).out
     cli("init", workspace, code=2)
     assert snapshot(workspace) == before
 

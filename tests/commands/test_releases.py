@@ -25,7 +25,8 @@ def test_bisect_over_the_releases(name, last_same, changes):
 def test_bisect_ends_with_a_checkout(engine):
     text = cli("bisect", "no_arma", "-b", "x87", "--engine", engine(LOWER)).out
     assert "It changed again in engine, after 0.1.17: a lower optimum" in text
-    assert text.endswith("source files that differ: internal/drvmlest.c\n")
+    assert "source files that differ: internal/drvmlest.c\n" in text
+    assert "csrc/internal/drvmlest.c:69, in est" in text
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -24,7 +24,7 @@ def test_true_fits_with_false_verdicts(quick, engine):
         result["review"].pop("objections", None)
 
     options = ("--engine", engine(LOWER))
-    assert "a lower optimum" in cli("audit", "--out", "b", *options, cwd=quick, code=1).out
+    assert "A lower optimum" in cli("audit", "--out", "b", *options, cwd=quick, code=1).out
     assert len(records(quick)) == 1
     assert "records is FAILED" in cli("verify", "b", cwd=quick, code=1).out
     forge(quick / "b", lambda summary: summary.update(status="PASSED"), lambda result: None)

@@ -19,7 +19,7 @@ from tests.support import (
     when_fitting,
 )
 
-PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--fue"]
+PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
 FULL_AT_THE_SECOND_FILE = """
 import errno, os
 from harness.cli import main
@@ -49,7 +49,7 @@ def test_a_reference_that_has_gone(workspace, tmp_path, lost):
 
 
 def test_pytest_that_compared_nothing(bank, tmp_path, private_cache):
-    options = ("-k", "RIPC.1", "--fue-build", "sse2")
+    options = ("--fue", "-k", "RIPC.1", "--fue-build", "sse2")
     cli(*options, program=PYTEST, cwd=bank, code=1, FUE_HARNESS_ARCHIVE=tmp_path / "none")
     offline = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
     for more in ((), ("-n", 1)):

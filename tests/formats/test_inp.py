@@ -9,11 +9,11 @@ from harness.errors import FileError
 from harness.formats.inp import read_inp
 from harness.formats.inp_writer import write_inp
 from harness.values.model import DATED_INPUTS, OPERATORS, Coefficient, Factor, Input, Model
-from tests.support import DATA, cli, model, table
+from tests.support import DATA, SERIES, cli, model, table
 
-CLEAN = (DATA / "ordinary/clean.inp").read_text()
-ANNUAL = (DATA / "ordinary/annual.inp").read_text()
-REGRESSOR = (DATA / "ordinary/regressor.inp").read_text()
+CLEAN = (SERIES / "ordinary/clean.inp").read_text()
+ANNUAL = (SERIES / "ordinary/annual.inp").read_text()
+REGRESSOR = (SERIES / "ordinary/regressor.inp").read_text()
 
 
 def read(text, encoding="utf-8"):
@@ -22,7 +22,7 @@ def read(text, encoding="utf-8"):
 
 @pytest.mark.parametrize("row", table("refused/expected.tsv"), ids=lambda row: row["file"])
 def test_refused_files_name_their_line(row):
-    path = DATA / "refused" / row["file"]
+    path = SERIES / "refused" / row["file"]
     assert f"{path}:{row['line']}" in cli("fit", path, code=2).err
 
 

@@ -9,9 +9,9 @@ from harness.formats.columns import read_series
 from harness.formats.inp import read_inp
 from harness.formats.inp_writer import write_inp
 from harness.values.model import Input
-from tests.support import DATA, model
+from tests.support import SERIES, model
 
-CLEAN = (DATA / "ordinary/clean.inp").read_text()
+CLEAN = (SERIES / "ordinary/clean.inp").read_text()
 SIZE = 28 * 2**20
 
 
@@ -60,7 +60,7 @@ def test_too_many_numbers_are_refused_before_they_are_read():
 
 @pytest.mark.parametrize("name", ["clean", "annual", "no_bands", "regressor"])
 def test_where_a_file_is_cut_never_changes_the_model(name, monkeypatch):
-    content = (DATA / f"ordinary/{name}.inp").read_bytes()
+    content = (SERIES / f"ordinary/{name}.inp").read_bytes()
     whole, readings = read_inp(content, "x"), []
     for size in range(100, len(content), 2):
         monkeypatch.setattr(sections, "PIECE", size)

@@ -122,23 +122,23 @@ def test_a_printed_fit_is_allowed_its_rounding_and_no_more(sound):
     request, fit = sound
     shown, precision = printed(fit, 3)
     assert "loglik" in faults(request, shown)
-    found = review(request, shown, precision=precision)
+    found = review(request, replace(shown, precision=precision))
     assert (found.objections, found.unchecked) == ((), ())
     off = replace(shown, loglik=shown.loglik + 1e-3)
-    assert faults(request, off, precision=precision) == {"loglik"}
+    assert faults(request, replace(off, precision=precision)) == {"loglik"}
 
     shown, precision = printed(fit, 6)
     off = replace(shown, loglik=shown.loglik + 3e-8, sigma2=None)
-    assert faults(request, off, precision=precision) == {"loglik"}
+    assert faults(request, replace(off, precision=precision)) == {"loglik"}
     wider = replace(shown, std_errors=tuple(1.05 * error for error in shown.std_errors))
-    assert faults(request, wider, precision=precision) == {"std_errors"}
+    assert faults(request, replace(wider, precision=precision)) == {"std_errors"}
 
 
 def test_estimates_that_print_as_zero_confirm_nothing(sound):
     request, fit = sound
     small = Request(rescaled(request.model, 1e-8))
     shown = replace(fit, estimates=(*fit.estimates[:-1], 0.0), aic=None, bic=None)
-    found = review(small, shown, precision={"estimates": 5e-7})
+    found = review(small, replace(shown, precision={"estimates": 5e-7}))
     assert found.objections == ()
     assert found.unchecked == ("everything: the estimates are printed with too few digits",)
 

@@ -45,7 +45,7 @@ class Tags(HTMLParser):
 
 def test_names_stay_text_everywhere(awkward, engine, tmp_path):
     summary, junit, page = (tmp_path / name for name in ("summary.md", "junit.xml", "page.html"))
-    options = ("-b", "sse2", "--engine", engine(LOWER), "--junit", junit, "--html", page)
+    options = ("-v", "-b", "sse2", "--engine", engine(LOWER), "--junit", junit, "--html", page)
     github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": summary}
     done = cli("run", *options, cwd=awkward, code=1, **github)
 
@@ -66,7 +66,7 @@ def test_names_stay_text_everywhere(awkward, engine, tmp_path):
     assert {pin["case"] for pin in fields["observed"]} == set(NAMES)
     cli("check", program=[BIN / "fue-bug"], cwd=awkward)
 
-    reruns = [line.split("rerun: ")[1] for line in done.out.splitlines() if "rerun: " in line]
+    reruns = {line.split("rerun: ")[1] for line in done.out.splitlines() if "rerun: " in line}
     assert len(reruns) == len(NAMES)
     for rerun in reruns:
         variables = environment(PATH=f"{BIN}:/usr/bin:/bin")
@@ -96,3 +96,9 @@ def test_the_page_is_self_contained_and_draws_where_builds_part(tmp_path):
     links = [attributes["href"] for tag, attributes in parsed.tags if tag == "a"]
     assert "#BUG-0001" in links
     assert "BUG-0001" in [attributes.get("id") for _, attributes in parsed.tags]
+
+
+def test_junit_readers_find_no_package_in_a_builds_name(tmp_path):
+    cli("run", "f", "-b", "drvus-1.0", "--no-file", "--junit", tmp_path / "x.xml")
+    test = ElementTree.parse(tmp_path / "x.xml").find(".//testcase")
+    assert test.get("classname").split(".") == ["fue-harness", "drvus-1_0"]

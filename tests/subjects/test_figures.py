@@ -6,7 +6,17 @@ import pytest
 
 from harness.bank.cases import Bank, load_file
 from harness.values.fit import Request
-from tests.support import CHECKOUT, DATA, SHARED, cli, model, needs_archive, needs_shared, table
+from tests.support import (
+    CHECKOUT,
+    DATA,
+    SERIES,
+    SHARED,
+    cli,
+    model,
+    needs_archive,
+    needs_shared,
+    table,
+)
 
 
 def assert_figures(fit, row, prefix=""):
@@ -34,7 +44,7 @@ def test_the_bank(fit_on, build, figures):
 
 def test_ordinary_files(fit_on):
     rows = table("ordinary/expected.tsv")
-    fits = fit_on("sse2", [load_file(DATA / "ordinary" / row["file"]).request() for row in rows])
+    fits = fit_on("sse2", [load_file(SERIES / "ordinary" / row["file"]).request() for row in rows])
     for row, fit in zip(rows, fits, strict=True):
         assert_figures(fit, row)
 

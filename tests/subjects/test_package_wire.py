@@ -5,12 +5,13 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from harness.bank.cases import Bank
 from harness.errors import ProofError
 from harness.oracle.delivery import review_delivery, review_probe
 from harness.subjects import package_wire
 from harness.values.fit import FINITE_DIFFERENCES, Fit
 from tests.package_support import deliveries, driver_command, edited_package, replies, request_for
-from tests.support import DATA
+from tests.support import CHECKOUT
 
 # Each acts on the series of one length: 70 is `f`, 100 is `e1`, 144 is `g`, 369 is `b`.
 MISBEHAVING = """
@@ -47,7 +48,7 @@ def answers():
     first = requests[0]
     lines = [*map(package_wire.encode, requests), package_wire.encode(replace(first, content=None))]
     lines += [package_wire.encode(first, fit_only=True), package_wire.encode_probe()]
-    lines += [package_wire.encode_refused((DATA / "refused/missing_column.inp").read_bytes())]
+    lines += [package_wire.encode(Bank(CHECKOUT).load("refused/missing_column").request())]
     found = replies(lines)
     models = [request.model for request in (*requests, first, first)]
     fits = list(map(package_wire.read_delivery, found, models))

@@ -41,7 +41,7 @@ def _heading(finding: Finding) -> str:
     if not (move := _move(finding)):
         return "Renewed" if finding.baseline else "New"
     if finding.verdict == "fixed":
-        return f"Better, since {finding.note}"
+        return f"Fixed, since {finding.note}"
     judgement = {"higher_optimum": "Better", "lower_optimum": "Worse"}.get(move.kind, "Moved")
     if move.kind in ("fault", "false_convergence"):
         judgement = "Better" if finding.fit.status == "ok" else "Worse"

@@ -10,7 +10,8 @@ from harness.oracle.delivery.reading import has_admissible_seeds
 from harness.oracle.identification import defects
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.review import SE_TOLERANCE, is_maximum, review
-from harness.values.fit import FINITE_DIFFERENCES, Fit, Request
+from harness.oracle.value import valuation
+from harness.values.fit import FINITE_DIFFERENCES, SHORTFALL, Fit, Request
 from harness.values.model import OPERATORS, Model
 from harness.values.package import Delivery, Result
 
@@ -50,8 +51,12 @@ def check(notes: Notes, model: Model, fit: Fit, delivery: Delivery) -> Fitted | 
             _check_inversion(notes, model, result, search)
         else:
             notes.skip("restarts and inverted factors", "the engine's own answer was not seen")
-    if delivery.c_loglik is not None:
-        notes.wrong("the C engine's logL", delivery.c_loglik, result.loglik, kind="lower_optimum")
+    if delivery.c_estimates:
+        # By this engine's own shortcuts, which need not be those of the other.
+        likelihood = valuation(model, fit).likelihood
+        best, own = likelihood(delivery.c_estimates), likelihood(fit.estimates)
+        if best > own + SHORTFALL:
+            notes.wrong("the C engine's logL", best, own, SHORTFALL, "lower_optimum")
     count, free = model.observations_used(), len(result.estimates)
     if len(result.residuals) != count:
         notes.wrong("number of residuals", str(count), str(len(result.residuals)))

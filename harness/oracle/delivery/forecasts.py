@@ -1,12 +1,16 @@
 """The aspect `forecast`: both of the package's forecasts are ours."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec.structs import asdict, replace
 
 from harness.oracle import arma
 from harness.oracle.delivery.notes import PYTHON, Fitted, Notes
 from harness.oracle.forecast import MAX_OBSERVATIONS, forecast
-from harness.oracle.noise import Vector
+from harness.oracle.likelihood import Likelihood
+from harness.oracle.noise import Conventions, Vector
+from harness.oracle.value import conventions_for
 from harness.values.model import Model
 from harness.values.package import Delivery, Forecast, horizon
 
@@ -19,35 +23,65 @@ _OUTSIDE = "forecast with an MA factor that is not invertible"
 
 def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     """One objection at most, since `forecast_fuf` ends in the code of `forecast`."""
-    model, variance = fitted.model, fitted.result.sigma2
-    # A forecast file states the variance that `forecast_fuf` is to use.
-    stated = model.forecast[1] if model.forecast else variance
+    model = fitted.model
     has_ma = bool(model.ma or model.yearly_ma or model.fixed_ma)
     # Without a search, the residuals come from the Python likelihood whichever engine is loaded.
     compiled = fitted.result.extension_loaded and bool(fitted.result.estimates)
-    found = Notes("forecast", unchecked=notes.unchecked)
-    for call, sigma2 in (("forecast", variance), ("forecast_fuf", stated)):
-        given = found.value_of(call, getattr(delivery, call))
-        if given and (ours := _ours(notes, model, sigma2)):
-            cut = has_ma and (call == "forecast_fuf" or not compiled)
-            if cut:
-                notes.skip(f"{call} beyond {CUT_TOLERANCE:g}", "it drops small MA weights")
-            _compare(found, call, model, ours, given, cut)
-        if found.objections:
-            (objection,) = found.objections
-            known = call == "forecast" and given and _has_factor_outside(model)
+    for call in ("forecast", "forecast_fuf"):
+        if not (given := notes.value_of(call, step := getattr(delivery, call))):
+            if step.failure:
+                return
+            continue
+        cut = has_ma and (call == "forecast_fuf" or not compiled)
+        if cut:
+            notes.skip(f"{call} beyond {CUT_TOLERANCE:g}", "it drops small MA weights")
+        found = Notes("forecast")
+        for conventions, innovations, variance in _readings(fitted, call):
+            before = len(found.objections)
+            if ours := _ours(notes, model, variance, conventions, innovations):
+                _compare(found, call, model, ours, given, cut)
+            if len(found.objections) == before:
+                break
+        else:
+            objection, known = (
+                found.objections[0],
+                call == "forecast" and _has_factor_outside(model),
+            )
             notes.objections.append(replace(objection, mark=_OUTSIDE) if known else objection)
             return
 
 
-def _ours(notes: Notes, model: Model, variance: float) -> Forecast | None:
+def _readings(fitted: Fitted, call: str) -> Iterator[tuple[Conventions, Conventions | None, float]]:
+    """The usual first. The forecast, and the likelihood behind it, may each drop a shortcut."""
+    model = fitted.model
+    others = {
+        c._replace(pi=PYTHON.pi, log_two_pi=PYTHON.log_two_pi) for c in conventions_for(model)
+    }
+    choices = [PYTHON, *sorted(others - {PYTHON}, key=str)]
+    # A forecast file states the variance that `forecast_fuf` is to use.
+    stated = model.forecast[1] if model.forecast and call == "forecast_fuf" else None
+    variance = stated or fitted.result.sigma2
+    yield from ((conventions, None, variance) for conventions in choices)
+    for behind in choices if len(choices) > 1 else ():
+        if call == "forecast_fuf" and not stated:
+            variance = float(Likelihood(model, behind).evaluate(np.array([model.seeds()]))[1][0])
+        yield from ((conventions, behind, variance) for conventions in choices)
+
+
+def _ours(
+    notes: Notes,
+    model: Model,
+    variance: float,
+    conventions: Conventions,
+    innovations: Conventions | None,
+) -> Forecast | None:
     ar, ma = arma.operators(model)
     dense = len(ma) > 1 or len(ar) > model.observations_used()
     if dense and max(len(model.data), len(ar)) > MAX_OBSERVATIONS:
         notes.skip("forecast", f"an MA part, and over {MAX_OBSERVATIONS} observations or lags")
         return None
     try:
-        return forecast(model, variance, horizon(model), PYTHON)
+        return forecast(model, variance, horizon(model), conventions, innovations)
     except np.linalg.LinAlgError:
         notes.skip("forecast", "the covariance of the series is singular")
         return None

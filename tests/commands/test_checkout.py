@@ -1,0 +1,163 @@
+"""A maintainer's day, inside the engine's repository."""
+
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support import (
+    BIN,
+    COMMENT,
+    LOWER,
+    ROOT,
+    WIDER_ERRORS,
+    cli,
+    commit,
+    environment,
+    git,
+    needs_git,
+    records,
+    snapshot,
+)
+
+pytestmark = needs_git
+UPSTREAM = """---
+id: BUG-0001
+title: Theirs
+status: open
+severity: low
+component: estimation
+reported: 2026-01-01
+---
+"""
+LIFTED = ("fue_api.c", "Tm.Nomega[j] : 40;", "Tm.Nomega[j] : Ts.nobs;")
+
+
+@pytest.fixture
+def checkout(engine, workspace):
+    shutil.move(workspace, (folder := engine()) / "cases")
+    commit(folder, "the start")
+    return folder
+
+
+def test_the_checkout_is_the_engine_and_its_commit_is_named(checkout, engine):
+    start = git(checkout, "rev-parse", "HEAD")[:12]
+    engine(LOWER)
+    for folder in (checkout / "cases", checkout / "csrc"):
+        assert cli("run", "-b", "x87", cwd=folder, code=1).out.endswith(f"[engine {start}+edits]\n")
+    assert f'found_in: "{start}+edits"' in records(checkout / "cases")[0].read_text()
+    bad = commit(checkout, "a slip")[:12]
+    assert f"[engine {bad}]" in cli("run", "-b", "x87", "--no-file", cwd=checkout, code=1).out
+    assert f"[engine {start}]" in cli("run", "-b", "x87", "--engine", "HEAD~", cwd=checkout).out
+    cli("run", "--engine", "no-such-branch", cwd=checkout, code=2)
+
+
+def test_the_control_comes_from_git_where_the_cache_lacks_it(checkout, engine, private_cache):
+    engine(WIDER_ERRORS)
+    cli("accept", "-b", "x87", "--reason", "a small-sample factor", cwd=checkout)
+    commit(checkout, "wider errors")
+    engine(WIDER_ERRORS, COMMENT)
+    done = cli("run", "-b", "x87", "--json", cwd=checkout, FUE_HARNESS_CACHE=private_cache).json
+    assert (done["changed"], done["gaps"]) == (["csrc/internal/qnewtopt.c"], [])
+
+
+def test_init_joins_the_tracker_and_writes_a_workflow(engine):
+    (folder := engine()).joinpath("bugs").mkdir()
+    (folder / "bugs/BUG-0001-theirs.md").write_text(UPSTREAM)
+    cli("init", ".", "--with-bank", "--github", cwd=folder)
+    assert "all valid" in cli("check", program=[BIN / "fue-bug"], cwd=folder).out
+    assert cli("run", "a1", "--json", cwd=folder).results()["a1", "sse2"]["bug"] == "BUG-0002"
+    workflow = folder / ".github/workflows/fue-harness.yml"
+    assert (
+        yaml.safe_load(workflow.read_text())["jobs"]["compare"]["env"]["FUE_HARNESS_WORKSPACE"]
+        == "."
+    )
+    if shutil.which("actionlint"):
+        cli(workflow, program=["actionlint"], cwd=folder)
+
+    (folder / "bugs/BUG-0002-merged.md").write_text(UPSTREAM.replace("0001", "0002"))
+    assert "bugs renumber" in cli("bugs", "check", cwd=folder, code=1).out
+    assert "BUG-0002-series-a" in cli("bugs", "renumber", cwd=folder).out
+    cli("check", program=[BIN / "fue-bug"], cwd=folder)
+    cli("run", "a1", cwd=folder)
+
+
+def test_a_renamed_case_keeps_its_baselines_reference_and_pins(bank):
+    cli("rename", "a1", "mine/series a", cwd=bank)
+    result = cli("run", "mine/", "box_jenkins", "--json", cwd=bank).results()["series a", "sse2"]
+    assert (result["verdict"], result["differences"][0]["against"]) == ("known", "reference")
+    before = snapshot(bank)
+    for name in ("box_jenkins/a2", "../outside"):
+        cli("rename", "series a", name, cwd=bank, code=2)
+    assert snapshot(bank) == before
+
+
+def test_the_hook_stops_a_bad_commit(checkout, engine):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    local = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"}]}]}
+    (checkout / ".pre-commit-config.yaml").write_text(yaml.safe_dump(local))
+    variables = environment(
+        PATH=f"{BIN}:{environment()['PATH']}",
+        FUE_HARNESS_BUILD="x87",
+        PRE_COMMIT_HOME=checkout.parent / "hooks",
+    )
+    subprocess.run([BIN / "pre-commit", "install"], cwd=checkout, env=variables, check=True)
+    command = [
+        "git",
+        "-c",
+        "user.name=t",
+        "-c",
+        "user.email=t@example.invalid",
+        "commit",
+        "-m",
+        "x",
+    ]
+    for edit, code in ((COMMENT, 0), (LOWER, 1)):
+        git(engine(edit), "add", "-A")
+        assert subprocess.run(command, cwd=checkout, env=variables).returncode == code
+
+
+def test_an_intended_change_takes_one_accept(checkout, engine):
+    engine(WIDER_ERRORS)
+    cli("run", cwd=checkout, code=1)
+    before = snapshot(checkout / "cases")
+    preview = cli("accept", cwd=checkout, code=2).out
+    assert "Moved, only the uncertainty changed: 3 case(s) on sse2, x87" in preview
+    assert "BUG-0001 would be closed as intended" in preview
+    assert snapshot(checkout / "cases") == before
+    cli("accept", "--reason", "a small-sample factor", cwd=checkout)
+    cli("run", cwd=checkout)
+    assert "status: wontfix" in records(checkout / "cases")[0].read_text()
+    diff = git(checkout, "diff", "cases/reference_runs").splitlines()
+    assert sum(line.startswith("+f | termcode 1") for line in diff) == 2
+    assert max(map(len, diff)) < 200
+
+
+@pytest.mark.parametrize(
+    ("edit", "case"),
+    [
+        (("internal/drvmlest.c", "LOG2PI = 1.837877066", "LOG2PI = 1.8378770664093453"), "a2"),
+        (
+            (
+                "fue_api.c",
+                "if (npar == 0) {\n        result",
+                "if (npar == 0) { result->loglik = -61.0806888; result",
+            ),
+            "nothing_free",
+        ),
+    ],
+    ids=["log 2 pi", "nothing free"],
+)
+def test_other_fixes_are_fixed_and_file_nothing(bank, engine, edit, case):
+    options = (case, "-b", "x87", "--engine", engine(edit))
+    done = cli("run", *options, "--json", cwd=bank, code=1)
+    assert (done.verdicts(), done.json["filed"]) == ({"fixed"}, [])
+    cli("accept", *options, "--reason", "exact", cwd=bank)
+    cli("run", *options, cwd=bank)
+
+
+def test_a_dropped_shortcut_excuses_no_worse_search(bank, engine):
+    short = ("fue_api.c", "spec->maxits      = 500;", "spec->maxits = 2;")
+    options = ("delta_cut_at_40_lags", "-b", "x87", "--engine", engine(LIFTED, short))
+    cli("accept", *options, "--reason", "exact", cwd=bank, code=1)

@@ -1,0 +1,76 @@
+"""Faults that a process for each fit hides, and changed lines that no case runs."""
+
+import json
+
+import pytest
+
+from tests.support import COMMENT, USUAL_BUILDS, after_fitting, cli, records, when_fitting
+
+OVERRUN = (
+    "fue_api.c",
+    "Ar1 = (double **)calloc((size_t)(Tm.NumAr1 + 1)",
+    "Ar1 = calloc((Tm.NumAr1)",
+)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "static int calls; if (calls++) result->sigma2 *= 2.0;",
+        "static int calls; if (calls++) abort();",
+    ],
+    ids=["wrong", "crash"],
+)
+def test_a_static_variable_that_spoils_the_second_fit(workspace, engine, statement):
+    options = ("f", "-b", "x87", "--engine", engine(after_fitting(statement)))
+    (result,) = cli("run", *options, "--json", cwd=workspace, code=1).json["results"]
+    assert [d["aspect"] for d in result["differences"]] == ["memory"]
+    assert cli("fit", *options, "--json", cwd=workspace, code=1).json["results"][0]["objections"]
+
+
+def test_an_overrun_into_the_padding_fails_a_workspace_from_before_the_sanitizers(
+    workspace, engine
+):
+    (workspace / "builds/sanitized.yaml").unlink()
+    done = cli("run", "--engine", engine(COMMENT), cwd=workspace, **USUAL_BUILDS)
+    assert "To add them: fue-harness accept" in done.out
+    done = cli("run", "--engine", engine(OVERRUN), cwd=workspace, code=1, **USUAL_BUILDS)
+    assert "heap-buffer-overflow in populate_globals" in done.out
+    assert "from fue\\_estimate at csrc/fue\\_api.c" in records(workspace)[0].read_text()
+
+
+def test_a_report_names_its_kind_function_file_and_line(engine, backend):
+    undefined = when_fitting(70, "volatile int most = 2147483647; i = most + 1;")
+    options = ("-b", "sanitized", "--backend", backend, "--engine", engine(undefined))
+    results = cli(
+        "run", "f", "shorter_than_a_year", *options, "--no-file", "--json", code=1
+    ).results()
+    overflow, known = results["f", "sanitized"], results["shorter_than_a_year", "sanitized"]
+    assert overflow["message"].startswith(
+        "signed integer overflow in fue_estimate: csrc/fue_api.c:"
+    )
+    assert known["message"].startswith("heap-buffer-overflow in elf: csrc/internal/elfvarma.c:39")
+    assert (overflow["verdict"], known["bug"]) == ("regression", "BUG-0009")
+
+
+def test_changed_lines_that_no_case_ran_are_named_everywhere(workspace, engine, tmp_path):
+    block = "if (npar > 999) {\n/* why */\ndouble spare;\nspare = 1 +\n2;\n}\nresult->aic += 0;"
+    folder = engine(after_fitting(block), COMMENT)
+    first = (folder / "csrc/fue_api.c").read_text().split("\n").index("spare = 1 +") + 1
+    files = {name: tmp_path / name for name in ("results", "html", "summary")}
+    options = (
+        "-b",
+        "x87",
+        "--engine",
+        folder,
+        "--results",
+        files["results"],
+        "--html",
+        files["html"],
+    )
+    github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": files["summary"]}
+    done = cli("run", *options, cwd=workspace, **github)
+    unreached = json.loads(files["results"].read_text())["unreached"]
+    assert unreached == [{"file": "csrc/fue_api.c", "line": n} for n in (first, first + 1)]
+    for text in (done.out, files["html"].read_text(), files["summary"].read_text()):
+        assert f"fue_api.c:{first}-{first + 1}" in text.replace("\\", "")

@@ -1,0 +1,109 @@
+"""What ships is the wheel: its Python, and the extension as its own script builds it."""
+
+import shutil
+
+import pytest
+
+from harness.toolchain.index import published_wheel
+from tests.support import CHECKOUT, SERIES, USUAL_BUILDS, cli, records, series
+
+NEGATED = ("src/fue/_engine.py", "raw.loglik", "-raw.loglik")
+FAST = ("src/fue/_build_cffi.py", '"-O2", "-std=c99"', '"-O2", "-Ofast", "-std=c99"')
+LISTED = (
+    "src/fue/_build_cffi.py",
+    "_SOURCES = [",
+    '_SOURCES = [os.path.join(_ROOT, "compat/eps.c"),',
+)
+EPS = (
+    "extern double macheps;\n__attribute__((constructor)) static void set(void) { macheps = 1e-7; }"
+)
+
+
+def failing_builds(done):
+    return {result["build"] for result in done.json["results"] if result["verdict"] == "regression"}
+
+
+def test_an_edit_to_python_fails_a_default_run_and_compiles_nothing(workspace, engine):
+    cli("run", "--engine", engine(whole=True), cwd=workspace, **USUAL_BUILDS)
+    options = ("--engine", engine(NEGATED, whole=True), "--json")
+    done = cli("run", *options, cwd=workspace, code=1, **USUAL_BUILDS)
+    assert failing_builds(done) == {"wheel"}
+    assert "compiling" not in done.err
+    (gap,) = cli("run", *options, cwd=workspace).json["gaps"]
+    assert gap["reason"] == "src/fue/_engine.py"
+
+
+def test_the_audit_tests_the_flags_of_the_script(quick, engine, tmp_path):
+    sdist = shutil.make_archive(tmp_path / "fue", "gztar", tmp_path, engine(FAST, whole=True).name)
+    done = cli("audit", "--engine", sdist, "--out", "b", "--json", cwd=quick, code=1)
+    assert failing_builds(done) == {"wheel"}
+
+
+def test_a_file_that_only_the_script_lists(workspace, engine):
+    folder = engine(LISTED, whole=True)
+    (folder / "csrc/compat").mkdir()
+    (folder / "csrc/compat/eps.c").write_text(EPS)
+    done = cli("run", "--engine", folder, "--json", cwd=workspace, code=1, **USUAL_BUILDS)
+    assert failing_builds(done) == {"wheel"}
+
+
+def test_a_silent_fall_to_python_and_a_false_version(engine):
+    edits = [
+        ("src/fue/__init__.py", "__version__ = _version()", '__version__ = "0.1.11"'),
+        (
+            "src/fue/__init__.py",
+            "from .series",
+            "import sys; sys.modules['fue._fue_engine'] = None\nfrom .series",
+        ),
+    ]
+    done = cli("fit", "e1", "-b", "wheel", "--engine", engine(*edits, whole=True), "--json", code=1)
+    objections = done.json["results"][0]["objections"]
+    assert {d["quantity"] for d in objections if d["aspect"] == "package"} == {
+        "engine",
+        "__version__",
+    }
+
+
+def test_a_module_that_no_build_runs_is_named(workspace, engine):
+    folder = engine(whole=True)
+    for name in ("plots", "forecast"):
+        with (folder / f"src/fue/{name}.py").open("a") as file:
+            file.write("\nSPARE = 1\n")
+    gaps = cli("run", "-b", "wheel", "--engine", folder, "--json", cwd=workspace, code=1).json[
+        "gaps"
+    ]
+    assert [gap["reason"] for gap in gaps] == ["src/fue/plots.py"]
+
+
+def test_the_releases_own_faults_are_recorded_and_block_no_first_accept(workspace):
+    cli("add", series("a1"), SERIES / "ordinary/reworded.inp", cwd=workspace)
+    cli("accept", "--reason", "ours", cwd=workspace, **USUAL_BUILDS)
+    titles = [
+        record["title"] for record in cli("bugs", "list", "--json", cwd=workspace).json["bugs"]
+    ]
+    assert [title.split()[1] for title in titles] == [".pre", "reader"]
+    done = cli("run", "-b", "wheel", "-b", "sanitized", "--json", cwd=workspace)
+    assert {name for (name, _), r in done.results().items() if r["verdict"] == "known"} == {
+        "a1",
+        "reworded",
+    }
+    assert len(records(workspace)) == 2
+
+
+def test_a_wheel_is_an_engine(session, tmp_path):
+    toolchain = session.lab.sandbox(CHECKOUT.build("wheel")).toolchain
+    name, content = published_wheel("0.1.16", CHECKOUT.releases().wheels, toolchain)
+    (tmp_path / name).write_bytes(content)
+    done = cli(
+        "run", "e1", "--engine", tmp_path / name, "--no-file", "--json", code=1, **USUAL_BUILDS
+    )
+    assert "report" in {d["aspect"] for d in done.results()["e1", "wheel"]["differences"]}
+    assert "no C source" in cli("run", "e1", "--engine", tmp_path / name, code=2).err
+
+
+@pytest.mark.parametrize("build", ["wheel", "python"])
+def test_the_published_package_passes(build, backend):
+    cases = ("e1", "nothing_free", "shorter_than_a_year", "explosive_seed")
+    done = cli("run", *cases, "-b", build, "--backend", backend, "--no-file", "--json")
+    engine = "c" if build == "wheel" else "python"
+    assert f"published wheel, {engine} engine" in done.json["builds"][0]["compiler"]
