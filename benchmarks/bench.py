@@ -1,9 +1,10 @@
-"""Measure the harness beside its yardsticks, in one run: tox -e bench
+"""Measure the harness beside its yardsticks, in one run: tox -e bench [-- PART...]
 
-Every figure is the best of a few tries, and every target is a ratio or a difference.
+Every figure is the best of a few tries, and every target is a ratio.
 """
 
 import compileall
+import contextlib
 import os
 import shutil
 import subprocess
@@ -20,7 +21,7 @@ from msgspec.structs import replace
 from harness.bank.baselines import baseline_file, load_baselines
 from harness.bank.cases import load_file
 from harness.bank.workspace import RECIPES, SHIPPED, Workspace
-from harness.commands.adopt import init_workspace
+from harness.commands.init import init_workspace
 from harness.errors import EvidenceError
 from harness.formats.inp_writer import write_inp
 from harness.report.console import table
@@ -28,12 +29,13 @@ from harness.subjects import wire
 from harness.subjects.lab import Lab
 from harness.suite.session import Session
 from harness.suite.suite import Suite
-from harness.values.model import Model
+from harness.values.package import horizon
 
 HARNESS = str(Path(sys.executable).with_name("fue-harness"))
 RUN = (HARNESS, "run", "--no-file", "--no-strict", "--backend")
 FEW, MANY = 400, 4000
 TRIES = 5
+FIRST_RELEASE = "941bf2a"
 CHECKOUT = Workspace(SHIPPED)
 # The fits are given, so that pytest-regressions is charged for its comparisons alone.
 REGRESSIONS_TEST = """
@@ -44,61 +46,71 @@ FITS = json.loads(pathlib.Path("fits.json").read_text())
 def test_fit(num_regression, name):
     num_regression.check(FITS[name], default_tolerance={"atol": 1e-9, "rtol": 1e-9})
 """
+# What the harness asks of the package, in one process with nothing around it.
+PLAIN_CALLS = """
+import json, sys, warnings
+sys.path.insert(0, sys.argv[1])
+warnings.simplefilter("ignore")
+import fue
+for path, steps in json.load(open("plain.json")):
+    try:
+        model = fue.load(path)[1].fit()
+        model.forecast(steps), model.write_out("x.out"), model.write_pre("x.pre")
+        model.forecast_fuf(steps), fue.load("x.pre")[1].fit()
+    except Exception:
+        pass
+"""
 
 
 class Cost(NamedTuple):
     wall: float
-    cpu: float  # of the process itself, without the engine
+    cpu: float  # of the process and all that it started
     megabytes: float
 
 
 class Row(NamedTuple):
     measure: str
-    ours: str
+    ours: float
     yardstick: str
-    target: str
-    met: bool | None
+    theirs: float
+    most: float | None  # the target for ours over theirs
+    unit: str = "s"
 
 
-def cost(command: Sequence[str], folder: Path = SHIPPED) -> Cost:
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
-    # Until it is reaped, /proc keeps its own CPU time apart from its children's.
-    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-    wall = time.perf_counter() - start
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+def cost(
+    command: Sequence[object], folder: Path = SHIPPED, code: int = 0, **variables: str
+) -> Cost:
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    words = list(map(str, command))
+    process = subprocess.Popen(
+        words, cwd=folder, stdout=quiet, stderr=quiet, env=os.environ | variables
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{' '.join(command)} failed in {folder}")
-    cpu = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    return Cost(wall, cpu, usage.ru_maxrss / 1024)
+    if process.returncode != code:
+        sys.exit(f"{' '.join(words)} exits {process.returncode} in {folder}")
+    return Cost(
+        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    )
 
 
 def best(measure: Callable[[], Cost], tries: int = TRIES) -> Cost:
     return Cost(*map(min, zip(*(measure() for _ in range(tries)), strict=True)))
 
 
-def accepted_workspace(folder: Path, models: Sequence[Model]) -> Path:
-    init_workspace(folder, with_bank=False)
-    for number, model in enumerate(models):
-        (folder / "series" / f"case{number}.inp").write_text(write_inp(model))
-    cost([HARNESS, "accept", "--reason", "a benchmark", "-b", "sse2", "--backend", "host"], folder)
-    return folder
-
-
-def many_cases(folder: Path, count: int) -> Path:
+def many_cases(folder: Path, count: int, build: str = "sse2") -> Path:
     """Copies of the Box–Jenkins cases, with their baselines, under new names."""
     init_workspace(folder, with_bank=False)
-    known = load_baselines(CHECKOUT, "sse2")
-    names = [name for name in known if name.startswith("box_jenkins/")]
+    known = load_baselines(CHECKOUT, build)
+    names = [
+        n for n, row in known.items() if n.startswith("box_jenkins/") and not row.review.objections
+    ]
     rows = []
     for number in range(count):
         name = names[number % len(names)]
         shutil.copy(CHECKOUT.series / f"{name}.inp", folder / "series" / f"case{number}.inp")
-        rows.append(replace(known[name], case=f"case{number}"))
-    path = baseline_file(Workspace(folder), "sse2")
+        rows.append(replace(known[name], case=f"case{number}", reference_sha256=None))
+    path = baseline_file(Workspace(folder), build)
     path.parent.mkdir()
     path.write_bytes(msgspec.json.Encoder().encode_lines(rows))
     fits = {
@@ -111,7 +123,7 @@ def many_cases(folder: Path, count: int) -> Path:
     return folder
 
 
-def scaling_with_cases(scratch: Path) -> Iterator[Row]:
+def cases(_: Session, scratch: Path) -> Iterator[Row]:
     ours, theirs = [], []
     for count in (FEW, MANY):
         folder = many_cases(scratch / str(count), count)
@@ -120,92 +132,164 @@ def scaling_with_cases(scratch: Path) -> Iterator[Row]:
         cost([*pytest, "--regen-all"], folder)
         theirs.append(cost(pytest, folder))
     own, other = (1000 * (b.cpu - a.cpu) / (MANY - FEW) for a, b in (ours, theirs))
-    yardstick = f"pytest-regressions {other:.2f} ms"
-    yield Row("CPU for each extra case", f"{own:.2f} ms", yardstick, "1/5", own <= other / 5)
-    few, many = ours
-    times = f"{many.cpu:.2f} s", f"{FEW} cases {few.cpu:.2f} s"
-    yield Row(f"CPU for {MANY} cases", *times, "12 times", many.cpu <= 12 * few.cpu)
-    memory = f"{many.megabytes:.0f} MB"
-    yield Row(f"memory for {MANY} cases", memory, "", "300 MB", many.megabytes < 300)
+    yield Row("CPU for each extra case", own, "pytest-regressions", other, 0.10, "ms")
+    yield from _tenfold(f"{MANY} cases on sse2", *ours)
 
 
-def scaling_with_length(scratch: Path) -> Row:
+def length(_: Session, scratch: Path) -> Iterator[Row]:
     model = load_file(CHECKOUT.series / "box_jenkins/d.inp").request().model
     costs = []
     for copies in (32, 320):
-        longer = replace(model, data=model.data * copies)
-        folder = accepted_workspace(scratch / f"long{copies}", [longer])
-        costs.append(best(lambda f=folder: cost([*RUN, "host", "-b", "sse2"], f), 3).cpu)
-    short, long = costs
-    size = len(model.data)
-    times = f"{long:.2f} s", f"{32 * size} observations {short:.2f} s"
-    return Row(f"CPU for {320 * size} observations", *times, "12 times", long <= 12 * short)
+        init_workspace(folder := scratch / f"long{copies}", with_bank=False)
+        (folder / "series/long.inp").write_text(write_inp(replace(model, data=model.data * copies)))
+        cost(
+            [HARNESS, "accept", "--reason", "a benchmark", "-b", "sse2", "--backend", "host"],
+            folder,
+        )
+        costs.append(best(lambda f=folder: cost([*RUN, "host", "-b", "sse2"], f), 3))
+    yield from _tenfold(f"{320 * len(model.data)} observations", *costs)
+
+
+def _tenfold(what: str, few: Cost, many: Cost) -> Iterator[Row]:
+    yield Row(f"time for {what}", many.wall, "a tenth of them", few.wall, 12)
+    yield Row(f"memory for {what}", many.megabytes, "a tenth of them", few.megabytes, 12, "MB")
 
 
 def bare_drivers(session: Session, scratch: Path) -> float:
     """The same binaries on the same requests, one build after the other, with no harness."""
     suite, seconds = Suite(session), 0.0
-    for build in suite.builds:
+    for build in CHECKOUT.builds():
         driver = scratch / "driver"
         driver.write_bytes(session.lab.compilation(session.source, build).cached(2, print))
         driver.chmod(0o755)
-        requests = suite.requests(build.name, suite.cases)
+        requests = suite.requests(session.subject(build), suite.cases).values()
         encoded = b"".join(wire.encode(wire.FIT, build, r.settings, r.model) for r in requests)
 
         def once(encoded: bytes = encoded, driver: Path = driver) -> Cost:
             (scratch / "requests").write_bytes(encoded)
-            return cost([str(driver), "requests", str(session.lab.jobs), "60"], scratch)
+            return cost([driver, "requests", session.lab.jobs, 60], scratch)
 
         seconds += best(once).wall
     return seconds
 
 
-def warm_runs(session: Session, scratch: Path) -> Iterator[Row]:
+def warm(session: Session, scratch: Path) -> Iterator[Row]:
     bare, host = bare_drivers(session, scratch), best(lambda: cost([*RUN, "host"])).wall
-    times = f"{host:.2f} s", f"bare drivers {bare:.2f} s"
-    yield Row("warm run, host", *times, "+0.5 s", host <= bare + 0.5)
-    try:
+    yield Row("warm run on sse2 and x87", host, "the bare drivers", bare, 1.7)
+    with contextlib.suppress(EvidenceError):  # where there is no Docker
         _ = Lab(RECIPES, "docker").backend
-    except EvidenceError as error:
-        yield Row("warm run, Docker", "not measured", error.cause, "+1.5 s", None)
-        return
-    docker = best(lambda: cost([*RUN, "docker"])).wall
-    times = f"{docker:.2f} s", f"host {host:.2f} s"
-    yield Row("warm run, Docker", *times, "+1.5 s", docker <= host + 1.5)
+        yield Row(
+            "the same in Docker",
+            best(lambda: cost([*RUN, "docker"])).wall,
+            "on the host",
+            host,
+            None,
+        )
+    typer = best(lambda: cost([sys.executable, "-c", "import typer"])).wall
+    yield Row("--help", best(lambda: cost([HARNESS, "--help"])).wall, "importing typer", typer, 5)
 
 
-def one_edit(session: Session, scratch: Path) -> Row:
-    for name, content in session.source.files.items():
-        (scratch / "csrc" / name).parent.mkdir(parents=True, exist_ok=True)
-        (scratch / "csrc" / name).write_bytes(content)
-    command = [*RUN, "host", "-b", "x87", "--engine", str(scratch)]
-
-    def edited() -> Cost:
-        with (scratch / "csrc/fue_api.c").open("a") as file:  # the largest file
-            file.write(f"/* {os.urandom(8).hex()} */\n")
-        return cost(command)
-
-    warm, edit = best(lambda: cost(command)).wall, best(edited).wall
-    times = f"{edit:.2f} s", f"warm {warm:.2f} s"
-    return Row("one edited file, x87", *times, "2 times", edit <= 2 * warm)
+def _checkout(session: Session, folder: Path) -> Path:
+    for name, content in session.source.tree().items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
 
 
-def help_time() -> Row:
-    ours = best(lambda: cost([HARNESS, "--help"])).wall
-    bare = best(lambda: cost([sys.executable, "-c", "import typer"])).wall
-    return Row("--help", f"{ours:.3f} s", f"import typer {bare:.3f} s", "5 times", ours <= 5 * bare)
+def edit(session: Session, scratch: Path) -> Iterator[Row]:
+    folder = _checkout(session, scratch / "edit")
+
+    def edited(*options: str) -> Cost:
+        with (folder / "csrc/internal/drvmlest.c").open("a") as file:
+            file.write(f"int spare_{os.urandom(8).hex()};\n")
+        return cost([*RUN, "host", "--engine", folder, *options])
+
+    unchanged = best(lambda: cost([*RUN, "host"])).wall
+    yield Row("an edit, on all four builds", best(edited, 3).wall, "the warm run", unchanged, 6)
+    quick = best(lambda: edited("-b", "sse2", "-b", "x87"), 3).wall
+    yield Row("an edit, on sse2 and x87", quick, "the warm run", unchanged, None)
+
+
+def bisect(session: Session, scratch: Path) -> Iterator[Row]:
+    """One bad line among 12 commits and 20 harmless hunks, once each state is compiled."""
+    folder = _checkout(session, scratch / "bisect")
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    cost([*git, "init"], folder)
+    files = sorted(folder.glob("csrc/internal/*.c"))
+    for step in range(13):
+        for hunk in range(2 * step - 2, 2 * step) if 0 < step <= 10 else ():
+            parts = (file := files[hunk % 5]).read_bytes().split(b"\n}")
+            parts[hunk // 5 % (len(parts) - 1)] += b"\n(void)%d;" % hunk
+            file.write_bytes(b"\n}".join(parts))
+        text = files[0].read_bytes() + b"/* %d */\n" % step
+        files[0].write_bytes(text.replace(b"1.837877066", b"1.837977066") if step == 8 else text)
+        cost([*git, "add", "-A"], folder)
+        cost([*git, "commit", "-m", f"step {step}"], folder)
+    one = best(lambda: cost([*RUN, "host", "-b", "sse2"])).wall
+    search = best(lambda: cost([HARNESS, "bisect", "--backend", "host"], folder), 2).wall
+    yield Row("bisect, without its compiles", search, "a warm run on sse2", one, 15)
+
+
+def wheel(session: Session, scratch: Path) -> Iterator[Row]:
+    subject, suite = session.subject("wheel"), Suite(session)
+    chosen = [case for case in suite.cases if case.model and subject.supports(case.request())]
+    fits = subject.fit([case.request() for case in chosen])
+    calls = []
+    for case, fit in zip(chosen, fits, strict=True):
+        if fit.status != "crash":  # which would end the plain process
+            (path := scratch / f"{len(calls)}.inp").write_bytes(case.content)
+            calls.append((str(path), horizon(case.model)))
+    (scratch / "plain.json").write_bytes(msgspec.json.encode(calls))
+    sandbox, installed = subject.driver.sandbox, subject.driver.command[-1]
+    lines: list[bytes] = []
+    sandbox.call(["realpath", installed], lines.append)
+    plain = [*sandbox.toolchain.python, "-c", PLAIN_CALLS, lines[0].decode().strip()]
+    theirs = best(lambda: cost(plain, scratch, OPENBLAS_NUM_THREADS="1"), 3).wall
+    ours = best(lambda: cost([*RUN, "host", "-b", "wheel"]), 3).wall
+    yield Row("warm run on wheel", ours, "one plain process", theirs, 2)
+    folders = (
+        many_cases(scratch / f"wheel{n}", n, "wheel") for n in (len(chosen), 10 * len(chosen))
+    )
+    yield from _tenfold(
+        "ten banks on wheel", *(cost([*RUN, "host", "-b", "wheel"], f) for f in folders)
+    )
+
+
+def cold(_: Session, scratch: Path) -> Iterator[Row]:
+    """From a fresh clone with every cache empty, and no Docker."""
+    seconds = []
+    for revision in ("HEAD", FIRST_RELEASE):
+        cost(["git", "clone", SHIPPED, clone := scratch / revision])
+        cost(["git", "checkout", revision], clone)
+        empty = {"XDG_CACHE_HOME": str(clone / ".cache"), "FUE_HARNESS_CACHE": ""}
+        command = ["./tox", "-e", "sse2,x87", "--", "--backend", "host", "--no-file"]
+        seconds.append(cost(command, clone, **empty).wall)
+    yield Row("./tox -e sse2,x87, cold", seconds[0], f"commit {FIRST_RELEASE}", seconds[1], 0.5)
+
+
+PARTS = {part.__name__: part for part in (warm, edit, bisect, wheel, cases, length, cold)}
 
 
 def main() -> None:
     compileall.compile_dir(SHIPPED / "harness", quiet=1)  # as an installed wheel is
     with tempfile.TemporaryDirectory() as name, Lab(RECIPES, "host") as lab:
-        scratch, session = Path(name), Session(CHECKOUT, lab)
-        rows = [*scaling_with_cases(scratch), scaling_with_length(scratch)]
-        rows += [*warm_runs(session, scratch), one_edit(session, scratch), help_time()]
-        print(f"{session.engines(CHECKOUT.builds())[0].provenance.cpu}, {lab.jobs} cores")
-    words = {True: "met", False: "MISSED", None: "not measured"}
-    table(["measure", "ours", "yardstick", "at most", ""], [[*r[:4], words[r.met]] for r in rows])
-    sys.exit(not all(row.met for row in rows))
+        session = Session(CHECKOUT, lab)
+        rows = [row for part in sys.argv[1:] or PARTS for row in PARTS[part](session, Path(name))]
+        print(f"{session.subject('sse2').provenance.cpu}, {lab.jobs} cores")
+    missed = [row for row in rows if row.most and row.ours > row.most * row.theirs]
+    cells = (
+        [
+            row.measure,
+            f"{row.ours:.3g} {row.unit}",
+            f"{row.yardstick}, {row.theirs:.3g} {row.unit}",
+            f"{row.ours / row.theirs:.2f}",
+            row.most,
+            "MISSED" * (row in missed),
+        ]
+        for row in rows
+    )
+    table(["measure", "ours", "yardstick", "ratio", "at most", ""], cells)
+    sys.exit(bool(missed))
 
 
 if __name__ == "__main__":

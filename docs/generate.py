@@ -33,6 +33,8 @@ def releases() -> str:
 def builds() -> str:
     rows = []
     for build in WORKSPACE.builds(WORKSPACE.build_names()):
+        if build.subject == "package":
+            continue
         fixed = (name for name in ("macheps", "gradtol", "steptol") if getattr(build, name))
         overrides = [f"{name} {getattr(build, name):g}" for name in fixed]
         overrides += [f"{len(build.edits)} source edits"] if build.edits else []
@@ -62,7 +64,7 @@ def references() -> str:
 
 
 def grades() -> str:
-    listed, names = listed_runs(WORKSPACE), ("sse2", "x87", "sse2-library")
+    listed, names = listed_runs(WORKSPACE), ("sse2", "x87", "wheel")
     counts = [Counter[str]() for _ in names]
     for name, count in zip(names, counts, strict=True):
         for case, baseline in load_baselines(WORKSPACE, name).items():

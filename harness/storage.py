@@ -66,6 +66,14 @@ def visible_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield folder / name
 
 
+def relative_path(path: str | Path, start: str | Path) -> str:
+    """On Windows, a path on another drive can only be absolute."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return str(Path(path).absolute())
+
+
 def decode(content: bytes) -> str:
     """Text with plain line ends. All that carries meaning is ASCII, and other bytes are kept."""
     text: str = webencodings.decode(content, "utf-8", "surrogateescape")[0]

@@ -8,38 +8,55 @@ on:
 permissions:
   contents: read
 
-# Runs of one branch take turns, so that none overwrites another's history.
-concurrency: ci-${{ github.ref }}
-
 env:
   HISTORY: reference_runs/history.jsonl
+  FUE_HARNESS_ARCHIVE: ${{ github.workspace }}/.archive
 
 jobs:
+  # The preserved runs and the history are fetched once, for all the other jobs.
+  fetch:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - id: cache
+        uses: actions/cache@v5
+        with:
+          path: .archive
+          key: archive/${{ hashFiles('reference_runs/preserved.yaml') }}
+      - if: steps.cache.outputs.cache-hit != 'true'
+        run: pip install . && env -u FUE_HARNESS_ARCHIVE fue-harness mirror .archive
+      - name: Join the history's branch with any committed history, which may hold a reset
+        run: .github/history.sh read
+      - uses: actions/upload-artifact@v6
+        with:
+          name: inputs
+          include-hidden-files: true
+          path: |
+            .archive
+            ${{ env.HISTORY }}
+
   build:
+    needs: fetch
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     strategy:
       fail-fast: false
       matrix:
-        build: [sse2, x87, sse2-library, fma, aarch64, clang, x87-O2, drvus-1.0, typx]
+        build:
+          [sse2, x87, wheel, sanitized, python, sse2-library, fma, aarch64, clang, x87-O2, drvus-1.0, typx]
     env:
       BUILD: ${{ matrix.build }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Restore the history
-        uses: actions/cache/restore@v4
+      - uses: actions/download-artifact@v7
         with:
-          path: results/${{ matrix.build }}.jsonl
-          key: history/${{ matrix.build }}/${{ github.run_id }}/${{ github.run_attempt }}
-          restore-keys: history/${{ matrix.build }}/
-      - name: Join it with any committed one, which may hold a reset
-        run: |
-          mkdir -p results
-          touch "results/$BUILD.jsonl" "$HISTORY"
-          sort -u -o "$HISTORY" "$HISTORY" "results/$BUILD.jsonl"
+          name: inputs
       - name: Compare
         run: >-
           ./tox -e "$BUILD" -- --backend docker --no-file --record
@@ -50,14 +67,8 @@ jobs:
           --html "results/$BUILD-drift.html"
       - name: Add the history to the results
         if: ${{ !cancelled() }}
-        run: cp "$HISTORY" "results/$BUILD.jsonl"
-      - name: Keep the history
-        if: ${{ !cancelled() }}
-        uses: actions/cache/save@v4
-        with:
-          path: results/${{ matrix.build }}.jsonl
-          key: history/${{ matrix.build }}/${{ github.run_id }}/${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+        run: mkdir -p results && cp "$HISTORY" "results/$BUILD.jsonl"
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: results-${{ matrix.build }}
@@ -67,35 +78,41 @@ jobs:
     needs: build
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
+    permissions:
+      contents: write # for the history's branch
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: results-*
           merge-multiple: true
           path: results
+      - run: sort -u -o "$HISTORY" results/*.jsonl
+      - if: github.event_name == 'push'
+        run: .github/history.sh write
       - run: pip install .
       - name: File one record for each cause
         run: |
           fue-harness bugs file results/*.json
-          sort -u -o "$HISTORY" results/*.jsonl
           fue-harness drift || true # the matrix has reported its verdict
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: bug-records
           path: bugs/
 
   tests:
+    needs: fetch
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: ./tox -e lint
-      - run: .tox/lint/bin/fue-harness mirror "$RUNNER_TEMP/archive"
-      - run: FUE_HARNESS_ARCHIVE="$RUNNER_TEMP/archive" ./tox -e tests
+      - uses: actions/download-artifact@v7
+        with:
+          name: inputs
+      - run: ./tox -e lint,tests

@@ -21,8 +21,8 @@ jobs:
       FUE_HARNESS_ENGINE: ${{ inputs.engine }}
       FUE_HARNESS_AGAINST: ${{ inputs.against }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Take the signing key, where the repository has one
@@ -34,7 +34,7 @@ jobs:
             echo "FUE_HARNESS_SIGNING_KEY=$RUNNER_TEMP/key.pem" >> "$GITHUB_ENV"
           fi
       - run: ./tox -e audit -- --backend docker --no-file --out audit
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: audit-bundle

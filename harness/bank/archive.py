@@ -1,6 +1,7 @@
 """The files of the preserved runs: from GitHub at the pinned commit, or from a mirror."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
@@ -18,7 +19,10 @@ _ADVICE = (
 
 
 class Archive:
-    def __init__(self) -> None:
+    """Where the preserved runs come from."""
+
+    def __init__(self, announce: Callable[[str], None] | None = None) -> None:
+        self._announce = announce
         mirror = os.environ.get("FUE_HARNESS_ARCHIVE", "")
         self._mirror = unquote(urlsplit(mirror).path) if mirror.startswith("file:") else mirror
         self._outage: UnreachableError | None = None
@@ -52,6 +56,9 @@ class Archive:
             return content
         if self._outage:  # do not wait for the same time-out once for every file
             raise self._outage
+        if announce := self._announce:
+            self._announce = None
+            announce("downloading the preserved runs")
         base = self._mirror.rstrip("/") or f"{GITHUB}/{repository}"
         try:
             content = download.fetch(f"{base}/{quote(path)}", "the preserved files")

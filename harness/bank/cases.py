@@ -1,7 +1,7 @@
 """Name, select and load the cases of a workspace."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -50,9 +50,14 @@ def load_file(path: Path, name: str | None = None) -> Case:
 class Bank:
     """The cases in series/, the downloaded ones, and any that only a baseline remembers."""
 
-    def __init__(self, workspace: Workspace, remembered: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        remembered: Iterable[str] = (),
+        announce: Callable[[str], None] | None = None,
+    ) -> None:
         self._listed = listed_runs(workspace)
-        self._archive = Archive()
+        self._archive = Archive(announce)
         self._reports = {
             printable(report.relative_to(folder).as_posix()[:-4]): report
             for folder in workspace.references.glob("[!.]*")

@@ -16,12 +16,16 @@ Figure = Annotated[str, Meta(pattern=r"^-?[0-9]+(\.[0-9]+)?$")]  # text keeps th
 
 
 class Download(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a manifest's files are published."""
+
     repository: str
     commit: str
     folder: str
 
 
 class PinnedRun(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    """One past run, by its hashes and figures."""
+
     case: str
     build: str | None = None
     inp_sha256: str | None = None  # of a downloaded input
@@ -34,6 +38,8 @@ class PinnedRun(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 
 
 class Manifest(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    """Past runs of one origin."""
+
     origin: str
     build: str | None = None  # the build with these runs' own arithmetic
     download: Download | None = None

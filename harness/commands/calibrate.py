@@ -23,6 +23,8 @@ _PER_STEP_H, _BLOCK_H, _PATIENCE = (10.0, 20.0, 40.0), (1.0, 2.0, 4.0), (100, 50
 
 
 class OperatingPoint(Struct, frozen=True):
+    """One rule's false stops and delay at one setting."""
+
     rule: str
     setting: str
     default: bool

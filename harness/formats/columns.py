@@ -39,6 +39,8 @@ _POINT_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
 class Column(NamedTuple):
+    """The numbers that were chosen, with their rows' labels."""
+
     values: list[float]
     labels: list[Line]  # the other cells of evenly spaced rows, which may show their order
 

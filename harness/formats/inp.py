@@ -39,6 +39,8 @@ _BEFORE_RETIRED = ("ar", "ma", "fixed_ar", "fixed_ma")
 
 
 class Reading(NamedTuple):
+    """A model, and what was odd about its file."""
+
     model: Model
     notices: tuple[str, ...]
 

@@ -13,6 +13,8 @@ _SURPLUS_COUNTED = 100_000
 
 
 class Data(NamedTuple):
+    """The rows of observations."""
+
     columns: list[tuple[float, ...]]  # the series, then one for each regressor
     lines: Sequence[int]
     notices: tuple[str, ...]

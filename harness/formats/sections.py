@@ -16,6 +16,8 @@ THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
 
 
 class Line(NamedTuple):
+    """The fields of one line, with its number."""
+
     number: int
     fields: list[str]
 
@@ -24,6 +26,8 @@ Section = list[Line]
 
 
 class Piece(NamedTuple):
+    """A part of a file that is read at once."""
+
     first_line: int
     text: str
     last: bool

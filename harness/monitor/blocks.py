@@ -22,6 +22,8 @@ _KEPT = 32  # blocks: always more than the long window, and than 11/12 of the ru
 
 
 class Block(NamedTuple):
+    """A summary of consecutive losses."""
+
     length: int
     mean: float
     variance: float  # of the mean

@@ -17,6 +17,8 @@ _STEP_DROP = 2e-5  # a difference step lowers logL by about this: 1/160 of a sta
 
 
 class Likelihood:
+    """logL as a function of one model's free parameters."""
+
     def __init__(self, model: Model, conventions: Conventions = EXACT) -> None:
         self.model = model
         self.conventions = conventions

@@ -14,6 +14,8 @@ Vector = NDArray[np.floating[Any]]
 
 
 class Conventions(NamedTuple):
+    """Exact by default; the engine's are its shortcuts."""
+
     pi: float = math.pi
     log_two_pi: float = math.log(2 * math.pi)
     response_lags: int | None = None  # where a δ(B) response is cut

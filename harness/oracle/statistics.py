@@ -9,6 +9,8 @@ from harness.oracle.noise import Vector
 
 
 class Moments(NamedTuple):
+    """Of a sample."""
+
     mean: float
     error_of_mean: float
     variance: float

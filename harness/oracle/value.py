@@ -30,6 +30,8 @@ _EXPLOSIVE = 1.001  # rounding moves a fourfold unit root by less
 
 
 class Valuation(NamedTuple):
+    """The oracle's value for one fit, and whether it confirms the engine's."""
+
     likelihood: Likelihood  # under the conventions that match; the engine's usual ones if none do
     loglik: float
     noise: float = 0.0  # how much rounding moves logL here

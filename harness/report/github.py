@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from harness import storage
 from harness.bugs.record import markdown
 from harness.report import faults, findings
 from harness.report.terminal import tolerance_rows
@@ -39,7 +40,7 @@ def _annotation(run: Run, finding: Finding) -> str:
     properties = {"title": visible(f"{finding.verdict}: {finding.case.name} on {finding.build}")}
     if path := finding.case.path:
         root = os.environ.get("GITHUB_WORKSPACE", ".")
-        properties = {"file": visible(os.path.relpath(path, root)), "line": "1"} | properties
+        properties = {"file": visible(storage.relative_path(path, root)), "line": "1"} | properties
     listed = ",".join(
         f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"
         for key, value in properties.items()

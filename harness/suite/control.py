@@ -94,6 +94,7 @@ def _candidates(session: Session, label: str, digest: str) -> Iterator[Source | 
     releases = session.workspace.releases()
     if label in releases.releases:
         yield session.with_release(label).source
+    yield session.source
     yield recall(digest)
     if checkout := session.checkout:
         # Edits that were accepted are usually committed next.

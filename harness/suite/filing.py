@@ -1,9 +1,8 @@
 """File what a run found and no record explains. The verdicts stay as they are."""
 
-import os
-
 from msgspec.structs import replace
 
+from harness import storage
 from harness.bank.workspace import INIT_ADVICE
 from harness.bugs.filing import file_regressions
 from harness.bugs.sighting import Sightings
@@ -22,7 +21,7 @@ def file_run(suite: Suite, run: Run) -> Run:
             run, filed=(f"Nothing was filed: there is no workspace here. {INIT_ADVICE}",)
         )
     recipes = list(suite.recipes.values())
-    rerun = suite.session.rerun(recipes, lambda path: os.path.relpath(path, workspace.root))
+    rerun = suite.session.rerun(recipes, lambda path: storage.relative_path(path, workspace.root))
     try:
         filings = file_regressions(Store(workspace), [Sightings.of(replace(run, rerun=rerun))])
     except EvidenceError as error:  # the verdicts matter more than their record

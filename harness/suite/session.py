@@ -45,7 +45,9 @@ class Session:
     def source(self) -> Source:
         if isinstance(self.engine_choice, Source):
             return self.engine_choice
-        return load_source(self.engine_choice, self.workspace.releases(), self._nearby)
+        return load_source(
+            self.engine_choice, self.workspace.releases(), self._nearby, self.lab.progress.announce
+        )
 
     @property
     def checkout(self) -> Checkout | None:

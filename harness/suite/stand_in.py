@@ -3,6 +3,7 @@
 So a workspace from before a build keeps passing, and the build still finds what changed.
 """
 
+import contextlib
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from harness.bank.baselines import baseline_of
 from harness.check.change import Change, differences
 from harness.check.verdict import Evidence, judge
+from harness.errors import EvidenceError
 from harness.subjects.subject import Subject
 from harness.suite.control import as_control
 from harness.suite.examine import examine
@@ -25,9 +27,12 @@ def judge_by_stand_in(
     pending: Sequence[tuple[Evidence, list[Known]]],
 ) -> dict[str, Finding]:
     """What that engine gets wrong as well is known, until `accept` gives it a record."""
-    source = own_source(session)
-    compares = source.has_package or subject.provenance.engine_sha256 == session.source.digest()
-    if not compares:
+    source = None
+    with contextlib.suppress(EvidenceError):
+        source = own_source(session)
+    is_core = subject.provenance.engine_sha256 == session.source.digest()
+    # Where that engine cannot be had, the pinned release still tells which faults are old.
+    if not (compares := bool(source and (source.has_package or is_core))) or not source:
         source = session.with_release(session.workspace.releases().pinned).source
     control = as_control(session, source).subject(recipe)
     requests = [evidence.case.request() for evidence, _ in pending]

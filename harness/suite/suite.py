@@ -52,7 +52,8 @@ class Suite:
         self.known = Store(workspace).known()
         self.subjects: list[Subject] = []  # those of the last run
         self._added, self._optional, self._named = added, optional, bool(choices)
-        bank = Bank(workspace, (case for rows in self.baselines.values() for case in rows))
+        remembered = (case for rows in self.baselines.values() for case in rows)
+        bank = Bank(workspace, remembered, session.lab.progress.announce)
         selected = bank.select(choices)
         # Every n-th case, so that each shard gets its share of the slow ones.
         if not (names := selected[shard[0] - 1 :: shard[1]]):

@@ -15,6 +15,10 @@ Announce = Callable[[str], None]
 COMPILE_SECONDS = 600
 
 
+def silently(_: str) -> None:
+    pass
+
+
 class ImageError(EvidenceError):
     """Docker answers, and cannot make a build's image. The host may still serve."""
 
@@ -40,6 +44,8 @@ class Interpreter(NamedTuple):
 
 
 class Toolchain(Struct, frozen=True):
+    """The commands that compile and run for one build."""
+
     identity: str  # changes whenever the compiler or a library does
     compiler: tuple[str, ...]
     libraries: tuple[str, ...]
@@ -58,6 +64,8 @@ class Toolchain(Struct, frozen=True):
 
 
 class Finished(NamedTuple):
+    """How a command ended."""
+
     exit_code: int
     errors: str
 

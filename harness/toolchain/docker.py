@@ -68,6 +68,8 @@ class DockerBackend:
 
 
 class DockerSandbox:
+    """One container."""
+
     def __init__(self, api: Any, toolchain: Toolchain, platform: str) -> None:
         self.toolchain = toolchain
         self._api = api

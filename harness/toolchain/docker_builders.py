@@ -12,6 +12,8 @@ _SHOWN = 1200
 
 
 class Recipe(NamedTuple):
+    """All that decides an image."""
+
     context: bytes  # a tar, with the Dockerfile
     stage: str
     arguments: dict[str, str]

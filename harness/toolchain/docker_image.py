@@ -95,6 +95,8 @@ def _root_cause(error: BaseException) -> str:
 
 
 class Images:
+    """The daemon, and the images that were made on it."""
+
     def __init__(self, dockerfile: bytes, announce: Announce) -> None:
         self._dockerfile = dockerfile
         self._announce = announce

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from harness.errors import UsageError
+from harness.toolchain.backend import Announce, silently
 from harness.toolchain.checkout import Checkout
 from harness.toolchain.source import Source, load_archive, load_release
 from harness.values.build import Releases
@@ -12,10 +13,15 @@ VERSION = re.compile(r"[0-9]+(\.[0-9]+)+[0-9a-z.]*")
 RELEASE_PREFIX = "fue=="
 
 
-def load_source(choice: str | None, releases: Releases, checkout: Checkout | None = None) -> Source:
+def load_source(
+    choice: str | None,
+    releases: Releases,
+    checkout: Checkout | None = None,
+    announce: Announce = silently,
+) -> Source:
     """By default the checkout, and without one the pinned release."""
     if not choice:
-        return checkout.source() if checkout else load_release(releases.pinned, releases)
+        return checkout.source() if checkout else load_release(releases.pinned, releases, announce)
     path = Path(choice)
     if choice in releases.releases and path.exists():
         raise UsageError(
@@ -23,7 +29,7 @@ def load_source(choice: str | None, releases: Releases, checkout: Checkout | Non
             f"Write ./{choice} for the one here, or {RELEASE_PREFIX}{choice} for the release.",
         )
     if (version := choice.removeprefix(RELEASE_PREFIX)) in releases.releases:
-        return load_release(version, releases)
+        return load_release(version, releases, announce)
     if path.exists():
         return Checkout.at(path).source() if path.is_dir() else load_archive(path)
     if checkout and (commit := checkout.commit(choice)):

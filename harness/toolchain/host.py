@@ -30,6 +30,8 @@ class HostBackend:
 
 
 class HostSandbox:
+    """One scratch folder."""
+
     def __init__(self, toolchain: Toolchain, environment: dict[str, str]) -> None:
         self.toolchain = toolchain
         self._folder = scratch_folder()

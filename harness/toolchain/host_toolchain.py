@@ -24,6 +24,8 @@ _PARTS = (
 
 
 class Tool(NamedTuple):
+    """A command with the environment that it needs."""
+
     command: list[str]
     environment: dict[str, str]
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from harness import download, storage
 from harness.errors import NotFoundError, UnreachableError, UsageError
-from harness.toolchain.backend import Announce, Interpreter, Toolchain
+from harness.toolchain.backend import Announce, Interpreter, Toolchain, silently
 from harness.toolchain.pip_settings import pip_setting
 
 if TYPE_CHECKING:  # slow to import, and a warm run needs neither
@@ -50,7 +50,7 @@ def published_wheel(
     version: str,
     pinned: Mapping[str, str],
     toolchain: Toolchain,
-    announce: Announce = lambda _: None,
+    announce: Announce = silently,
 ) -> tuple[str, bytes] | None:
     """The name and content of the release's pinned wheel that fits the toolchain's Python."""
     assert toolchain.interpreter

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from harness import download, storage
 from harness.errors import EvidenceError, UsageError
 from harness.toolchain import index
+from harness.toolchain.backend import Announce, silently
 from harness.values.build import Edit, Releases
 
 API_HEADER = "fue_api.h"
@@ -91,9 +92,10 @@ def from_tree(label: str, tree: Mapping[str, bytes]) -> Source:
     return Source(label, files, {n: c for n, c in tree.items() if not n.startswith(CORE)})
 
 
-def load_release(version: str, releases: Releases) -> Source:
+def load_release(version: str, releases: Releases, announce: Announce = silently) -> Source:
     digest = releases.releases[version]
     if (content := storage.cache_get("downloads", digest)) is None:
+        announce(f"downloading the source of fue {version}")
         content = download.verified(index.download_sdist(version), digest, f"fue {version}")
         storage.cache_put("downloads", digest, content)
     wheels = {name: sha for name, sha in releases.wheels.items() if f"-{version}-" in name}

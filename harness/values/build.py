@@ -10,18 +10,24 @@ Target = Literal["x86_64", "i686", "aarch64"]
 
 
 class Edit(Struct, frozen=True, forbid_unknown_fields=True):
+    """A replacement in one file of the core."""
+
     file: str
     find: Annotated[str, Meta(min_length=1)]
     replace: str
 
 
 class Arithmetic(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a build must prove."""
+
     word_bits: int
     macheps: float  # as the engine's own cmacheps() measures it
     fused: bool = False  # whether a*b+c is rounded once
 
 
 class Build(Struct, frozen=True, forbid_unknown_fields=True):
+    """How to make a subject from a source."""
+
     name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$")]
     target: Target
     flags: tuple[str, ...]

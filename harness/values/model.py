@@ -20,6 +20,8 @@ OPERATORS = ("ar", "yearly_ar", "ma", "yearly_ma", "fixed_ar", "fixed_ma")
 
 
 class Coefficient(Struct, frozen=True):
+    """A value that is estimated, or held."""
+
     value: float
     free: bool = True
 
@@ -44,6 +46,8 @@ class Factor(Struct, frozen=True):
 
 
 class Model(Struct, frozen=True):
+    """All that decides a fit."""
+
     data: tuple[float, ...]
     period: int = 1  # observations a year
     dated: bool = True

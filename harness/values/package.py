@@ -25,6 +25,8 @@ STEPS: dict[str, Aspect] = {
 
 
 class Failure(Struct, frozen=True):
+    """Why a call gave nothing."""
+
     kind: str  # the class of an exception, `crash` or `timeout`
     message: str
     function: str = ""  # the package's innermost, for an exception

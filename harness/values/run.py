@@ -30,6 +30,8 @@ class Place(Struct, frozen=True):
 
 
 class Run(Struct, frozen=True, kw_only=True):
+    """Findings, with what they were found on."""
+
     findings: tuple[Finding, ...]
     builds: tuple[Provenance, ...] = ()
     gaps: tuple[Gap, ...] = ()  # those of no single finding

@@ -1,6 +1,7 @@
 """Full disks, damaged files, bad downloads, and machines unlike the developer's."""
 
 import contextlib
+import ntpath
 import os
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 
 import pytest
 
-from harness import download
+from harness import download, storage
 from harness.errors import EvidenceError
 from tests.support import (
     ARCHIVE,
@@ -168,3 +169,8 @@ def test_a_served_mirror_is_downloaded_once(tmp_path):
         cli("mirror", tmp_path / "first", **variables)
     cli("mirror", tmp_path / "second", **variables)
     assert len(snapshot(tmp_path / "second")) == 56
+
+
+def test_a_path_on_another_drive(monkeypatch):
+    monkeypatch.setattr(os.path, "relpath", ntpath.relpath)
+    assert storage.relative_path("D:\\fue", "C:\\cases").endswith("D:\\fue")

@@ -73,7 +73,9 @@ def test_real_files(fit_on, build):
         ("clang", "termcode 2, 23 iterations, logL -57.6038617504"),
     ],
 )
-def test_series_a_on_the_other_builds(fit_on, build, outcome):
+def test_series_a_on_the_other_builds(session, fit_on, build, outcome):
+    if not session.subject(build).provenance.compiler.startswith(("gcc 12.", "clang 14.")):
+        pytest.skip("which operations are fused or rounded is the compiler's choice")
     assert fit_on(build, [Request(model("a1"))])[0].in_words() == outcome
 
 

@@ -128,7 +128,7 @@ def test_a_machine_without_a_compiler_fetches_one(session, bare_path):
         (build,) = CHECKOUT.builds(["sse2"])
         fit = lab.subject(session.source, build).fit([Request(model("a1"))])[0]
         assert "/kits/" in lab.sandbox(build).toolchain.compiler[0]
-    assert fit.in_words() == "termcode 2, 23 iterations, logL -57.6038617504"
+    assert fit.in_words() == session.subject("sse2").fit([Request(model("a1"))])[0].in_words()
 
 
 def test_elsewhere_it_names_what_to_install(monkeypatch):

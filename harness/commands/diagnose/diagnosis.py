@@ -19,6 +19,8 @@ Cause = Literal["none", "seed", "scale", "model", "unknown"]
 
 
 class Diagnosis(NamedTuple):
+    """A cause, with the refits that show it."""
+
     case: Case
     build: str
     original: Trial

@@ -10,6 +10,8 @@ from harness.values.model import Model
 
 
 class TrustedDigits(Struct, frozen=True):
+    """Significant digits, by quantity."""
+
     refits: int
     other_outcomes: int  # refits with another status or termcode
     loglik: int

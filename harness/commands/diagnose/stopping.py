@@ -12,6 +12,8 @@ from harness.values.model import Model
 
 
 class StoppingTest(Struct, frozen=True):
+    """One test at the last iterate."""
+
     name: str
     value: float
     tolerance: float

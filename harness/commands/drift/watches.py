@@ -25,6 +25,8 @@ LEAST_TIME_SIGMA = 0.1  # of the ratio's logarithm: shared machines are never st
 
 
 class Watch(Struct, frozen=True):
+    """One chart over one series."""
+
     name: str
     unit: str
     mean: float
@@ -51,6 +53,8 @@ class Watch(Struct, frozen=True):
 
 
 class Drift(NamedTuple):
+    """All the charts."""
+
     watches: list[Watch]
     warnings: list[str]
 

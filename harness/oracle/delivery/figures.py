@@ -15,6 +15,8 @@ PLOTTED_DEVIATIONS = 8  # beyond which the report leaves out its plots
 
 
 class Figures(NamedTuple):
+    """Numbers that a report must print."""
+
     quantity: str
     pattern: str  # of one line; each # is a number that is compared
     values: Iterable[float]

@@ -17,12 +17,16 @@ PYTHON = ENGINE._replace(pi=math.pi)
 
 
 class Fitted(NamedTuple):
+    """A sound fit, on which the later aspects rest."""
+
     model: Model  # with the estimates in place of its seeds
     result: Result
 
 
 @dataclass(frozen=True)
 class Notes:
+    """The objections and omissions of one review."""
+
     aspect: Aspect
     objections: list[Difference] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
