@@ -12,7 +12,6 @@ from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 import platformdirs
-import webencodings
 import yaml
 
 from harness.errors import EvidenceError, FileError
@@ -76,7 +75,7 @@ def relative_path(path: str | Path, start: str | Path) -> str:
 
 def decode(content: bytes) -> str:
     """Text with plain line ends. All that carries meaning is ASCII, and other bytes are kept."""
-    text: str = webencodings.decode(content, "utf-8", "surrogateescape")[0]
+    text = content.decode(json.detect_encoding(content), "surrogateescape")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

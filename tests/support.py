@@ -4,13 +4,15 @@ import csv
 import hashlib
 import json
 import os
+import pty
 import re
 import shutil
 import subprocess
 import sys
+import termios
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
@@ -54,6 +56,13 @@ def after_fitting(statement):
     return ("fue_api.c", anchor, f"{statement}\n{anchor}")
 
 
+# Unlike WIDER_ERRORS, this keeps the covariances in step, so the oracle has no objection.
+WIDER_UNCERTAINTY = after_fitting(
+    "for (i = 0; i < npar; i++) result->std_errors[i] *= 1.0009;"
+    "for (i = 0; i < npar * npar; i++) result->cov_matrix[i] *= 1.0009 * 1.0009;"
+)
+
+
 def on_another_cpu(workspace):
     for path in (workspace / "reference_runs/baselines").glob("*.jsonl"):
         path.write_text(re.sub(r'("platform":"[^"]*)"', r'\1 of 1999"', path.read_text()))
@@ -63,6 +72,19 @@ def renew_checksums(bundle):
     files = sorted(file for file in bundle.iterdir() if file.name != "SHA256SUMS")
     lines = (f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in files)
     (bundle / "SHA256SUMS").write_text("".join(lines))
+
+
+def on_a_terminal(*arguments, **variables):
+    """The lines that are left on a terminal of 80 columns."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    settings = environment(COLUMNS=None, TERM="dumb", **variables)
+    command, chunks = [*HARNESS, *map(str, arguments)], []
+    with subprocess.Popen(command, cwd=ROOT, env=settings, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:  # its end is an error
+            chunks.extend(iter(lambda: screen.read(4096), b""))
+    return [line for line in b"".join(chunks).decode().splitlines() if line]
 
 
 def when_fitting(observations, statement):

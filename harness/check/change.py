@@ -101,7 +101,13 @@ def classify(earlier: Fit, fit: Fit, mismatches: Sequence[Mismatch]) -> Kind:
         return "higher_optimum" if rise > 0 else "lower_optimum"
     if names & _STOP:
         return "other_stop"
-    return "uncertainty" if names <= _UNCERTAINTY else "other_estimates"
+    # What one of the two does not give at all says nothing of its values.
+    names -= {
+        m.quantity.removeprefix("fit.")
+        for m in mismatches
+        if "0 values" in (m.expected, m.observed)
+    } - _UNCERTAINTY
+    return "uncertainty" if names and names <= _UNCERTAINTY else "other_estimates"
 
 
 def _other_fields(expected: Fit, observed: Fit) -> tuple[list[Difference], set[str]]:

@@ -15,6 +15,8 @@ from harness.values.finding import Band, Baseline, Case, Pin
 from harness.values.fit import Fit
 
 _DIGEST_DIGITS = 12
+# The values that the first release's oracle checked.
+_FIRST_OBJECTIONS = ("loglik", "sigma2", "std_errors")
 
 
 class Observation(NamedTuple):
@@ -58,6 +60,16 @@ def describes(pin: Pin, fault: Fault, seen: Observation) -> bool:
         return (pin.aspect, pin.kind, pin.mark) == fault
     earlier = seen.baseline.review.objections if seen.baseline else ()
     return pin.kind in (None, fault.kind) or any(d.fault == fault for d in earlier)
+
+
+def predates(pin: Pin, fault: Fault) -> bool:
+    """Whether an old pin accepted a whole fit before the oracle could raise this against it."""
+    return (
+        bool(pin.values)
+        and fault.aspect == "fit"
+        and fault.kind in ("wrong_value", "uncertainty")
+        and fault.mark not in _FIRST_OBJECTIONS
+    )
 
 
 def matches(pin: Pin, seen: Observation) -> bool:

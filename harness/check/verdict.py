@@ -99,7 +99,7 @@ def _against_records(evidence: Evidence, known: Sequence[Known]) -> Finding:
         if excuses and all(entry.bug for entry in excuses):
             continue
         pin = pins.make_pin(seen, group.against, group.fault)
-        owners = excuses or [e for e in alike if e in own and group.against != "baseline"]
+        owners = excuses or [e for e in alike if e in own and e.pin.against != "baseline"]
         moved += [Known(owner.bug, pin) for owner in owners[:1]]
         if not excuses:
             (shifted if owners else fresh).extend(group.differences)
@@ -155,7 +155,7 @@ def _groups(evidence: Evidence, known: Sequence[Known]) -> Iterator[_Group]:
 
 def _is_of(pin: Pin, group: _Group, seen: Observation) -> bool:
     if pin.against != group.against:
-        return False
+        return group.against == "oracle" and pins.predates(pin, group.fault)
     return pin.against != "oracle" or pins.describes(pin, group.fault, seen)
 
 

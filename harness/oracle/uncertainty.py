@@ -47,7 +47,7 @@ def inconsistencies(model: Model, fit: Fit, half_unit: float = 0.0) -> Iterator[
     for name, root, error in zip(names, roots.tolist(), fit.std_errors, strict=False):
         if not abs(error - root) <= (allowed := _CONSISTENT * root + half_unit):
             quantity = f"std_errors against covariance[{name}]"
-            yield Difference("oracle", "wrong_value", quantity, root, error, allowed)
+            yield Difference("oracle", "uncertainty", quantity, root, error, allowed)
     scales = np.where(roots > 0, roots, 1)
     correlation = covariance / scales / scales[:, None]
     wanted_form = "symmetric, with no negative eigenvalue"

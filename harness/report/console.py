@@ -1,6 +1,5 @@
 """The terminal. Whatever is printed is text: never markup, never an escape sequence."""
 
-import os
 import shutil
 import sys
 import textwrap
@@ -48,9 +47,9 @@ def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> No
 
 
 def paragraph(text: str, style: str | None = None, *, stderr: bool = False) -> None:
-    """Broken between words, where the width is known. A command stays one to the shell."""
+    """Broken between words, in a terminal. A command stays one to the shell."""
     stream, text = sys.stderr if stderr else sys.stdout, visible(text)
-    if not (stream.isatty() or "COLUMNS" in os.environ):
+    if not stream.isatty():
         return say(text, style, stderr=stderr)
     indent = " " * (len(text) - len(text.lstrip()) + 2)
     prose, program, words = text.partition("fue-harness ")
@@ -80,9 +79,7 @@ def warn(text: str) -> None:
 def conclude(outcome: Outcome, *, stderr: bool = False) -> None:
     for line in outcome.conclusion():
         verdict = line.startswith(f"{outcome.status}:")
-        # In a pipe, the verdict stays the last line whatever the width.
-        show = say if verdict and not sys.stdout.isatty() else paragraph
-        show(line, STYLES.get(outcome.status, "bold red") if verdict else None, stderr=stderr)
+        paragraph(line, STYLES.get(outcome.status, "bold red") if verdict else None, stderr=stderr)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> None:

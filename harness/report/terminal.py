@@ -8,8 +8,9 @@ from harness.values.build import Provenance
 from harness.values.finding import Finding
 from harness.values.run import Run
 
-_GROUPS = 6
-_FILES = 6
+_GROUPS = 12
+_DETAILED = 3  # the gravest
+_FILES = 3
 
 
 def tolerance_rows(builds: Sequence[Provenance]) -> list[list[str]]:
@@ -34,13 +35,15 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
         paragraph(line)
     if not (groups := faults.groups(run)):
         return
+    say()
     if slighter := [finding for group in groups[:-_GROUPS] for finding in group.findings]:
-        say()
         paragraph(
             f"{len(groups) - _GROUPS} slighter kind(s), which -v shows: {faults.where(slighter)}"
         )
     for group in groups[-_GROUPS:]:
-        _show_group(run, group)
+        _show_group(group, detailed=any(group is other for other in groups[-_DETAILED:]))
+    if (worst := groups[-1].findings[0]).verdict == "regression":
+        paragraph(f"  rerun: {run.rerun.command('run', worst.case.name, worst.build)}")
     say()
     if run.changed:
         more = f" and {len(run.changed) - _FILES} more" * (len(run.changed) > _FILES)
@@ -62,23 +65,21 @@ def _show_builds(builds: Sequence[Provenance], verbose: bool) -> None:
     table(["", *(build.build for build in builds)], rows)
 
 
-def _show_group(run: Run, group: faults.Group) -> None:
+def _show_group(group: faults.Group, detailed: bool) -> None:
     worst = group.findings[0]
-    say()
     paragraph(group.title, "bold yellow" if worst.verdict == "fixed" else "bold red")
+    if not detailed:
+        return
     paragraph(
         f"  {'worst' if len(group.findings) > 1 else 'in'}: {worst.case.name} on {worst.build}"
     )
-    lead = faults.leading(worst) if worst.unexcused else None
-    others = (
-        d for d in worst.unexcused if lead and (d.against, d.kind) != (lead.against, lead.kind)
-    )
-    for difference in filter(None, (lead, next(others, None))):
-        paragraph(f"  {difference}")
-    if worst.verdict == "regression":
-        if worst.note:
-            paragraph(f"  {worst.note}")
-        paragraph(f"  rerun: {run.rerun.command('run', worst.case.name, worst.build)}")
+    if lead := faults.leading(worst) if worst.unexcused else None:
+        paragraph(f"  {lead}")
+        objections = (d for d in worst.unexcused if d.against == "oracle" != lead.against)
+        for objection in [d for d in objections if d.quantity != "status"][:1]:
+            paragraph(f"  {objection}")
+    if worst.verdict == "regression" and worst.note:
+        paragraph(f"  {worst.note}")
 
 
 def _show_finding(run: Run, finding: Finding, width: int) -> None:

@@ -82,7 +82,7 @@ class Suite:
             if len(self.recipes) > 2 and (
                 failed := [f for f in findings if f.verdict == "regression"]
             ):
-                first = f"{failed[0].case.name}: {failed[0].unexcused[0].fault}"
+                first = f"{failed[0].case.name} ({failed[0].unexcused[0].quantity})"
                 session.lab.progress.announce(f"{name}: {len(failed)} differ, such as {first}")
             return subject, findings
 

@@ -46,7 +46,8 @@ class Fault(NamedTuple):
 
     def __str__(self) -> str:
         aspect = "" if self.aspect == "fit" else f"{self.aspect}: "
-        return aspect + KIND_WORDS[self.kind] + (f" ({self.mark})" if self.mark else "")
+        words = "a failure" if self.kind == "fault" and self.mark else KIND_WORDS[self.kind]
+        return aspect + words + (f" ({self.mark})" if self.mark else "")
 
 
 class Difference(Struct, frozen=True):

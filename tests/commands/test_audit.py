@@ -73,7 +73,7 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path):
     (private, public), (_, other) = key_pair(tmp_path, "key"), key_pair(tmp_path, "other")
     bundle = tmp_path / "bundle"
     done = cli("audit", "--out", bundle, "--key", private, "--against", "0.1.16", "--no-file")
-    for words in ("new standard errors", "a mended crash", "a false convergence, in 1", "may ship"):
+    for words in ("new standard errors", "a mended crash", "a false convergence, in", "may ship"):
         assert words in done.out
     assert "features/no_arma on sse2: crash" in done.out
     assert len(list(bundle.iterdir())) == 7

@@ -11,7 +11,7 @@ from tests.support import (
     COMMENT,
     LOWER,
     ROOT,
-    WIDER_ERRORS,
+    WIDER_UNCERTAINTY,
     cli,
     commit,
     environment,
@@ -54,10 +54,10 @@ def test_the_checkout_is_the_engine_and_its_commit_is_named(checkout, engine):
 
 
 def test_the_control_comes_from_git_where_the_cache_lacks_it(checkout, engine, private_cache):
-    engine(WIDER_ERRORS)
+    engine(WIDER_UNCERTAINTY)
     cli("accept", "-b", "x87", "--reason", "a small-sample factor", cwd=checkout)
     commit(checkout, "wider errors")
-    engine(WIDER_ERRORS, COMMENT)
+    engine(WIDER_UNCERTAINTY, COMMENT)
     done = cli("run", "-b", "x87", "--json", cwd=checkout, FUE_HARNESS_CACHE=private_cache).json
     assert (done["changed"], done["gaps"]) == (["csrc/internal/qnewtopt.c"], [])
 
@@ -119,7 +119,7 @@ def test_the_hook_stops_a_bad_commit(checkout, engine):
 
 
 def test_an_intended_change_takes_one_accept(checkout, engine):
-    engine(WIDER_ERRORS)
+    engine(WIDER_UNCERTAINTY)
     cli("run", cwd=checkout, code=1)
     before = snapshot(checkout / "cases")
     preview = cli("accept", cwd=checkout, code=2).out

@@ -2,11 +2,14 @@
 
 import pytest
 
-from tests.support import CLOSED_PORT, COMMENT, DATA, after_fitting, cli, copy_of, on_another_cpu
-
-FAINT = after_fitting(
-    "for (i = 0; i < npar; i++) result->std_errors[i] *= 1.0009;"
-    "for (i = 0; i < npar * npar; i++) result->cov_matrix[i] *= 1.0009 * 1.0009;"
+from tests.support import (
+    CLOSED_PORT,
+    COMMENT,
+    DATA,
+    WIDER_UNCERTAINTY,
+    cli,
+    copy_of,
+    on_another_cpu,
 )
 
 
@@ -20,7 +23,7 @@ def cut_off(private_cache):
 
 def test_without_its_control_a_result_is_not_shown_to_agree(quick, engine, cut_off):
     on_another_cpu(quick)
-    options = ("--engine", engine(FAINT), "--no-file")
+    options = ("--engine", engine(WIDER_UNCERTAINTY), "--no-file")
     last = cli("run", "-b", "x87", *options, cwd=quick, code=3, **cut_off).out.splitlines()[-1]
     assert last.startswith("INCOMPLETE: 3 case(s) need a control")
     assert "may not ship" in cli("audit", "--out", "b", *options, cwd=quick, code=3, **cut_off).out
@@ -33,7 +36,7 @@ def test_an_accepted_checkout_is_a_control_too(workspace, engine, private_cache,
     cli("accept", "-b", "x87", "--engine", engine(*edits), "--reason", "ours", cwd=workspace)
     on_another_cpu(workspace)
     cli("run", "-b", "x87", "--engine", engine(*edits), cwd=workspace)
-    options = ("run", "-b", "x87", "--no-file", "--engine", engine(*edits, FAINT))
+    options = ("run", "-b", "x87", "--no-file", "--engine", engine(*edits, WIDER_UNCERTAINTY))
     cli(*options, cwd=workspace, code=1)
     cli(*options, cwd=workspace, code=3 if edits else 1, FUE_HARNESS_CACHE=private_cache)
 

@@ -40,7 +40,7 @@ def test_an_overrun_into_the_padding_fails_a_workspace_from_before_the_sanitizer
 
 
 def test_a_report_names_its_kind_function_file_and_line(engine, backend):
-    undefined = when_fitting(70, "volatile int most = 2147483647; i = most + 1;")
+    undefined = when_fitting(70, "volatile int most = 2147483647; most = most + 1;")
     options = ("-b", "sanitized", "--backend", backend, "--engine", engine(undefined))
     results = cli(
         "run", "f", "shorter_than_a_year", *options, "--no-file", "--json", code=1

@@ -75,7 +75,8 @@ def test_an_exact_fit_has_no_maximum(changes, names):
 
 
 def flagged(folder):
-    return {file.stem for file in input_files(folder) if defects(load_file(file).model)}
+    files = (file for file in input_files(folder) if file.parent.name != "refused")
+    return {file.stem for file in files if defects(load_file(file).model)}
 
 
 def test_it_flags_only_the_cases_that_were_made_so():

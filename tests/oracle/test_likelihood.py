@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from scipy.signal import lfilter
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
-from harness.bank.cases import Bank
+from harness.bank.cases import Bank, load_file
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import ENGINE
 from harness.oracle.review import review
@@ -118,7 +118,7 @@ def test_it_matches_the_engine_on_the_39_cases_and_shows_the_cut(fit_on):
 
 
 def test_it_objects_to_a_wrong_value_a_false_claim_and_wrong_errors(fit_on):
-    request, stuck = Request(model("e1")), Request(model("maximum_steps"))
+    request, stuck = Request(model("e1")), load_file(series("maximum_steps")).request()
     fit, stopped = fit_on("sse2", [request, stuck])
 
     def objections(request, fit):

@@ -7,25 +7,21 @@ import pytest
 from typer.main import get_command
 
 from harness.cli import app
-from tests.support import LOWER, USUAL_BUILDS, WHOLE_BANK, cli
+from tests.support import LOWER, WHOLE_BANK, cli, on_a_terminal
 
 
 def test_a_green_run_is_short():
-    assert (
-        len(cli("run", *WHOLE_BANK, "--no-file", COLUMNS=80, **USUAL_BUILDS).text.splitlines())
-        <= 15
-    )
+    lines = on_a_terminal("run", *WHOLE_BANK, "--no-file")
+    assert len(lines) <= 15
+    assert lines[-1].startswith("PASSED")
 
 
 def test_the_report_on_an_older_release_fits_a_screen():
-    done = cli(
-        "run", *WHOLE_BANK, "--engine", "0.1.16", "--no-file", code=1, COLUMNS=80, **USUAL_BUILDS
-    )
-    *lines, last = done.text.splitlines()
-    assert len(lines) < 60
+    lines = on_a_terminal("run", *WHOLE_BANK, "--engine", "0.1.16", "--no-file")
+    assert len(lines) <= 58  # and two are blank
     assert max(map(len, lines)) <= 80
-    assert last.startswith("FAILED") and "engine 0.1.16" in last
-    assert "Only the uncertainty changed" in done.out
+    assert any(line.startswith("Only the uncertainty changed") for line in lines)
+    assert "FAILED" in lines[-2] and lines[-1].endswith("0.1.16]")
 
 
 def test_builds_lists_without_fetching(tmp_path):
@@ -69,4 +65,4 @@ def test_a_failing_page_in_a_browser(engine, tmp_path):
     # Whatever the browser would look up by itself leads nowhere.
     flags += ("--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server")
     shown = cli(*flags, "--dump-dom", (tmp_path / "frame.html").as_uri(), program=["chromium"]).out
-    assert "A lower optimum: 11 case(s) on sse2, x87|true|true|true" in shown
+    assert "A lower optimum: 11 case(s) on sse2, x87; BUG-0001|true|true|true" in shown

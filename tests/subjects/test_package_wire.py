@@ -10,6 +10,7 @@ from harness.errors import ProofError
 from harness.oracle.delivery import review_delivery, review_probe
 from harness.subjects import package_wire
 from harness.values.fit import FINITE_DIFFERENCES, Fit
+from harness.values.model import Model
 from tests.package_support import deliveries, driver_command, edited_package, replies, request_for
 from tests.support import CHECKOUT
 
@@ -47,12 +48,16 @@ def answers():
     requests = [*map(request_for, NAMES), request_for("features/constant")]
     first = requests[0]
     lines = [*map(package_wire.encode, requests), package_wire.encode(replace(first, content=None))]
-    lines += [package_wire.encode(first, fit_only=True), package_wire.encode_probe()]
+    lines += [package_wire.encode(first, "fit"), package_wire.encode_probe()]
     lines += [package_wire.encode(Bank(CHECKOUT).load("refused/missing_column").request())]
     found = replies(lines)
     models = [request.model for request in (*requests, first, first)]
     fits = list(map(package_wire.read_delivery, found, models))
-    return [*fits, package_wire.read_probe(found[-2]), package_wire.read_delivery(found[-1], None)]
+    return [
+        *fits,
+        package_wire.read_probe(found[-2]),
+        package_wire.read_delivery(found[-1], Model(())),
+    ]
 
 
 def timeless(fit):

@@ -85,7 +85,7 @@ class Relay(socketserver.ThreadingTCPServer):
     def pump(self, source, target):
         with contextlib.suppress(OSError):
             while data := source.recv(65536):
-                self.fitting |= b'"estimates"' in data and b'{"index":' in data
+                self.fitting |= b'"params"' in data and b'{"index":' in data
                 if self.holds_headers and data.startswith(b"HTTP/1.1 101") and data[-1] == 10:
                     data += source.recv(65536)
                 target.sendall(data)
