@@ -1,0 +1,120 @@
+"""`hunt`: search random models for faults that no accepted record explains."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.commands.hunt.examples import require_folder, save
+from harness.commands.hunt.records import Records
+from harness.commands.hunt.search import Extent, Find, Search
+from harness.commands.hunt.sightings import Lookout
+from harness.report.console import paragraph, say
+from harness.report.reply import Document, Reply
+from harness.suite.control import as_control
+from harness.suite.lineage import own_source
+from harness.suite.session import Session
+from harness.toolchain.source import Source
+from harness.values.build import Build
+from harness.values.outcome import Gap, Outcome
+
+
+def hunt(
+    session: Session, names: Sequence[str] | None, against: str | None, extent: Extent, out: Path
+) -> Reply:
+    require_folder(out)
+    builds = session.workspace.builds(names or ["wheel"] * bool(session.source.wheel))
+    lookout = _lookout(session, builds, against)
+    search = Search(lookout, Records(session.workspace), session.lab.progress)
+    finds = [(find, save(find.model, out, _title(find))) for find in search.run(extent)]
+    fresh = sum(not find.bugs for find, _ in finds)
+    outcome = Outcome(
+        compared=search.tried - search.tally["unfitted"],
+        failures=fresh,
+        gaps=tuple(_gaps(search)),
+        summary=f"{search.tried} model(s) of seed {extent.seed} on "
+        f"{', '.join(build.name for build in builds)}: "
+        f"{fresh} new find(s), {len(finds) - fresh} known",
+        tested=f"engine {session.source.label}" + f", against {against}" * bool(against),
+    )
+    head = {
+        "builds": [subject.provenance for subject in lookout.subjects],
+        "seed": extent.seed,
+        "tried": search.tried,
+    }
+    return Reply(
+        lambda: head | {"finds": [_document(*pair) for pair in finds]},
+        lambda: _show(finds),
+        outcome,
+    )
+
+
+def _lookout(session: Session, builds: Sequence[Build], against: str | None) -> Lookout:
+    releases = {}
+    if against:
+        release = session.with_release(against).source
+        if not release.published:  # a package that is built here is set beside its like
+            session = session.with_engine(replace(session.source, published={}))
+        releases = {s.name: s for s in as_control(session, release).subjects(builds)}
+    subjects = session.subjects(builds)
+    if session.source.published and session.source.label == session.workspace.releases().pinned:
+        return Lookout(subjects, (), releases)
+    # A new bug may draw the same objection as a known one, but not on the same models.
+    controls = [as_control(session, _recorded(session, build)).subject(build) for build in builds]
+    edited = any(
+        subject.provenance.engine_sha256 != control.provenance.engine_sha256
+        for subject, control in zip(subjects, controls, strict=True)
+    )
+    return Lookout(subjects, controls if edited else (), releases)
+
+
+def _recorded(session: Session, build: Build) -> Source:
+    """The engine whose faults the records describe."""
+    source = own_source(session)
+    if build.subject == "core" or source.has_package:
+        return source
+    return session.with_release(session.workspace.releases().pinned).source
+
+
+def _gaps(search: Search) -> Iterator[Gap]:
+    if count := search.tally["unfitted"]:
+        yield Gap(f"{count} model(s) were not fitted", "the engine refused them", weight="stated")
+    if count := search.tally["unchecked"]:
+        what = f"The oracle left parts of {count} model(s) unchecked"
+        yield Gap(what, "it abstains where it cannot know", weight="stated")
+    for find in search.finds.values():
+        if not find.repeats:
+            what = f"An example was not shrunk: {find.sighting.fault}"
+            yield Gap(what, "it does not show when fitted alone", weight="stated")
+
+
+def _title(find: Find) -> str:
+    aspect, kind, mark = find.sighting.fault
+    return " ".join([*find.bugs[:1], aspect, kind, mark])
+
+
+def _document(find: Find, file: Path) -> Document:
+    return {
+        "fault": str(find.sighting.fault),
+        "count": find.count,
+        "file": str(file),
+        "observations": len(find.model.data),
+        "free_parameters": len(find.model.seeds()),
+        "bug": next(iter(find.bugs), None),
+        "bugs": find.bugs,
+        "builds": sorted(find.builds),
+        "detail": find.sighting.detail,
+    }
+
+
+def _show(finds: Sequence[tuple[Find, Path]]) -> None:
+    for find, file in finds:
+        known = f"known as {' or '.join(find.bugs)}" if find.bugs else "NEW"
+        paragraph(f"{known}: {find.sighting.fault}", "yellow" if find.bugs else "bold red")
+        paragraph(f"  {find.count} model(s), on {', '.join(sorted(find.builds))}")
+        size = f"{len(find.model.data)} observations, {len(find.model.seeds())} free"
+        say(f"  {file} ({size})")
+        paragraph(f"  on {' and '.join(find.sighting.builds)}: {find.sighting.detail}")
+        say()
+    if not all(find.bugs for find, _ in finds):
+        paragraph("`fue-harness fit FILE` shows a find, and `fue-harness add FILE` keeps it.")

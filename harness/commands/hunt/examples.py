@@ -1,0 +1,62 @@
+"""Shrink a model that shows something, and save it."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+
+from harness import storage
+from harness.errors import UsageError
+from harness.formats.inp_writer import write_inp
+from harness.search.minimise import shrink
+from harness.search.simpler_models import simpler_models
+from harness.values.fit import Fit
+from harness.values.model import Model
+
+_HANG = 50  # a hang costs a whole time limit, so it counts as this many fits
+
+Answer = tuple[bool, list[Fit]]  # whether a model still shows it, and its fits
+
+
+def shrunk(model: Model, ask: Callable[[list[Model]], list[Answer]], fits: int) -> Model:
+    """The effort is counted in fits, and not in seconds, so that the result can be repeated."""
+    hangs = False
+
+    def candidates(current: Model) -> Iterator[Model]:
+        for simpler in simpler_models(current):
+            if fits <= 0:
+                return
+            yield simpler
+
+    def still(models: list[Model]) -> Iterator[bool]:
+        nonlocal fits, hangs
+        for some in ([one] for one in models) if hangs else [models]:
+            for shows, made in ask(some) if fits > 0 else [(False, [])] * len(some):
+                hung = any(fit.status == "timeout" for fit in made)
+                fits, hangs = fits - (_HANG if hung else 1), hangs or hung
+                yield shows
+
+    return shrink(model, candidates, still)
+
+
+def require_folder(folder: Path) -> None:
+    """Before the search, so that its work is not lost."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise UsageError(f"--out needs a folder, and {existing} is a file")
+
+
+def save(model: Model, folder: Path, title: str) -> Path:
+    """Under a name that is free, or that holds this very text already."""
+    text = write_inp(model).encode()
+    stem = re.sub(r"[^a-z0-9]+", "_", title.lower())[:60].strip("_")
+    paths = (folder / (f"{stem}_{n}.inp" if n > 1 else f"{stem}.inp") for n in count(1))
+    path = next(
+        path
+        for path in paths
+        if not (path.exists() or path.is_symlink())
+        or (path.is_file() and path.stat().st_size == len(text) and path.read_bytes() == text)
+    )
+    if not path.exists():
+        storage.write_atomically(path, text)
+    return path
