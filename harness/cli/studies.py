@@ -1,4 +1,4 @@
-"""diagnose, explain, bisect, compare and strength."""
+"""diagnose, explain, bisect, compare, hunt and strength."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,12 +7,14 @@ import typer
 
 from harness.cli import options as o
 from harness.cli.dispatch import command
+from harness.errors import UsageError
 
 if TYPE_CHECKING:
     from harness.report.reply import Reply
     from harness.suite.session import Session
 
 app = typer.Typer()
+_MODELS = 1000
 
 
 @command(app)
@@ -81,20 +83,46 @@ def compare(
 
 
 @command(app)
+def hunt(
+    session: "Session",
+    build: o.Builds = None,
+    against: Annotated[
+        str | None, o.option("--against", "Find any change from a release.", metavar="VERSION")
+    ] = None,
+    models: Annotated[
+        int | None, o.option("--models", f"Models to try. [default: {_MODELS}]", min=1)
+    ] = None,
+    seconds: Annotated[float | None, o.option("--seconds", "Or search for this long.")] = None,
+    seed: o.Seed = 0,
+    out: Annotated[
+        Path, o.option("--out", "For the examples. Nothing is overwritten.", metavar="DIR")
+    ] = Path("results/finds"),
+) -> "Reply":
+    """Search random models for crashes, hangs and wrong answers, and shrink each find."""
+    from harness.commands.hunt.command import hunt
+    from harness.commands.hunt.search import Extent
+
+    if seconds is not None and models:
+        raise UsageError("give --models or --seconds, and not both")
+    if seconds is not None and not 0 < seconds <= 1e6:
+        raise UsageError("--seconds must be above 0, and at most 1000000")
+    extent = Extent(seed, None if seconds else models or _MODELS, seconds)
+    return hunt(session, build, against, extent, out)
+
+
+@command(app)
 def strength(
     session: "Session",
     mutants: Annotated[int, o.option("--mutants", "Faults to plant.", min=0)] = 200,
     seed: o.Seed = 0,
     build: o.Builds = None,
     strict: o.Strict = None,
+    out: Annotated[
+        Path | None, o.option("--out", "Save inputs that expose survivors.", metavar="DIR")
+    ] = None,
 ) -> "Reply":
     """Measure the bank: the engine's lines it reaches, and the planted faults it catches."""
-    from harness.commands.strength.layout import show_strength, strength_document
-    from harness.commands.strength.trial import measure_strength
-    from harness.report.reply import Reply
+    from harness.commands.strength.command import measure_strength
     from harness.suite.session import is_strict
-    from harness.suite.suite import Suite
 
-    suite = Suite(session, session.workspace.builds(build))
-    result = measure_strength(suite, mutants, seed, is_strict(strict))
-    return Reply(lambda: strength_document(result), lambda: show_strength(result), result.outcome)
+    return measure_strength(session, build, mutants, seed, is_strict(strict), out)

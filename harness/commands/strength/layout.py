@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from harness.commands.strength.trial import Strength
+from harness.commands.strength.result import Attempt, Strength
 from harness.report.console import say, table
 from harness.report.reply import Document
 from harness.suite.coverage import Line
@@ -43,15 +43,34 @@ def strength_document(strength: Strength) -> Document:
         "files": rows(_by_file(lines)),
         "functions": rows(_by_function(lines)),
         "unreached": [f"{line.file}:{line.number}" for line in lines if not line.reached],
+        "language": strength.language,
         "mutants": len(strength.attempts),
-        "caught": len(strength.attempts) - len(survivors),
+        "caught": len(strength.caught),
+        "caught_by": Counter(attempt.caught_by for attempt in strength.caught),
+        "listed_as_unreached": strength.listed,
+        "change_an_answer": strength.changing,
+        "caught_of_those": strength.caught_changing,
+        "only_by_preserved_runs": list(map(_place, strength.only_preserved)),
         "survivors": [
-            {"file": m.line.file, "line": m.line.number, "function": m.line.function}
-            | {"old": m.old, "new": m.new, "text": m.text, "cause": attempt.cause}
+            _place(attempt) | {"cause": attempt.cause, "input": strength.inputs.get(attempt.mutant)}
             for attempt in survivors
-            for m in [attempt.mutant]
         ],
     }
+
+
+def _place(attempt: Attempt) -> Document:
+    mutant, line = attempt.mutant, attempt.mutant.line
+    where: Document = {"file": line.file, "line": line.number, "function": line.function}
+    return where | {"old": mutant.old, "new": mutant.new, "text": mutant.text}
+
+
+def _list(title: str, attempts: Sequence[Attempt], strength: Strength) -> None:
+    say()
+    say(f"{len(attempts)} {title}", "bold")
+    for m in (attempt.mutant for attempt in attempts):
+        say(f"  {m.line.file}:{m.line.number}  {m.old} to {m.new}  in  {m.text[:70]}")
+        if m in strength.inputs:
+            say(f"    shown by {strength.inputs[m]}")
 
 
 def show_strength(strength: Strength) -> None:
@@ -63,15 +82,23 @@ def show_strength(strength: Strength) -> None:
     table(["function", "lines reached"], ([n, _share(*t)] for n, t in partial.items()))
     say(f"The other {len(functions) - len(partial)} functions are reached in full.")
     for cause, group in groupby(survivors, key=lambda attempt: attempt.cause):
-        mutants = [attempt.mutant for attempt in group]
-        say()
-        say(f"{len(mutants)} survived: {cause}", "bold")
-        for m in mutants:
-            say(f"  {m.line.file}:{m.line.number}  {m.old} to {m.new}  in  {m.text[:70]}")
+        _list(f"survived: {cause}", list(group), strength)
+    if strength.only_preserved:
+        _list("were caught only by a preserved run", strength.only_preserved, strength)
     say()
     builds = ", ".join(build.build for build in strength.builds)
     say(f"Coverage: {_share(sum(line.reached for line in lines), len(lines))} lines", "bold")
-    if tried := len(strength.attempts):
-        caught = _share(tried - len(survivors), tried)
-        where = f"{strength.cases} cases on {builds}, seed {strength.seed}"
-        say(f"Caught: {caught} faults, by {where}", "bold")
+    if not (tried := len(strength.attempts)):
+        return
+    caught, where = (
+        len(strength.caught),
+        f"{strength.cases} cases on {builds}, seed {strength.seed}",
+    )
+    say(f"Caught: {_share(caught, tried)} faults, by {where}", "bold")
+    if strength.language == "C":
+        say(f"Caught, or listed as unreached: {_share(caught + strength.listed, tried)}", "bold")
+    else:
+        say("They were planted on lines that the bank or a random model executes.")
+    if strength.changing:
+        share = _share(strength.caught_changing or 0, strength.changing)
+        say(f"Caught, of those that change an answer: {share}", "bold")

@@ -1,23 +1,31 @@
-"""Seeded one-token faults in C source."""
+"""Seeded one-token faults in C or Python source."""
 
+import ast
 import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from harness.suite.coverage import Line
-from harness.toolchain.source import Source
+from harness.toolchain.source import CORE, Source
 
-_TOKEN = re.compile(
+_C_TOKEN = re.compile(
     rb"""(?P<skip>/\*.*?\*/ | //[^\n]* | ^[ \t]*\#(?:\\\n|[^\n])*)
     | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*'
     | [A-Za-z_]\w* | 0[xX]\w+
     | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)
     | -> | \+\+ | -- | << | >> | [-+*/<>=!]= | \S""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
+_PYTHON_TOKEN = re.compile(
+    rb"""(?P<skip>\#[^\n]*) | "{3}(?:\\.|[^\\])*?"{3} | '{3}(?:\\.|[^\\])*?'{3}
+    | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*'
+    | [A-Za-z_]\w* | 0[xX]\w+
+    | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)
+    | -> | \*\* | // | << | >> | [-+*/<>=!]= | \S""",
+    re.DOTALL | re.VERBOSE,
 )
 _SWAPS = {
     "+": ["-"],
@@ -35,9 +43,12 @@ _SWAPS = {
     "==": ["!="],
     "!=": ["=="],
 }
+_PYTHON_SWAPS = _SWAPS | {"and": ["or"], "or": ["and"], "True": ["False"], "False": ["True"]}
 
 
 class Mutant(Struct, frozen=True):
+    """One token, and what takes its place."""
+
     line: Line
     offset: int
     old: str
@@ -45,11 +56,24 @@ class Mutant(Struct, frozen=True):
     text: str  # the line as it was
 
     def planted(self, source: Source) -> Source:
-        content = source.files[self.line.file]
+        content = source.tree()[path := _path(self.line.file)]
         head, tail = content[: self.offset], content[self.offset + len(self.old) :]
         # The spaces keep `a+-b` from becoming `a--b`.
         changed = head + f" {self.new} ".encode() + tail
-        return replace(source, files=source.files | {self.line.file: changed}, published={})
+        return source.with_tree(source.tree() | {path: changed})
+
+    def parses(self, source: Source) -> bool:
+        """Of C, the compiler will tell."""
+        try:
+            if self.line.file.endswith(".py"):
+                ast.parse(self.planted(source).package[self.line.file])
+        except SyntaxError:
+            return False
+        return True
+
+
+def _path(file: str) -> str:
+    return file if file.endswith(".py") else CORE + file
 
 
 def draw_mutants(source: Source, lines: Sequence[Line], seed: int) -> Iterator[Mutant]:
@@ -57,9 +81,9 @@ def draw_mutants(source: Source, lines: Sequence[Line], seed: int) -> Iterator[M
     by_line: dict[Line, list[Mutant]] = defaultdict(list)
     executable = {(line.file, line.number): line for line in lines}
     for file in sorted({line.file for line in lines}):
-        content = source.files[file]
+        content = source.tree()[_path(file)]
         rows = content.split(b"\n")
-        for number, offset, old, new in _sites(content):
+        for number, offset, old, new in _sites(content, file.endswith(".py")):
             if line := executable.get((file, number)):
                 text = " ".join(rows[number - 1].decode(errors="replace").split())
                 by_line[line].append(Mutant(line, offset, old, new, text))
@@ -72,14 +96,15 @@ def draw_mutants(source: Source, lines: Sequence[Line], seed: int) -> Iterator[M
             del groups[index]
 
 
-def _sites(content: bytes) -> Iterator[tuple[int, int, str, str]]:
+def _sites(content: bytes, is_python: bool) -> Iterator[tuple[int, int, str, str]]:
     number, position = 1, 0
-    for token in _TOKEN.finditer(content):
+    tokens, swaps = (_PYTHON_TOKEN, _PYTHON_SWAPS) if is_python else (_C_TOKEN, _SWAPS)
+    for token in tokens.finditer(content):
         number += content.count(b"\n", position, token.start())
         position, old = token.start(), token[0].decode(errors="replace")
         if token["number"]:
             value = float(old)
             changes = [str(int(value) + 1) if old.isdigit() else repr(2 * value or 1.0)]
         else:
-            changes = [] if token["skip"] else _SWAPS.get(old, [])
+            changes = [] if token["skip"] else swaps.get(old, [])
         yield from ((number, position, old, new) for new in changes)

@@ -1,95 +1,83 @@
 """Plant each fault, and see whether the verdicts of `run` catch it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cached_property
 from itertools import islice, pairwise
 
 import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
 
 from harness import __version__, storage
+from harness.commands.strength.answers import Original
 from harness.commands.strength.mutants import Mutant, draw_mutants
-from harness.errors import CompileError, EvidenceError, ProofError
+from harness.commands.strength.python_lines import python_lines
+from harness.commands.strength.result import Attempt, Language
+from harness.errors import CompileError, ProofError
 from harness.parallel import in_parallel
+from harness.search.random_models import draw
+from harness.subjects.subject import Subject
 from harness.suite.coverage import Line, measure_coverage
 from harness.suite.suite import Suite
-from harness.toolchain.compiler import Compilation
-from harness.values.build import Build, Provenance
-from harness.values.outcome import Outcome
+from harness.values.build import Build
+from harness.values.finding import Case
+from harness.values.fit import Request
 from harness.values.run import Run
 
 # Most faults fail the first cases, and a fault that hangs costs a time limit for each.
-_STAGES = (0, 2, 8, 32)
+_STAGES: dict[Language, tuple[int, ...]] = {"C": (0, 2, 8, 32), "Python": (0, 8)}
+_HUNTED: dict[Language, int] = {"C": 100, "Python": 40}  # random models for each survivor
 _MEMORY = re.compile(r"\b(\w*(vector|matrix|tensor|alloc)|free\w*|NEW_STR|mem(set|cpy)) ?\(")
 
 
-class Attempt(Struct, frozen=True):
-    mutant: Mutant
-    compiles: bool = True
-    cause: str | None = None  # of its survival; None where it was caught
+class Trial:
+    """Faults go into the Python where every build is a package, and otherwise into the C."""
 
-
-class Strength(Struct, frozen=True):
-    builds: tuple[Provenance, ...]
-    seed: int
-    cases: int
-    outcome: Outcome  # of the engine without a fault
-    not_compared: int
-    lines: list[Line]
-    attempts: list[Attempt]
-
-    @property
-    def survivors(self) -> list[Attempt]:
-        """By cause, the commonest first."""
-        alive = [attempt for attempt in self.attempts if attempt.cause]
-        counts = Counter(attempt.cause for attempt in alive)
-        return sorted(
-            alive, key=lambda a: (-counts[a.cause], a.cause, a.mutant.line.file, a.mutant.offset)
-        )
-
-
-def measure_strength(suite: Suite, count: int, seed: int, strict: bool) -> Strength:
-    sound = suite.run(strict=strict)
-    if sound.outcome.exit_code:
-        raise EvidenceError(
-            "the engine does not pass without a fault, so no catch would count:\n"
-            + sound.outcome.conclusion()[-1],
-            "Get `fue-harness run` to pass first.",
-        )
-    builds = suite.session.workspace.builds(list(suite.recipes))
-    lines = measure_coverage(suite, builds[0])
-    attempts = _Trial(suite, builds, sound).run(lines, count, seed)
-    absent = sum(not case.model for case in suite.cases)
-    return Strength(
-        sound.builds,
-        seed,
-        len(suite.cases) - absent,
-        replace(sound.outcome, summary=""),
-        absent,
-        lines,
-        attempts,
-    )
-
-
-class _Trial:
-    def __init__(self, suite: Suite, builds: Sequence[Build], sound: Run) -> None:
-        self._builds = builds
+    def __init__(
+        self, suite: Suite, builds: Sequence[Build], sound: Run, seed: int, shrink: bool
+    ) -> None:
+        self._builds, self._seed, self._shrink = builds, seed, shrink
         self._suite, self._lab, self._source = suite, suite.session.lab, suite.session.source
         self._binaries = {build.build: build.binary_sha256 for build in sound.builds}
         self._fits = [finding.fit for finding in sound.findings if finding.fit]
+        self.language: Language = "C" if any(b.subject == "core" for b in builds) else "Python"
+        self._cases = [case for case in suite.cases if case.model]
+        self._hunted = [Request(draw(seed, n)) for n in range(_HUNTED[self.language])]
+        self.lines, self._sites = self._coverage()
         bank = [(case.name, case.sha256, case.settings, case.reference) for case in suite.cases]
         pins = sorted(suite.known.items())
-        key = storage.cache_key(__version__, sound.builds, bank, suite.baselines, pins)
+        key = storage.cache_key(
+            __version__, sound.builds, bank, suite.baselines, pins, seed, shrink
+        )
         self._shelf = f"strength/{key}"
 
-    def run(self, lines: Sequence[Line], count: int, seed: int) -> list[Attempt]:
-        mutants = draw_mutants(self._source, lines, seed)
-        self._called = {(line.file, line.function) for line in lines if line.reached}
+    def _coverage(self) -> tuple[list[Line], list[Line]]:
+        """The lines as the bank reaches them, and those on which a fault may be planted."""
+        session = self._suite.session
+        if self.language == "C":
+            plain = (b for b in self._builds if b.subject == "core" and not b.sanitize)
+            lines = measure_coverage(self._suite, next(plain, session.workspace.build("sse2")))
+            return lines, lines
+        lines, wider = python_lines(session, self._builds[0], [self._asked(), self._hunted])
+        # On a line that neither executes, a fault could change none of these answers.
+        return lines, [line for line, either in zip(lines, wider, strict=True) if either.reached]
+
+    def _asked(self) -> list[Request]:
+        first = self._suite.subjects[0]
+        return [case.request() for case in self._cases if self._suite.applies(first, case)]
+
+    @cached_property
+    def _original(self) -> Original:
+        bank = self._asked() if self.language == "Python" else []
+        return Original(self._suite.subjects[0], [*bank, *self._hunted])
+
+    def run(self, count: int) -> list[Attempt]:
+        drawn = draw_mutants(self._source, self._sites, self._seed)
+        mutants = (mutant for mutant in drawn if mutant.parses(self._source))
         journal = storage.cache_folder() / self._shelf
         if resumed := len(list(journal.glob("[!.]*"))):
             self._lab.progress.announce(f"resuming: {resumed} faults were tried before")
+        self._fits += self._original.fits if count else []
         attempts: list[Attempt] = []
         with self._lab.progress.task("faults", count, quiet=True) as advance:
 
@@ -109,45 +97,73 @@ class _Trial:
         key = storage.cache_key(mutant)
         if known := storage.cache_get(self._shelf, key):
             return msgspec.json.decode(known, type=Attempt)
-        attempt = self._try(mutant)
+        with ExitStack() as cleanup:
+            attempt = self._try(mutant, cleanup)
         storage.cache_put(self._shelf, key, msgspec.json.encode(attempt))
         return attempt
 
-    def _try(self, mutant: Mutant) -> Attempt:
-        faulty, same_code = mutant.planted(self._source), False
-        for build in self._builds:
-            try:
-                binary = (made := self._lab.compilation(faulty, build)).transient(1)
-            except CompileError:
-                return Attempt(mutant, compiles=False)
-            same_code |= storage.sha256(binary) == self._binaries[build.name]
-            if self._is_caught(binary, made):
-                return Attempt(mutant)
-        return Attempt(mutant, cause=self._cause(mutant, same_code))
+    def _try(self, mutant: Mutant, cleanup: ExitStack) -> Attempt:
+        faulty, changed = mutant.planted(self._source), list[Case]()
+        subjects: dict[str, Subject] = {}
+        # The preserved runs come last, to show what an offline run would miss.
+        for preserved in (False, True):
+            cases = [case for case in self._cases if (case.path is None) == preserved]
+            for build in self._builds:
+                if build.name not in subjects:
+                    try:
+                        made = self._lab.make(faulty, build, passing=True)
+                    except CompileError:
+                        return Attempt(mutant=mutant, compiles=False)
+                    except ProofError:  # it gives no answer where the original gives one
+                        return Attempt(mutant=mutant, caught_by=build.name, changes_an_answer=True)
+                    cleanup.callback(made.remove)
+                    subjects[build.name] = made.impatient(self._fits)
+                if self._is_caught(subjects[build.name], cases, changed):
+                    return Attempt(
+                        mutant=mutant,
+                        caught_by=build.name,
+                        by_preserved_run=preserved,
+                        changes_an_answer=bool(changed),
+                    )
+        first, witness = subjects[self._builds[0].name], None
+        if changed:
+            cause = "it changes an answer on the bank, and no verdict"
+        elif self._is_same_code(first):
+            cause = self._cause(mutant, same_code=True)
+        elif witness := self._original.witness(first, self._hunted, self._shrink):
+            cause = "a random model tells it from the original"
+        else:
+            cause = self._cause(mutant, same_code=False)
+        changes = bool(changed or witness)
+        return Attempt(mutant=mutant, cause=cause, witness=witness, changes_an_answer=changes)
 
-    def _is_caught(self, binary: bytes, made: Compilation) -> bool:
-        try:
-            subject = self._lab.install(binary, made).impatient(self._fits)
-        except ProofError:
-            return True
-        try:
-            for start, end in pairwise((*_STAGES, None)):
-                findings = self._suite.judge(subject, self._suite.cases[start:end])
-                if any(finding.failed for finding in findings):
-                    return True
+    def _is_same_code(self, subject: Subject) -> bool:
+        return subject.provenance.binary_sha256 == self._binaries[subject.name]
+
+    def _is_caught(self, subject: Subject, cases: Sequence[Case], changed: list[Case]) -> bool:
+        """`changed` gains the cases whose raw answers from the package are not the original's."""
+        if self._is_same_code(subject):
             return False
-        finally:
-            subject.remove()
+        cases = [case for case in cases if self._suite.applies(subject, case)]
+        for start, end in pairwise((*_STAGES[self.language], None)):
+            some = cases[start:end]
+            if self.language == "Python" and subject.name == self._builds[0].name:
+                other = self._original.answered_otherwise(subject, [c.request() for c in some])
+                changed += (some := [case for case in some if case.request() in other])
+            if some and any(finding.failed for finding in self._suite.judge(subject, some)):
+                return True
+        return False
 
     def _cause(self, mutant: Mutant, same_code: bool) -> str:
         line = mutant.line
-        if (line.file, line.function) not in self._called:
+        called = ((other.file, other.function) for other in self.lines if other.reached)
+        if (line.file, line.function) not in called:
             return "its function is never called"
         if not line.reached:
             return "its line is never reached"
         if same_code:
             return "it compiles to the same machine code"
-        if _MEMORY.search(mutant.text):
+        if self.language == "C" and _MEMORY.search(mutant.text):
             return "it changes only an allocation"
         if {mutant.old, mutant.new} in ({"<", "<="}, {">", ">="}):
             return "it moves a bound by one step, to no effect"

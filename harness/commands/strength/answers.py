@@ -1,0 +1,45 @@
+"""Whether a faulty engine answers otherwise than the original, with no verdict involved."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from harness import storage
+from harness.commands.hunt.examples import Answer, shrunk
+from harness.subjects.subject import Subject
+from harness.values.fit import Fit, Request
+from harness.values.model import Model
+
+_FITS_TO_SHRINK = 64
+
+
+class Original:
+    """The engine without a fault, and its raw answers to some requests."""
+
+    def __init__(self, subject: Subject, requests: Sequence[Request]) -> None:
+        self._subject = subject
+        self.fits = subject.fit(requests)
+        self._answers = dict(zip(requests, map(_raw, self.fits), strict=True))
+
+    def answered_otherwise(self, faulty: Subject, requests: Sequence[Request]) -> list[Request]:
+        pairs = zip(requests, faulty.fit(requests), strict=True)
+        return [request for request, fit in pairs if _raw(fit) != self._answers[request]]
+
+    def witness(self, faulty: Subject, requests: Sequence[Request], shrink: bool) -> Model | None:
+        """A model that tells the two apart."""
+
+        def ask(models: list[Model]) -> list[Answer]:
+            asked = [Request(model) for model in models]
+            pairs = zip(self._subject.fit(asked), faulty.fit(asked), strict=True)
+            return [(_raw(before) != _raw(now), [before, now]) for before, now in pairs]
+
+        models = [request.model for request in self.answered_otherwise(faulty, requests)]
+        shortest = min(models, key=lambda model: len(model.data), default=None)
+        return shrunk(shortest, ask, _FITS_TO_SHRINK) if shortest and shrink else shortest
+
+
+def _raw(fit: Fit) -> str:
+    """Every bit of every number and text, apart from the time and the machine's description."""
+    delivery = fit.delivery and replace(fit.delivery, proof=None)
+    return storage.sha256(msgspec.msgpack.encode(replace(fit, cpu_seconds=0.0, delivery=delivery)))

@@ -1,0 +1,63 @@
+"""`strength`: measure the bank against planted faults."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.bank.workspace import DEFAULT_BUILDS
+from harness.commands.hunt.examples import require_folder, save
+from harness.commands.strength.layout import show_strength, strength_document
+from harness.commands.strength.result import Strength
+from harness.commands.strength.trial import Trial
+from harness.errors import EvidenceError
+from harness.report.reply import Reply
+from harness.suite.session import Session
+from harness.suite.suite import Suite
+
+_ADDED = ("sanitized",)  # the slowest, so the last
+
+
+def measure_strength(
+    session: Session,
+    names: Sequence[str] | None,
+    count: int,
+    seed: int,
+    strict: bool,
+    out: Path | None,
+) -> Reply:
+    if out:
+        require_folder(out)
+    # A faulty package is built here, so the one without a fault must pass when built here too.
+    session = session.with_engine(replace(session.source, published={}))
+    builds = session.workspace.builds(names or [*DEFAULT_BUILDS, *_ADDED])
+    suite = Suite(session, builds, added=() if names else _ADDED)
+    sound = suite.run(strict=strict)
+    if sound.outcome.exit_code:
+        raise EvidenceError(
+            "the engine does not pass without a fault, so no catch would count:\n"
+            + sound.outcome.conclusion()[-1],
+            "Get `fue-harness run` to pass first.",
+        )
+    ran = [build for build in builds if any(made.build == build.name for made in sound.builds)]
+    trial = Trial(suite, ran, sound, seed, shrink=bool(out))
+    attempts = trial.run(count)
+    absent = sum(not case.model for case in suite.cases)
+    result = Strength(
+        builds=sound.builds,
+        language=trial.language,
+        seed=seed,
+        cases=len(suite.cases) - absent,
+        not_compared=absent,
+        lines=trial.lines,
+        attempts=attempts,
+        inputs={
+            a.mutant: save(
+                a.witness, out, f"{Path(a.mutant.line.file).stem} {a.mutant.line.number}"
+            )
+            for a in attempts
+            if a.witness and out
+        },
+    )
+    outcome = replace(sound.outcome, summary="")
+    return Reply(lambda: strength_document(result), lambda: show_strength(result), outcome)
