@@ -13,12 +13,14 @@ from harness.search.simpler_models import simpler_models
 from harness.values.fit import Fit
 from harness.values.model import Model
 
-_HANG = 50  # a hang costs a whole time limit, so it counts as this many fits
+_HANG = 4  # a hang counts as this many fits for each second of the time limit
 
 Answer = tuple[bool, list[Fit]]  # whether a model still shows it, and its fits
 
 
-def shrunk(model: Model, ask: Callable[[list[Model]], list[Answer]], fits: int) -> Model:
+def shrunk(
+    model: Model, ask: Callable[[list[Model]], list[Answer]], fits: float, timeout: float
+) -> Model:
     """The effort is counted in fits, and not in seconds, so that the result can be repeated."""
     hangs = False
 
@@ -30,10 +32,12 @@ def shrunk(model: Model, ask: Callable[[list[Model]], list[Answer]], fits: int) 
 
     def still(models: list[Model]) -> Iterator[bool]:
         nonlocal fits, hangs
+        # After a hang, one at a time: the rest of a batch might hang for nothing.
         for some in ([one] for one in models) if hangs else [models]:
             for shows, made in ask(some) if fits > 0 else [(False, [])] * len(some):
                 hung = any(fit.status == "timeout" for fit in made)
-                fits, hangs = fits - (_HANG if hung else 1), hangs or hung
+                fits -= 1 + hung * _HANG * timeout
+                hangs |= hung
                 yield shows
 
     return shrink(model, candidates, still)

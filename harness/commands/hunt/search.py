@@ -99,7 +99,8 @@ class Search:
 
         find.repeats = ask([find.model])[0][0]
         if find.repeats:
-            find.model = shrunk(find.model, ask, _FITS_FOR_KNOWN if find.bugs else _FITS_FOR_NEW)
+            fits = _FITS_FOR_KNOWN if find.bugs else _FITS_FOR_NEW
+            find.model = shrunk(find.model, ask, fits, lookout.subjects[0].pace.timeout)
             find.sighting = shown[find.model]
 
 

@@ -71,10 +71,11 @@ class Lookout(NamedTuple):
             for place, (request, fit) in enumerate(zip(requests, fits, strict=True)):
                 review = with_state(ask_oracle(request, fit), later.get(place))
                 judged[place][subject.name] = (fit, review)
-        return list(map(_seen, judged))
+        return list(map(seen_in, judged))
 
 
-def _seen(judged: dict[str, tuple[Fit, Review]]) -> Seen:
+def seen_in(judged: dict[str, tuple[Fit, Review]]) -> Seen:
+    """From one model's fit and review on each build."""
     sightings = [
         Sighting(objection.fault, (build,), fit.status, str(objection))
         for build, (fit, review) in judged.items()

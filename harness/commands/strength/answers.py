@@ -36,7 +36,9 @@ class Original:
 
         models = [request.model for request in self.answered_otherwise(faulty, requests)]
         shortest = min(models, key=lambda model: len(model.data), default=None)
-        return shrunk(shortest, ask, _FITS_TO_SHRINK) if shortest and shrink else shortest
+        if shortest and shrink:
+            return shrunk(shortest, ask, _FITS_TO_SHRINK, faulty.pace.timeout)
+        return shortest
 
 
 def _raw(fit: Fit) -> str:
