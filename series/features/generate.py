@@ -136,6 +136,9 @@ def operator_cases() -> Cases:
             scale=100.0,
         ),
     )
+    # With φ1² + φ2² = 1, the equations for the autocovariances need their last row as a pivot.
+    series = simulated("pivot", 40, {1: 0.8, 2: -0.6}, {})
+    yield "last_pivot", replace(series, ar=(Factor(held(0.8, -0.6)),), mean=mean)
     short = simulated("short", 9, {1: 0.5}, {}, period=12)
     yield "shorter_than_a_year", replace(short, yearly_ma=(Factor(held(0.4)),), mean=mean)
 
