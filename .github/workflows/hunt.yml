@@ -1,0 +1,38 @@
+name: Hunt
+
+on:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  hunt:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { name: core, builds: --build sse2 --build x87 }
+          - { name: sanitized, builds: --build sanitized }
+          - { name: wheel, builds: --build wheel }
+    env:
+      BUILDS: ${{ matrix.builds }}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Hunt, with another seed each week
+        run: |
+          read -ra builds <<< "$BUILDS"
+          ./tox -e hunt -- "${builds[@]}" --seconds 900 --seed "$GITHUB_RUN_NUMBER" --out results/finds
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: finds-${{ matrix.name }}
+          path: results/finds
+          if-no-files-found: ignore
