@@ -3,10 +3,13 @@ import signal
 from itertools import islice
 
 from harness import storage
+from harness.commands.strength.answers import Original
 from harness.commands.strength.mutants import draw_mutants
+from harness.search.random_models import draw
 from harness.suite.coverage import Line
 from harness.toolchain.source import Source
-from tests.support import LOWER, NO_GITHUB, ROOT, cli, snapshot, start, wait_for
+from harness.values.fit import Request
+from tests.support import LOWER, NO_GITHUB, ROOT, after_fitting, cli, snapshot, start, wait_for
 
 
 def test_the_shipped_cases_alone_reach_nine_lines_in_ten(backend, private_cache):
@@ -17,15 +20,19 @@ def test_the_shipped_cases_alone_reach_nine_lines_in_ten(backend, private_cache)
     assert sum(file["lines"] for file in done["files"]) == done["lines"]
 
 
-def test_it_resumes_and_counts_as_a_whole_run_does(workspace):
-    options = ("strength", "--mutants", 12, "--seed", 5, "-b", "x87", "--json")
+def test_it_resumes_and_counts_as_a_whole_run_does(workspace, tmp_path, monkeypatch):
+    (cache := tmp_path / "cache").mkdir()  # warm, but without the journals of other runs
+    for shelf in storage.cache_folder().iterdir():
+        if shelf.name != "strength":
+            (cache / shelf.name).symlink_to(shelf)
+    monkeypatch.setenv("FUE_HARNESS_CACHE", str(cache))
+    options = ("strength", "--mutants", 6, "--seed", 5, "-b", "x87", "--json")
     whole = cli(*options, cwd=workspace).json
-    assert 0 < whole["caught"] == 12 - len(whole["survivors"]) < 12
+    assert 0 < whole["caught"] == 6 - len(whole["survivors"]) < 6
     assert all(survivor["cause"] and survivor["line"] for survivor in whole["survivors"])
-    journals = storage.cache_folder() / "strength"
-    before = set(journals.glob("*/[!.]*"))
+    journals = cache / "strength"
     run = start(*options, cwd=workspace)
-    wait_for(lambda: set(journals.glob("*/[!.]*")) - before)
+    wait_for(lambda: list(journals.glob("*/[!.]*")))
     run.send_signal(signal.SIGINT)
     run.communicate()
     resumed = cli(*options, cwd=workspace)
@@ -39,11 +46,35 @@ def test_an_engine_that_fails_already_would_catch_everything(workspace, engine):
 
 def test_faults_are_single_tokens_of_executable_code():
     code = b'#define N 1\nx = a->b <= 2.5; /* 3 + 4 */ puts("5 - 6"); i++;\nint unused = 7;\n'
-    source = Source("toy", {"a.c": code})
+    source = Source("toy", {"a.c": code, "fue_api.c": b"", "fue_api.h": b""})
     lines = [Line("a.c", 1, "f", True), Line("a.c", 2, "f", True)]
     mutants = list(islice(draw_mutants(source, lines, seed=1), 99))
     assert {(m.old, m.new) for m in mutants} == {("<=", "<"), ("<=", ">"), ("2.5", "5.0")}
     assert any(b"a->b <=  5.0 ;" in m.planted(source).files["a.c"] for m in mutants)
+
+
+def test_faults_in_python_spare_comments_and_strings():
+    code = b'''def f(*a):\n    """1 + 2"""\n    return a[0] ** b and "3 - 4"  # 5 < 6\n'''
+    source = Source("toy", {"fue_api.c": b"", "fue_api.h": b""}, {"src/fue/a.py": code})
+    lines = [Line("src/fue/a.py", number, "f", True) for number in (1, 2, 3)]
+    mutants = [m for m in draw_mutants(source, lines, seed=1) if m.parses(source)]
+    assert {(m.old, m.new) for m in mutants} == {("0", "1"), ("and", "or")}
+
+
+def test_a_random_model_exposes_what_the_cases_miss(session, engine):
+    edit = after_fitting("if (spec->nobs % 13 == 5) result->sigma2 *= 1 + 1e-15;")
+    sound, faulty = session.subject("sse2"), session.with_engine(str(engine(edit))).subject("sse2")
+    requests = [Request(draw(0, number)) for number in range(3)]
+    original = Original(sound, requests)
+    assert original.witness(sound, requests, shrink=True) is None
+    assert len(original.witness(faulty, requests, shrink=True).data) % 13 == 5
+
+
+def test_python_faults_are_counted_by_whether_they_change_an_answer(workspace):
+    done = cli("strength", "-b", "wheel", "--mutants", 1, "--json", cwd=workspace).json
+    assert (done["language"], done["caught"], done["change_an_answer"]) == ("Python", 1, 1)
+    reached = {function["name"]: function["reached"] for function in done["functions"]}
+    assert reached["src/fue/model.py:fit"] > 0 == reached["src/fue/series.py:from_pandas"]
 
 
 def test_the_feature_cases_are_what_their_generator_writes(tmp_path):

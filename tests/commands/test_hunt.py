@@ -1,0 +1,118 @@
+import pytest
+
+from harness.bank.cases import load_file
+from harness.bank.workspace import Workspace
+from harness.commands.hunt.examples import save
+from harness.commands.hunt.records import Records
+from harness.commands.hunt.sightings import DISAGREEMENT, Sighting, seen_in
+from harness.values.fault import Fault
+from harness.values.finding import Review
+from harness.values.fit import Fit
+from tests.support import CHECKOUT, COMMENT, COUNTED_FROM_1, after_fitting, cli, model, snapshot
+
+# The same objection as BUG-0031's.
+ONE_IN_13 = after_fitting("if (spec->nobs % 13 == 5) result->loglik += 0.5;")
+CRASH = after_fitting("if (spec->nobs % 13 == 5) *(volatile int *)0 = 1;")
+REFUSAL = after_fitting("if (spec->nobs % 13 == 5) result->ifault = 2;")
+STATE = after_fitting("static int calls; result->sigma2 *= 1 + calls++;")
+CRASHES = 202  # this seed's first model is shorter than its order
+
+
+@pytest.fixture
+def hunt(tmp_path):
+    def run(*options, models=8, code=0, builds=("-b", "sse2"), **where):
+        out = ("--out", tmp_path / "finds", "--json")
+        return cli("hunt", *builds, "--models", models, *options, *out, code=code, **where).json
+
+    return run
+
+
+def new(document):
+    return [find for find in document["finds"] if not find["bug"]]
+
+
+def test_a_new_bug_with_a_known_objection_is_found_shrunk_and_adopted(
+    hunt, engine, workspace, tmp_path
+):
+    edited = ("--engine", engine(ONE_IN_13))
+    done = hunt(*edited, code=1)
+    (find,) = [find for find in new(done) if find["fault"].endswith("(loglik)")]
+    assert done["tried"] == 8
+    assert find["observations"] % 13 == 5
+    assert find["observations"] <= 60
+    assert find["free_parameters"] <= 2
+    (shown,) = cli("fit", find["file"], "-b", "sse2", *edited, "--json", code=1).json["results"]
+    assert "loglik" in [objection["quantity"] for objection in shown["objections"]]
+    cli("add", find["file"], cwd=workspace)
+    assert len(list((workspace / "series").rglob("*.inp"))) == 4
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"), [(CRASH, "Segmentation fault"), (REFUSAL, "a refusal"), (STATE, "memory")]
+)
+def test_other_new_faults_fail(hunt, engine, edit, words):
+    (find,) = new(hunt("--engine", engine(edit), code=1))
+    assert words in find["fault"]
+    assert find["observations"] <= 60
+
+
+def test_known_faults_pass_on_an_edited_engine_and_repeat(hunt, engine, tmp_path):
+    pinned = hunt("--seed", CRASHES, models=1)
+    files = snapshot(tmp_path / "finds")
+    assert [find["bug"] for find in pinned["finds"]] == ["BUG-0009"]
+    assert (
+        hunt("--engine", engine(COMMENT), "--seed", CRASHES, models=1)["finds"] == pinned["finds"]
+    )
+    assert snapshot(tmp_path / "finds") == files
+
+
+def test_a_change_from_a_release_is_a_find_though_nothing_is_wrong(hunt, engine):
+    against = ("--against", CHECKOUT.releases().pinned)
+    (find,) = new(hunt("--engine", engine(COUNTED_FROM_1), *against, models=4, code=1))
+    assert "another stop (against" in find["fault"]
+    assert not new(hunt("--engine", engine(COMMENT), *against, models=4))
+
+
+def test_the_package_is_hunted_too(hunt):
+    assert hunt(builds=("-b", "wheel"), models=2)["tried"] == 2
+
+
+def test_only_an_accepted_record_explains(workspace):
+    crash = Sighting(Fault("fit", "fault", "Segmentation fault"), ("sse2",), "crash", "")
+    records = Records(CHECKOUT)
+    assert records.explaining(crash) == ("BUG-0009",)
+    assert not records.explaining(crash._replace(new=True))
+    assert not records.explaining(crash._replace(fault=Fault("fit", "fault", "Aborted")))
+    assert not Records(Workspace(workspace)).explaining(crash)
+
+
+@pytest.mark.parametrize(
+    ("termcode", "loglik", "faults"), [(1, -11.0, [DISAGREEMENT]), (1, -10.001, []), (2, -11.0, [])]
+)
+def test_builds_disagree_where_both_converge_apart(termcode, loglik, faults):
+    fits = {
+        "a": Fit("ok", termcode=1, loglik=-10.0),
+        "b": Fit("ok", termcode=termcode, loglik=loglik),
+    }
+    seen = seen_in({build: (fit, Review()) for build, fit in fits.items()})
+    assert [sighting.fault for sighting in seen.sightings] == faults
+
+
+def test_a_file_is_never_overwritten(tmp_path):
+    (mine := tmp_path / "a_fault.inp").write_text("mine")
+    saved = save(model("f"), tmp_path, "A fault")
+    assert mine.read_text() == "mine"
+    assert load_file(saved).model == model("f")
+    assert save(model("f"), tmp_path, "A fault") == saved != save(model("e1"), tmp_path, "A fault")
+
+
+def test_time_bounds_the_search(tmp_path):
+    done = cli("hunt", "-b", "sse2", "--seconds", 1e-6, "--out", tmp_path, "--json").json
+    assert 0 < done["tried"] < 1000
+
+
+@pytest.mark.parametrize(
+    "options", [("--models", 1, "--seconds", 1), ("--seconds", "nan"), ("--out", "README.md")]
+)
+def test_bad_options_are_refused(options):
+    cli("hunt", *options, code=2)
