@@ -216,6 +216,8 @@ def transformation_cases() -> Cases:
     for chosen in ((0,), (1,), (2,), (0, 1, 2)):
         name = "quarterly_factors_" + "".join(map(str, chosen))
         yield name, replace(quarters, yearly_factors=chosen, differences=int(0 not in chosen))
+    halves = simulated("halves", 30, {1: 0.5}, {}, period=2)
+    yield "half_yearly", replace(halves, ar=factors([0.4]))
     week = simulated("week", 84, {7: 1.0}, {7: 0.5}, period=7)
     yield "period_7", replace(week, yearly_differences=1, yearly_ma=factors([0.4]))
 
