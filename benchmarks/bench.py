@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from hunting import hunt_costs
 from msgspec.structs import replace
 
 from harness.bank.baselines import baseline_file, load_baselines
@@ -255,6 +256,16 @@ def wheel(session: Session, scratch: Path) -> Iterator[Row]:
     )
 
 
+def hunt(_: Session, __: Path) -> Iterator[Row]:
+    few, many = hunt_costs()
+    outside = (1 - many.useful_share) * many.cpu_seconds
+    yield Row("hunt: CPU outside the engine and the oracle", outside, "all", many.cpu_seconds, 0.5)
+    yield from _tenfold(
+        f"{many.models} hunted models",
+        *(Cost(c.wall_seconds, c.cpu_seconds, c.megabytes) for c in (few, many)),
+    )
+
+
 def cold(_: Session, scratch: Path) -> Iterator[Row]:
     """From a fresh clone with every cache empty, and no Docker."""
     seconds = []
@@ -267,7 +278,7 @@ def cold(_: Session, scratch: Path) -> Iterator[Row]:
     yield Row("./tox -e sse2,x87, cold", seconds[0], f"commit {FIRST_RELEASE}", seconds[1], 0.5)
 
 
-PARTS = {part.__name__: part for part in (warm, edit, bisect, wheel, cases, length, cold)}
+PARTS = {part.__name__: part for part in (warm, edit, bisect, wheel, hunt, cases, length, cold)}
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ def with_changes(suite: Suite, run: Run) -> Run:
     ):
         return run
     try:
-        before = own_source(session)
+        before = own_source(session, suite.recipes)
         files = changed_files(before, session.source)
         run = replace(run, changed=tuple(files))
         run = replace(run, unreached=tuple(_unreached(suite, before, files)))

@@ -1,7 +1,7 @@
 """Which engine the baselines belong to, and so which builds a command takes."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from harness.bank.workspace import ADDED_BUILDS, DEFAULT_BUILDS
 from harness.suite.control import accepted_source
@@ -17,10 +17,10 @@ def latest_engine(rows: Mapping[str, Baseline]) -> tuple[str, str] | None:
     return latest and latest[1:]
 
 
-def own_source(session: Session) -> Source:
-    """The engine that was accepted last, or else the pinned release."""
-    for build in (*DEFAULT_BUILDS, *ADDED_BUILDS):
-        if engine := latest_engine(session.baselines(build)):
+def own_source(session: Session, builds: Iterable[str] = ()) -> Source:
+    """The engine that was accepted last, first of all on these builds; or the pinned release."""
+    for build in (*builds, *DEFAULT_BUILDS, *ADDED_BUILDS):
+        if (engine := latest_engine(session.baselines(build))) and engine[1]:
             return accepted_source(session, *engine)
     return session.with_release(session.workspace.releases().pinned).source
 

@@ -43,11 +43,13 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
             if len(found.objections) == before:
                 break
         else:
-            objection, known = (
-                found.objections[0],
-                call == "forecast" and _has_factor_outside(model),
+            # A wrong likelihood behind `forecast_fuf` spoils now one figure, now another.
+            mark = (
+                f"values of {call}"
+                if call == "forecast_fuf"
+                else _OUTSIDE * _has_factor_outside(model)
             )
-            notes.objections.append(replace(objection, mark=_OUTSIDE) if known else objection)
+            notes.objections.append(replace(found.objections[0], mark=mark))
             return
 
 

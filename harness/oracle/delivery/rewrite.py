@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from harness.errors import FileError
 from harness.formats.inp import read_inp
+from harness.oracle import arma
 from harness.oracle.delivery.notes import Fitted, Notes
 from harness.oracle.delivery.reading import has_admissible_seeds, same_model
 from harness.oracle.review import GAIN_LIMIT
@@ -27,7 +28,7 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     if not same_model(notes, expected, written, "written "):
         return
     refused = delivery.refit.failure and not delivery.refit.failure.fatal
-    if refused and has_admissible_seeds(fitted.model) and not has_admissible_seeds(written):
+    if refused and has_admissible_seeds(fitted.model) and _is_on_the_boundary(written):
         notes.wrong("written estimates", "admissible", "rounded onto a unit root", kind="fault")
         return
     again = notes.value_of("reload", delivery.reload)
@@ -39,6 +40,12 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     if not abs(loglik - (optimum := fitted.result.loglik)) <= GAIN_LIMIT:
         kind: Kind = "higher_optimum" if loglik > optimum else "lower_optimum"
         notes.wrong("logL of the refit", optimum, loglik, GAIN_LIMIT, kind)
+
+
+def _is_on_the_boundary(model: Model) -> bool:
+    """Decimals that add up to one, such as 0.7263 and 0.2737, may not do so as doubles."""
+    roots = map(arma.largest_root, arma.factor_polynomials(model, "ar").values())
+    return not has_admissible_seeds(model) or max(roots, default=0) > 1 - 1e-12
 
 
 def _as_printed(fitted: Model, written: Model) -> Model:
