@@ -33,7 +33,7 @@ LIVE = {
     "package/easter_after_the_horizon": ["forecast: forecast level"],
     "package/held_ma_outside": [f"forecast: {OUTSIDE}"],
     "package/nothing_free_with_ma": ["fit: loglik"],
-    "package/slow_ma_weights": ["forecast: forecast_fuf level"],
+    "package/slow_ma_weights": ["forecast: values of forecast_fuf"],
     "package/yearly_ma_outside": [f"forecast: {OUTSIDE}"],
 }
 
@@ -94,7 +94,10 @@ def test_the_last_step_of_a_forecast_slightly_off(delivered, call, name):
     forecast = getattr(case[2], call).value
     *early, last = getattr(forecast, name)
     wrong = replace(forecast, **{name: (*early, last + 1e-5 * max(abs(last), 200))})
-    assert faults(*case, **{call: wrong}) == [f"forecast: {call} {name}"]
+    delivery = replace(case[2], **{call: Step(wrong)})
+    (objection,) = review_delivery(*case[:2], delivery).objections
+    assert objection.aspect == "forecast"
+    assert objection.quantity.partition("[")[0] == f"{call} {name}"
 
 
 def test_a_misread_model_is_one_objection(delivered):
