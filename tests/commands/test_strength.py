@@ -71,6 +71,7 @@ def test_a_random_model_exposes_what_the_cases_miss(session, engine):
 
 
 def test_python_faults_are_counted_by_whether_they_change_an_answer(workspace):
+    cli("accept", "-b", "wheel", "--reason", "the start", cwd=workspace)
     done = cli("strength", "-b", "wheel", "--mutants", 1, "--json", cwd=workspace).json
     assert (done["language"], done["caught"], done["change_an_answer"]) == ("Python", 1, 1)
     reached = {function["name"]: function["reached"] for function in done["functions"]}
