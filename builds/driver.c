@@ -2,7 +2,7 @@
  *
  *     driver REQUESTS JOBS SECONDS
  *
- * REQUESTS holds doubles, laid out by harness/engine/wire.py, and is deleted. Each runs in a
+ * REQUESTS holds doubles, laid out by harness/subjects/wire.py, and is deleted. Each runs in a
  * process of its own, so a crash, a hang or exit() costs that request alone. Each answer is one
  * line of JSON on stdout, in the order in which they finish.
  */
@@ -40,7 +40,8 @@ enum { LOG_BYTES = 1 << 20, LOG_TAIL = 240 };
 enum { LAST_WORDS = 1 << 14 }; /* a whole report */
 size_t __sanitizer_get_current_allocated_bytes(void);
 
-/* The engine leaks a little in every fit, and uninitialised memory should not be zeros. */
+/* The engine leaks a little in every fit, so blocks are counted instead. Uninitialised memory
+   should not be zeros. */
 const char *__asan_default_options(void)
 {
     return "detect_leaks=0:print_legend=0:allocator_may_return_null=1:max_malloc_fill_size=1048576";
@@ -51,9 +52,14 @@ const char *__ubsan_default_options(void) { return "print_stacktrace=1"; }
 /* The sanitizer cannot run under a limit on its address space. */
 static void limit_memory(void) {}
 
+static long blocks;
+
+void __sanitizer_free_hook(const volatile void *block) { blocks--; }
+
 void __sanitizer_malloc_hook(const volatile void *block, size_t size)
 {
     static size_t unchecked;
+    blocks++;
     if ((unchecked += size) < MEMORY_BYTES / 16) return;
     unchecked = 0;
     if (__sanitizer_get_current_allocated_bytes() > MEMORY_BYTES) _exit(71);
@@ -293,6 +299,9 @@ static void fit(int rounding, int tracing)
     static const int modes[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
     read_model();
     engine_log[0] = 0;
+#ifdef __SANITIZE_ADDRESS__
+    blocks = 0;
+#endif
     FILE *log_file = outputv = fmemopen(engine_log, sizeof engine_log - 1, "w");
     fesetround(modes[rounding]);
     FueResult *result = fue_estimate(&spec);
@@ -312,6 +321,9 @@ static void fit(int rounding, int tracing)
 #endif
         put_result(result, tracing);
     fue_result_free(result);
+#ifdef __SANITIZE_ADDRESS__
+    put_number("leaked", blocks);
+#endif
 }
 
 static void probe(void)
@@ -479,7 +491,8 @@ int main(int argc, char **argv)
     struct pollfd *pipes = calloc(2 * jobs + 1, sizeof *pipes), *reader = &pipes[2 * jobs];
     for (int i = 0; i < 2 * jobs; i++) pipes[i].fd = -1;
     reader->fd = STDOUT_FILENO; /* reports an error once the harness is gone */
-    out = stdout;
+    static char buffer[1 << 16]; /* or an engine that prints would seem to leak one */
+    setvbuf(out = stdout, buffer, _IOFBF, sizeof buffer);
 
     while (request < end || running) {
         for (int i = 0; i < jobs && request < end; i++) {

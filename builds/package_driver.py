@@ -13,6 +13,7 @@ import ctypes
 import gc
 import importlib
 import importlib.metadata
+import io
 import json
 import math
 import os
@@ -24,6 +25,7 @@ import tempfile
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 
@@ -34,6 +36,7 @@ LAST_WORDS = 300
 PR_SET_PDEATHSIG = 1
 SCALARS = ("loglik", "sigma2", "aic", "bic", "gnorm", "sgrad")
 COUNTS = ("termcode", "niter", "restarts")
+LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "cffi": "_cffi_backend"}
 FORECASTS = ("level", "diff1", "seasonal_diff")
 
 Json = dict[str, Any]
@@ -169,11 +172,17 @@ class Package:
                 importlib.import_module(name)
 
 
+def joined(sent: bytes) -> bytes:
+    """A job's lines as one object, with the last of each name."""
+    lines = sent.split(b"\n")[:-1]  # the last is empty, or was cut off
+    return b"{%s}" % b",".join({line.partition(b":")[0]: line for line in lines}.values())
+
+
 class Job:
     """Each step is sent as it ends, so that a death leaves the earlier ones."""
 
-    def __init__(self, package: Package, pipe: BinaryIO) -> None:
-        self.package, self.pipe = package, pipe
+    def __init__(self, package: Package, pipe: BinaryIO, seconds: float) -> None:
+        self.package, self.pipe, self.seconds = package, pipe, seconds
         self.models: dict[str, Any] = {}
 
     def send(self, name: str, value: object) -> None:
@@ -190,10 +199,14 @@ class Job:
         return True
 
     def run(self, request: Json) -> None:
+        if request["task"] == "in turn":  # as users fit them: one after another, in one process
+            turns = b",".join(map(self.turn, request["requests"]))
+            self.pipe.write(b'"turns":[%s]\n' % turns)
+            self.pipe.flush()
+            return
+        signal.setitimer(signal.ITIMER_REAL, self.seconds)
         Path("case.inp").write_bytes(request["content"].encode("latin-1"))
-        called: set[str] = set()
-        if request["task"] == "watch":
-            sys.settrace(lambda frame, *_: called.add(frame.f_code.co_filename))
+        lines = self.watch(request.get("watch", ()))
         if self.package.failure:
             self.send("import_failure", self.package.failure)
         elif request["task"] == "probe":
@@ -203,11 +216,25 @@ class Job:
                 self.deliver(self.models["case.inp"], request["horizon"])
             elif result := self.models["case.inp"]._result:
                 self.send("ifault", int(result.ifault))
-        root = f"{self.package.folder}/"
-        self.send(
-            "called", [name.removeprefix(root) for name in [*called] if name.startswith(root)]
-        )
+        self.send("lines", [*lines])
         self.send("running", "")
+
+    def turn(self, request: Json) -> bytes:
+        Job(self.package, sent := io.BytesIO(), self.seconds).run(request)
+        return joined(sent.getvalue())
+
+    def watch(self, modules: Iterable[str]) -> set[tuple[str, int]]:
+        """The set gains each line of these modules as it is executed."""
+        names = {str(self.package.folder / name): name for name in modules}
+        lines: set[tuple[str, int]] = set()
+
+        def note(frame: Any, *_: object) -> Any:
+            if name := names.get(frame.f_code.co_filename):
+                lines.add((name, frame.f_lineno))
+            return name and note
+
+        sys.settrace(note if names else None)
+        return lines
 
     def deliver(self, model: Any, horizon: int) -> None:
         self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
@@ -263,7 +290,7 @@ class Job:
         finally:
             sys.setprofile(None)
         sys.stdout.flush()
-        found = importlib.metadata.distributions(name="fue", path=[str(self.package.folder)])
+        found = [*importlib.metadata.distributions(name="fue", path=[str(self.package.folder)])]
         return {
             "engine": "c" if "fue_estimate" in called else "python",
             "claimed_engine": fue.engine_backend() if hasattr(fue, "engine_backend") else "",
@@ -277,11 +304,32 @@ class Job:
             "libc": os.confstr("CS_GNU_LIBC_VERSION") or "",
             "python": sys.version.split()[0],
             "libraries": {
-                name: sys.modules[name].__version__
-                for name in ("numpy", "scipy", "_cffi_backend")
-                if name in sys.modules
+                name: sys.modules[module].__version__
+                for name, module in LIBRARIES.items()
+                if module in sys.modules
             },
+            "requirements": [line for entry in found for line in entry.requires or ()],
+            "broken": self.broken(point for entry in found for point in entry.entry_points),
         }
+
+    def broken(self, commands: Iterable[importlib.metadata.EntryPoint]) -> dict[str, str]:
+        """Of what ships and no fit loads, the modules must compile and the commands load."""
+        folder, errors = self.package.folder, {}
+        loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
+        checks: dict[str, Callable[[], object]] = {
+            name: partial(compile, (folder / name).read_bytes(), name, "exec")
+            for name in sorted(str(path.relative_to(folder)) for path in folder.glob("fue/**/*.py"))
+            if str(folder / name) not in loaded
+        }
+        for name, check in (checks | {f"command {c.name}": c.load for c in commands}).items():
+            try:
+                check()
+            except Exception as error:
+                # Our environment lacks the libraries that only draw.
+                lacks = isinstance(error, ModuleNotFoundError) and error.name
+                if not lacks or lacks.partition(".")[0] == "fue":
+                    errors[name] = "{kind}: {message}".format(**failure_as_json(error))
+        return errors
 
 
 # ---- Processes ----
@@ -301,12 +349,11 @@ def divert_output(path: Path) -> None:
     os.close(words)
 
 
-def work(job: Job, request: bytes, folder: Path, seconds: float, parent: int) -> NoReturn:
+def work(job: Job, request: bytes, folder: Path, parent: int) -> NoReturn:
     code = 1
     try:
         libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() == parent:
-            signal.setitimer(signal.ITIMER_REAL, seconds)
             os.chdir(folder)
             divert_output(folder / "words")
             job.run(json.loads(request))
@@ -335,9 +382,7 @@ def reap(worker: Worker) -> bytes:
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
         "last_words": last_words,
     }
-    lines = bytes(worker.received).split(b"\n")[:-1]  # the last is empty, or was cut off
-    members = {line.partition(b":")[0]: line for line in lines}
-    return b'%s,"answer":{%s}}\n' % (json.dumps(head)[:-1].encode(), b",".join(members.values()))
+    return b'%s,"answer":%s}\n' % (json.dumps(head)[:-1].encode(), joined(bytes(worker.received)))
 
 
 def serve(
@@ -353,7 +398,7 @@ def serve(
             reader, writer = os.pipe()
             if not (pid := os.fork()):
                 out.close()
-                work(Job(package, os.fdopen(writer, "wb")), request, folder, seconds, parent)
+                work(Job(package, os.fdopen(writer, "wb"), seconds), request, folder, parent)
             os.close(writer)
             workers[reader] = Worker(index, pid, folder, bytearray())
             events.register(reader, select.POLLIN)

@@ -79,6 +79,7 @@ def differences(
             for kind in [classify(expected, observed, group) if aspect == "fit" else "other_output"]
             for mismatch in group
         ]
+    found = found or _new_leak(expected, observed)
     if expected.defaults and observed.defaults:  # a crash reports none
         before, now = settings_of(expected), settings_of(observed)
         found += [
@@ -108,6 +109,16 @@ def classify(earlier: Fit, fit: Fit, mismatches: Sequence[Mismatch]) -> Kind:
         if "0 values" in (m.expected, m.observed)
     } - _UNCERTAINTY
     return "uncertainty" if names and names <= _UNCERTAINTY else "other_estimates"
+
+
+def _new_leak(expected: Fit, observed: Fit) -> list[Difference]:
+    """The released engine leaks in every fit, so only more of it is a fault."""
+    before, now = expected.leaked_blocks, observed.leaked_blocks
+    same_path = (expected.loglik, expected.iterations) == (observed.loglik, observed.iterations)
+    if before is None or now is None or now <= before or not same_path:
+        return []
+    quantity = "blocks left allocated"
+    return [Difference("baseline", "other_output", quantity, before, now, 0, "memory", "a leak")]
 
 
 def _other_fields(expected: Fit, observed: Fit) -> tuple[list[Difference], set[str]]:

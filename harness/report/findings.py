@@ -1,14 +1,12 @@
 """A finding and a run in words, for every report."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import groupby
 
 from harness.check.measures import matching_digits
 from harness.check.verdict import shortcut_effect
 from harness.values.fault import KIND_WORDS
 from harness.values.finding import Finding
-from harness.values.run import Place, Run
+from harness.values.run import Run, spans
 from harness.values.text import command, visible
 
 
@@ -76,11 +74,11 @@ def caveats(run: Run) -> list[str]:
         if f.review and f.fit and f.fit.status == "ok"
         for part in {_part(note) for note in f.review.unchecked}
     )
-    if listed := ", ".join(f"{count} {part}" for part, count in skipped.most_common(3)):
+    if listed := ", ".join(f"{count} {part}" for part, count in skipped.most_common()):
         lines.append(f"Not checked by the oracle (-v says why): {listed}")
     if run.unreached:
         lines.append(
-            f"Changed, and run by no case: {places(run.unreached)}. Add a case that gets there."
+            f"Changed, and run by no case: {spans(run.unreached)}. Add a case that gets there."
         )
     return lines
 
@@ -90,15 +88,6 @@ def _part(note: str) -> str:
     what = note.partition(":")[0]
     kinds = {"everything": "fits", "maximum": "maxima", "standard errors": "sets of errors"}
     return next((kinds[word] for word in kinds if word in what), "minor outputs")
-
-
-def places(lines: Sequence[Place], most: int = 8) -> str:
-    """As `file:3-5`, with neighbours joined."""
-    spans = []
-    for (file, _), group in groupby(enumerate(lines), lambda at: (at[1].file, at[1].line - at[0])):
-        first, *rest = (place.line for _, place in group)
-        spans.append(f"{file}:{first}" + (f"-{rest[-1]}" if rest else ""))
-    return ", ".join(spans[:most]) + f" and {len(spans) - most} more" * (len(spans) > most)
 
 
 def shortcuts(run: Run) -> list[str]:

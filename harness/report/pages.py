@@ -11,7 +11,7 @@ from harness.report import charts, faults, findings
 from harness.report.terminal import tolerance_rows
 from harness.suite.partings import Parting
 from harness.values.finding import Finding
-from harness.values.run import Run
+from harness.values.run import Run, spans
 from harness.values.text import visible
 
 
@@ -53,6 +53,7 @@ def run_page(
         ],
         run=run,
         findings=findings,
+        spans=spans,
         groups=faults.groups(run)[::-1],
         columns=list(dict.fromkeys(finding.build for finding in run.findings)),
         notable=[row for row in grid.items() if row[0] in notable],

@@ -60,9 +60,10 @@ def _show_builds(builds: Sequence[Provenance], verbose: bool) -> None:
     rows = [
         row
         for row in tolerance_rows(builds)
-        if verbose or row[0] in ("macheps", "gradtol", "steptol")
+        if verbose or (row[0] in ("macheps", "gradtol", "steptol") and {*row[1:]} != {"-"})
     ]
-    table(["", *(build.build for build in builds)], rows)
+    if rows:
+        table(["", *(build.build for build in builds)], rows)
 
 
 def _show_group(group: faults.Group, detailed: bool) -> None:

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from harness import storage
@@ -17,7 +17,6 @@ from harness.values.build import Arithmetic, Build, Provenance
 from harness.values.fit import Fit, Request, Settings
 
 PROBE_SECONDS = 10.0
-_IN_TURN = 200  # fits in one process
 _BATCH_BYTES = 64 * 2**20
 
 
@@ -39,40 +38,28 @@ class Core(Subject):
             return wire.read_fit(reply, requests[len(fits) + reply.index])
 
         for number, request in enumerate(requests, 1):
-            batch.append(wire.encode(wire.FIT, self.build, request.settings, request.model))
+            batch.append(self._encoded(request))
             size += len(batch[-1])
             if size > _BATCH_BYTES or number == len(requests):
                 fits += self.driver.ask(batch, self.pace.jobs, self.pace.timeout, read)
                 batch, size = [], 0
         return fits
 
-    def fit_in_turn(self, requests: Sequence[Request]) -> dict[int, Fit]:
-        size = min(_IN_TURN, math.ceil(len(requests) / self.pace.jobs)) or 1
-        # Each process starts with its last request, so that every fit has one before it.
-        starts = range(0, len(requests), size)
-        queues = [[part[-1], *part] for i in starts for part in [requests[i : i + size]]]
-        encoded = [
-            wire.encode_in_turn(
-                [wire.encode(wire.FIT, self.build, r.settings, r.model) for r in queue]
-            )
-            for queue in queues
-        ]
-        answers = self.driver.ask(
+    def answer_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
+        encoded = [wire.encode_in_turn(list(map(self._encoded, queue))) for queue in queues]
+        return self.driver.ask(
             encoded,
             self.pace.jobs,
             self.pace.timeout,
-            lambda r: wire.read_turns(r, queues[r.index]),
+            lambda reply: wire.read_turns(reply, queues[reply.index], wire.read_fit),
         )
-        fits: dict[int, Fit] = {}
-        for start, queue, turns in zip(starts, queues, answers, strict=True):
-            fits.update(
-                zip(reversed(range(start, start + len(queue) - 1)), reversed(turns), strict=False)
-            )
-        return fits
 
-    def runs(self, files: Collection[str], requests: Sequence[Request]) -> set[str]:
-        core = (file for file in files if file.startswith(CORE))
-        return {f for f in core if not f.endswith(".c") or f.removeprefix(CORE) in self.units}
+    def _encoded(self, request: Request) -> bytes:
+        return wire.encode(wire.FIT, self.build, request.settings, request.model)
+
+    def is_made_from(self, file: str) -> bool:
+        compiled = not file.endswith(".c") or file.removeprefix(CORE) in self.units
+        return file.startswith(CORE) and compiled
 
     def time_workload(self) -> float:
         work = [wire.encode(wire.WORKLOAD, self.build, Settings())] * 5

@@ -5,6 +5,7 @@ import os
 import zipfile
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ from harness.toolchain.index import best_wheel, published_wheel
 from harness.toolchain.source import MAX_UNPACKED_BYTES, Source
 from harness.toolchain.wheels import build_wheel
 from harness.values.build import Build, Provenance
-from harness.values.fit import SHORTFALL, Fit, Request, Settings
+from harness.values.fit import SHORTFALL, Fit, Output, Request, Settings
 from harness.values.package import Probe
 
 _PROBE_SECONDS = 60.0
@@ -43,14 +44,33 @@ class Package(Subject):
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
         def read(reply: wire.Reply) -> Fit:
             advance()
-            fit, delivery = package_wire.read_delivery(reply, requests[reply.index].model)
-            meant = "c" if self.build.extension else "python"
-            delivery = replace(delivery, proof=self.probe, meant_engine=meant)
-            return replace(fit, delivery=delivery, outputs=fit.outputs | proof_outputs(self.probe))
+            return self._read(reply, requests[reply.index])
 
         encoded = [package_wire.encode(request) for request in requests]
         fits = self.driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
         return fits if self.build.extension else self._beside_c_engine(requests, fits)
+
+    def answer_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
+        answers = self.driver.ask(
+            list(map(package_wire.encode_in_turn, queues)),
+            self.pace.jobs,
+            self.pace.timeout,
+            lambda reply: wire.read_turns(reply, queues[reply.index], self._read),
+        )
+        if self.build.extension:
+            return answers
+        pairs = zip(queues, answers, strict=True)
+        return [self._beside_c_engine(queue[-len(fits) :], fits) for queue, fits in pairs]
+
+    def _read(self, reply: wire.Reply, request: Request) -> Fit:
+        fit, delivery = package_wire.read_delivery(reply, request.model)
+        meant = "c" if self.build.extension else "python"
+        delivery = replace(delivery, proof=self.probe, meant_engine=meant)
+        return replace(fit, delivery=delivery, outputs=fit.outputs | self._proof_outputs)
+
+    @cached_property
+    def _proof_outputs(self) -> dict[str, Output]:
+        return proof_outputs(self.probe)
 
     def _beside_c_engine(self, requests: Sequence[Request], fits: list[Fit]) -> list[Fit]:
         def read(reply: wire.Reply) -> Fit:
@@ -68,23 +88,22 @@ class Package(Subject):
         encoded = [package_wire.encode(request, "fit") for request in requests]
         return driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
 
-    def runs(self, files: Collection[str], requests: Sequence[Request]) -> set[str]:
-        modules = {
-            f for f in files if f.startswith("src/") and "/_build" not in f and "__init__" not in f
-        }
-        found = {
-            file
-            for file in {*files} - modules
-            if not file.endswith(".c") or PurePosixPath(file).name.encode() in self.scripts
-        }
-        for some in (requests[:2], requests[2:]):  # most modules run for any case
-            if modules - found:
-                watched = [package_wire.encode(request, "watch") for request in some]
-                calls = self.driver.ask(
-                    watched, self.pace.jobs, self.pace.timeout, package_wire.read_called
-                )
-                found |= modules & {f"src/{name}" for called in calls for name in called}
-        return found
+    def is_made_from(self, file: str) -> bool:
+        return not file.endswith(".c") or PurePosixPath(file).name.encode() in self.scripts
+
+    def executed_lines(
+        self, modules: Collection[str], requests: Sequence[Request]
+    ) -> set[tuple[str, int]]:
+        watch = [module.removeprefix("src/") for module in modules]
+        encoded = [package_wire.encode(request, watch=watch) for request in requests]
+        found: set[tuple[str, int]] = set()
+        self.driver.ask(
+            encoded,
+            self.pace.jobs,
+            self.pace.timeout,
+            lambda reply: found.update(package_wire.read_lines(reply)),
+        )
+        return {(f"src/{name}", number) for name, number in found}
 
     def remove(self) -> None:
         self.driver.sandbox.call(["rm", "-rf", self.driver.command[-1]])

@@ -1,7 +1,7 @@
 """The protocol of builds/package_driver.py: requests and answers as lines of JSON."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -15,7 +15,7 @@ from harness.values.fit import FINITE_DIFFERENCES, Fit, Request
 from harness.values.model import Coefficient, Factor, Model
 from harness.values.package import STEPS, Delivery, Failure, Probe, Result, Step, horizon
 
-Task = Literal["all", "fit", "watch"]  # to watch is to do all, and list the files that ran
+Task = Literal["all", "fit"]
 _PROBE_MODEL = Model(
     tuple(round(math.sin(t) + math.sin(t * t), 3) for t in range(40)),
     ar=(Factor((Coefficient(0.1),)),),
@@ -27,7 +27,7 @@ class _Answer(Delivery, frozen=True):
     ifault: int = 0
     import_failure: Failure | None = None
     probe: Step[Probe] = Step()
-    called: tuple[str, ...] = ()
+    lines: tuple[tuple[str, int], ...] = ()
 
 
 # Not strict, so that the words nan, inf and -inf become numbers.
@@ -41,20 +41,30 @@ def batch(requests: Iterable[bytes], *, withhold_extension: bool = False) -> byt
     )
 
 
-def encode(request: Request, task: Task = "all") -> bytes:
-    """The package may refuse a malformed file in `load` or in `fit`."""
-    content = request.content or write_inp(request.model).encode(errors="surrogateescape")
-    return _line("fit" if request.malformed else task, content, horizon(request.model))
+def encode(request: Request, task: Task = "all", watch: Collection[str] = ()) -> bytes:
+    """`watch` names modules, by their paths in the wheel, whose executed lines are wanted."""
+    return _line(_message(request, task) | {"watch": list(watch)})
+
+
+def encode_in_turn(requests: Sequence[Request]) -> bytes:
+    return _line({"task": "in turn", "requests": [_message(r, "all") for r in requests]})
 
 
 def encode_probe() -> bytes:
-    return _line("probe", write_inp(_PROBE_MODEL).encode())
+    return _line(_message(Request(_PROBE_MODEL), "probe"))
 
 
-def _line(task: str, content: bytes, steps: int = 0) -> bytes:
-    # Latin-1 carries any bytes through JSON.
-    text = content.decode("latin-1")
-    return msgspec.json.encode({"task": task, "content": text, "horizon": steps}) + b"\n"
+def _message(request: Request, task: str) -> dict[str, object]:
+    content = request.content or write_inp(request.model).encode(errors="surrogateescape")
+    return {
+        "task": "fit" if request.malformed else task,  # it may refuse in `load` or in `fit`
+        "content": content.decode("latin-1"),  # which carries any bytes through JSON
+        "horizon": horizon(request.model),
+    }
+
+
+def _line(message: dict[str, object]) -> bytes:
+    return msgspec.json.encode(message) + b"\n"
 
 
 def read_probe(reply: wire.Reply) -> Probe:
@@ -65,8 +75,8 @@ def read_probe(reply: wire.Reply) -> Probe:
     return answer.probe.value
 
 
-def read_called(reply: wire.Reply) -> tuple[str, ...]:
-    return _read_answer(reply).called
+def read_lines(reply: wire.Reply) -> tuple[tuple[str, int], ...]:
+    return _read_answer(reply).lines
 
 
 def read_delivery(reply: wire.Reply, model: Model) -> tuple[Fit, Delivery]:
@@ -97,8 +107,7 @@ def _read_answer(reply: wire.Reply) -> _Answer:
         return _Answer(Step(failure=Failure("crash", message)))
     if not answer.running:
         return answer
-    death = wire.read_answer(replace(reply, answer=msgspec.Raw()))
-    assert isinstance(death, Fit)
+    death = wire.read_death(reply)
     return replace(answer, **{answer.running: Step(failure=Failure(death.status, death.message))})
 
 

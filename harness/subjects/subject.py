@@ -1,5 +1,6 @@
 """What is tested. Nothing above this layer asks which kind of subject it has."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from typing import ClassVar, NamedTuple, Self
 
 from harness.values.build import Provenance
 from harness.values.fit import Fit, Request
+
+_IN_TURN = 200  # fits in one process
 
 
 class Progress:
@@ -68,11 +71,29 @@ class Subject(ABC):
         return replace(self, pace=self.pace._replace(timeout=timeout))
 
     def fit_in_turn(self, requests: Sequence[Request]) -> dict[int, Fit]:
-        """Fits that follow others in one process, by their places. Not every subject can."""
-        return {}
+        """Fits that follow others in one process, by their places."""
+        size = min(_IN_TURN, math.ceil(len(requests) / self.pace.jobs)) or 1
+        parts = [range(len(requests))[i : i + size] for i in range(0, len(requests), size)]
+        # Each process starts with its last request, so that every fit has one before it.
+        queues = [[requests[place] for place in (part[-1], *part)] for part in parts]
+        return {
+            place: fit
+            for part, turns in zip(parts, self.answer_in_turn(queues), strict=True)
+            for place, fit in zip(reversed(part), reversed(turns), strict=False)
+        }
 
-    def runs(self, files: Collection[str], requests: Sequence[Request]) -> set[str]:
-        """Which of these files of the engine's repository take part in answering the requests."""
+    def answer_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
+        """A process for each queue, where it can. A death stands alone, for the last request."""
+        return [[] for _ in queues]
+
+    def is_made_from(self, file: str) -> bool:
+        """Whether this file of the engine's repository went into its build."""
+        return False
+
+    def executed_lines(
+        self, modules: Collection[str], requests: Sequence[Request]
+    ) -> set[tuple[str, int]]:
+        """Those of these modules of Python that it executes to answer the requests."""
         return set()
 
     def remove(self) -> None:  # noqa: B027

@@ -4,7 +4,7 @@ import math
 import signal
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 import msgspec
@@ -49,6 +49,7 @@ class Answer(Struct):
     refusal: str = ""
     log: str = ""
     values: Values = {}
+    leaked: int | None = None  # blocks, which only the sanitizer counts
     # Only a probe has these.
     cpuinfo: str = ""
     word_bits: int = 0
@@ -70,9 +71,13 @@ class Reply(Struct):
     answer: msgspec.Raw = msgspec.Raw()
 
 
+class _Turns(Struct):
+    turns: list[msgspec.Raw] = []
+
+
 decode_reply = msgspec.json.Decoder(Reply).decode
 _decode_answer = msgspec.json.Decoder(Answer).decode
-_decode_turns = msgspec.json.Decoder(dict[str, list[msgspec.Raw]]).decode
+_decode_turns = msgspec.json.Decoder(_Turns).decode
 
 
 def encode(task: int, build: Build, settings: Settings, model: Model | None = None) -> bytes:
@@ -124,13 +129,15 @@ def _model_numbers(model: Model) -> list[float]:
 
 def read_answer(reply: Reply) -> Answer | Fit:
     """The driver's answer or, where the engine gave none, a fit that says why."""
+    try:
+        return _decode_answer(reply.answer) if reply.answer else read_death(reply)
+    except msgspec.DecodeError:
+        return Fit("crash", "the engine garbled its answer")
+
+
+def read_death(reply: Reply) -> Fit:
     if reply.signal == _SIGALRM:
         return Fit("timeout", "no answer within the time limit")
-    if reply.answer:
-        try:
-            return _decode_answer(reply.answer)
-        except msgspec.DecodeError:
-            return Fit("crash", "the engine garbled its answer")
     if reported := sanitizer_crash(reply.last_words):
         return reported
     words = " ".join(reply.last_words[-_LAST_WORDS:].split())
@@ -157,6 +164,7 @@ def read_fit(reply: Reply, request: Request) -> Fit:
         steptol=finite(answer.steptol),
         defaults={name: finite(value) for name, value in answer.defaults.items()},
         outputs={FIELDS: answer.fields} if answer.fields else {},
+        leaked_blocks=answer.leaked,
         cpu_seconds=reply.cpu_seconds,
     )
     lost = [name for name in _NEEDED if name not in answer.fields.split()]
@@ -170,12 +178,14 @@ def read_fit(reply: Reply, request: Request) -> Fit:
     return replace(fit, outputs=fit.outputs | rest)
 
 
-def read_turns(reply: Reply, requests: Sequence[Request]) -> list[Fit]:
+def read_turns(
+    reply: Reply, requests: Sequence[Request], read: Callable[[Reply, Request], Fit]
+) -> list[Fit]:
     """A death loses all the answers, and stands for the last."""
-    turns = _decode_turns(reply.answer).get("turns", ()) if reply.answer else ()
+    turns = _decode_turns(reply.answer).turns if reply.answer else []
     if len(turns) != len(requests):
-        return [read_fit(replace(reply, answer=msgspec.Raw()), requests[-1])]
-    return [read_fit(replace(reply, answer=t), r) for t, r in zip(turns, requests, strict=True)]
+        return [read_death(reply)]
+    return [read(replace(reply, answer=t), r) for t, r in zip(turns, requests, strict=True)]
 
 
 def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:

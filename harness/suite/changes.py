@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from tokenize import TokenError
 
 from msgspec.structs import replace
 
 from harness.errors import EvidenceError
+from harness.suite import python_lines
 from harness.suite.coverage import measure_coverage
 from harness.suite.lineage import is_own, own_source
 from harness.suite.suite import Suite
@@ -13,7 +15,7 @@ from harness.toolchain.ctext import code_lines, statement_around
 from harness.toolchain.source import CORE, TEXTS, Source
 from harness.values.build import Build
 from harness.values.outcome import Gap
-from harness.values.run import Place, Run
+from harness.values.run import Place, Run, spans
 
 
 def with_changes(suite: Suite, run: Run) -> Run:
@@ -33,14 +35,33 @@ def with_changes(suite: Suite, run: Run) -> Run:
     except EvidenceError as error:
         gap = Gap("Changed lines were not traced", error.cause, weight="stated")
         return replace(run, gaps=(*run.gaps, gap))
-    idle = {file for file in files if file in session.source.tree()}
+    return replace(run, gaps=(*run.gaps, *_not_run(suite, before, files)))
+
+
+def _not_run(suite: Suite, before: Source, files: Sequence[str]) -> Iterator[Gap]:
+    """The changed files that no subject runs, and the changed Python that none executes."""
+    old, new = before.tree(), suite.session.source.tree()
+    present = [file for file in files if file in new]
+    modules = [file for file in present if python_lines.is_module(file)]
+    unseen = {
+        (module, number)
+        for module in modules
+        for number in _changed_python(old.get(module, b""), new[module])
+    }
+    # Importing the package runs its __init__.
+    idle = {file for file in modules if "__init__" not in file}
+    idle |= {f for f in present if not any(s.is_made_from(f) for s in suite.subjects)}
     for subject in suite.subjects:
         requests = [c.request() for c in suite.cases if c.model and suite.applies(subject, c)]
-        idle -= subject.runs(idle, requests)
-    gap = Gap(
-        "No selected build runs these changed files", ", ".join(sorted(idle)), weight="stated"
-    )
-    return replace(run, gaps=(*run.gaps, gap)) if idle else run
+        for some in (requests[:2], requests[2:]):  # most lines run for any case
+            if watched := idle.intersection(modules) | {module for module, _ in unseen}:
+                unseen -= (executed := subject.executed_lines(watched, some))
+                idle -= {module for module, _ in executed}
+    if idle:
+        what = "No selected build runs these changed files"
+        yield Gap(what, ", ".join(sorted(idle)), weight="stated")
+    if lines := [Place(*place) for place in sorted(unseen) if place[0] not in idle]:
+        yield Gap("No case executed these changed lines of Python", spans(lines), weight="stated")
 
 
 def changed_files(before: Source, source: Source) -> list[str]:
@@ -61,7 +82,7 @@ def _unreached(suite: Suite, before: Source, files: Sequence[str]) -> Iterator[P
     edits = {
         name: changed
         for name in names
-        if (changed := _changed_lines(before.files.get(name, b""), source.files.get(name, b"")))
+        if (changed := _changed_c(before.files.get(name, b""), source.files.get(name, b"")))
     }
     builds = [r for r in suite.recipes.values() if isinstance(r, Build) and r.subject == "core"]
     plain = (b for b in builds if b.compiler.startswith("gcc") and not (b.sanitize or b.edits))
@@ -86,8 +107,20 @@ def _unreached(suite: Suite, before: Source, files: Sequence[str]) -> Iterator[P
                 yield Place(CORE + name, number)
 
 
-def _changed_lines(old: bytes, new: bytes) -> list[int]:
+def _changed_c(old: bytes, new: bytes) -> list[int]:
     before, after = ([line.replace(" ", "") for line in code_lines(text)] for text in (old, new))
+    numbers = _differing(before, after)
+    return [n for n in numbers if after[n - 1].strip("{}") and not after[n - 1].startswith("#")]
+
+
+def _changed_python(old: bytes, new: bytes) -> set[int]:
+    try:
+        inside = python_lines.function_lines(new)
+        return inside.keys() & _differing(*map(python_lines.code_lines, (old, new)))
+    except (SyntaxError, ValueError, TokenError):  # the package's probe objects to that
+        return set()
+
+
+def _differing(before: Sequence[str], after: Sequence[str]) -> list[int]:
     blocks = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    numbers = (n for tag, _, _, start, end in blocks if tag != "equal" for n in range(start, end))
-    return [n + 1 for n in numbers if after[n].strip("{}") and not after[n].startswith("#")]
+    return [n + 1 for tag, _, _, start, end in blocks if tag != "equal" for n in range(start, end)]

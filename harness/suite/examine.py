@@ -25,7 +25,7 @@ def state_objections(
 ) -> dict[int, Difference]:
     """By place. A process for each fit hides what one fit leaves behind for the next."""
     places = [
-        i for i, fit in enumerate(fits) if fit.status not in ("crash", "timeout", "unsupported")
+        i for i, f in enumerate(fits) if not f.ended_its_process and f.status != "unsupported"
     ]
     found = {}
     for turn, later in subject.fit_in_turn([requests[place] for place in places]).items():

@@ -91,6 +91,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     steptol: float | None = None
     defaults: dict[str, float] = {}  # the engine's own settings that are not zero
     outputs: dict[str, Output] = {}  # all else that was returned, by `aspect.quantity`
+    leaked_blocks: int | None = None  # those that it left allocated, where they were counted
     precision: dict[str, float] = {}  # half a printed unit, where it was read from a report
     delivery: Delivery | None = None  # what a package gave beyond the fit; never stored
     trace: tuple[float, ...] = ()
@@ -99,6 +100,10 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     @property
     def converged(self) -> bool:
         return self.status == "ok" and self.termcode == 1
+
+    @property
+    def ended_its_process(self) -> bool:
+        return self.status in ("crash", "timeout") or bool(self.delivery and self.delivery.fatal)
 
     @property
     def ending(self) -> str:

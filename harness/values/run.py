@@ -1,6 +1,8 @@
 """All that a run found, from which every report is drawn."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,6 +29,15 @@ class Place(Struct, frozen=True):
 
     file: str
     line: int
+
+
+def spans(lines: Sequence[Place], most: int = 8) -> str:
+    """As `file:3-5`, with neighbours joined."""
+    found = []
+    for (file, _), group in groupby(enumerate(lines), lambda at: (at[1].file, at[1].line - at[0])):
+        first, *rest = (place.line for _, place in group)
+        found.append(f"{file}:{first}" + (f"-{rest[-1]}" if rest else ""))
+    return ", ".join(found[:most]) + f" and {len(found) - most} more" * (len(found) > most)
 
 
 class Run(Struct, frozen=True, kw_only=True):

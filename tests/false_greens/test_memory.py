@@ -74,3 +74,10 @@ def test_changed_lines_that_no_case_ran_are_named_everywhere(workspace, engine, 
     assert unreached == [{"file": "csrc/fue_api.c", "line": n} for n in (first, first + 1)]
     for text in (done.out, files["html"].read_text(), files["summary"].read_text()):
         assert f"fue_api.c:{first}-{first + 1}" in text.replace("\\", "")
+
+
+def test_a_new_leak_fails_and_a_mended_one_does_not(engine):
+    options = ("run", "f", "-b", "sanitized", "--no-file", "--engine")
+    lost = ("fue_api.c", "free_vector(dev, 1, npar);", "")
+    assert "(a leak)" in cli(*options, engine(lost), code=1).out
+    cli(*options, engine(after_fitting('free(Tm.ifadf); puts("no leak");')))

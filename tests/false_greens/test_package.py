@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness.toolchain.index import published_wheel
-from tests.support import CHECKOUT, SERIES, USUAL_BUILDS, cli, records, series
+from tests.support import CHECKOUT, SERIES, USUAL_BUILDS, cli, records, replace_in, series
 
 NEGATED = ("src/fue/_engine.py", "raw.loglik", "-raw.loglik")
 FAST = ("src/fue/_build_cffi.py", '"-O2", "-std=c99"', '"-O2", "-Ofast", "-std=c99"')
@@ -64,15 +64,15 @@ def test_a_silent_fall_to_python_and_a_false_version(engine):
     }
 
 
-def test_a_module_that_no_build_runs_is_named(workspace, engine):
+def test_python_that_no_case_runs_is_named(engine):
     folder = engine(whole=True)
     for name in ("plots", "forecast"):
         with (folder / f"src/fue/{name}.py").open("a") as file:
-            file.write("\nSPARE = 1\n")
-    gaps = cli("run", "-b", "wheel", "--engine", folder, "--json", cwd=workspace, code=1).json[
-        "gaps"
-    ]
-    assert [gap["reason"] for gap in gaps] == ["src/fue/plots.py"]
+            file.write("\nSPARE = 1\ndef spare():\n    # why\n    return 1\n")
+    replace_in(folder / "src/fue/_engine.py", "raw.loglik", "raw.loglik + 0")
+    last = len((folder / "src/fue/forecast.py").read_text().splitlines())
+    gaps = cli("run", "f", "-b", "wheel", "--engine", folder, "--json").json["gaps"]
+    assert [gap["reason"] for gap in gaps] == ["src/fue/plots.py", f"src/fue/forecast.py:{last}"]
 
 
 def test_the_releases_own_faults_are_recorded_and_block_no_first_accept(workspace):
@@ -107,3 +107,37 @@ def test_the_published_package_passes(build, backend):
     done = cli("run", *cases, "-b", build, "--backend", backend, "--no-file", "--json")
     engine = "c" if build == "wheel" else "python"
     assert f"published wheel, {engine} engine" in done.json["builds"][0]["compiler"]
+
+
+def objections(done):
+    return {(d["aspect"], d["quantity"]) for r in done.json["results"] for d in r["objections"]}
+
+
+@pytest.mark.parametrize("build", ["wheel", "python"])
+def test_a_python_cache_that_spoils_the_next_model(engine, build):
+    with (folder := engine(whole=True) / "src/fue").joinpath("model.py").open("a") as file:
+        file.write(
+            "\n_own, _kept = Model.forecast, {}\n"
+            "Model.forecast = lambda self, steps: _kept.setdefault(steps, _own(self, steps))\n"
+        )
+    options = ("-b", build, "--engine", folder.parents[1], "--jobs", 1, "--json")
+    found = objections(cli("fit", "e1", "f", *options, code=1))
+    assert {aspect for aspect, _ in found} == {"memory"}
+
+
+def test_what_ships_and_no_fit_loads(engine):
+    folder = engine(
+        ("pyproject.toml", '    "cffi>=1.15",\n]', "]"),
+        ("pyproject.toml", "scipy>=1.10", "scipy>=110"),
+        ("pyproject.toml", "fue.fuf_cli:main", "fue.fuf_cli:mian"),
+        whole=True,
+    )
+    (folder / "src/fue/bugs.py").write_text("def (")
+    done = cli("fit", "e1", "-b", "wheel", "--engine", folder, "--json", code=1)
+    assert {quantity for _, quantity in objections(done)} == {
+        "requirement of cffi",
+        "requirement of scipy",
+        "command fuf-py",
+        "command fue-bug",
+        "fue/bugs.py",
+    }

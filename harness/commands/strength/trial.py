@@ -11,13 +11,13 @@ import msgspec
 from harness import __version__, storage
 from harness.commands.strength.answers import Original
 from harness.commands.strength.mutants import Mutant, draw_mutants
-from harness.commands.strength.python_lines import python_lines
 from harness.commands.strength.result import Attempt, Language
-from harness.errors import CompileError, ProofError
+from harness.errors import CompileError, ProofError, UsageError
 from harness.parallel import in_parallel
 from harness.search.random_models import draw
 from harness.subjects.subject import Subject
 from harness.suite.coverage import Line, measure_coverage
+from harness.suite.python_lines import function_lines
 from harness.suite.suite import Suite
 from harness.values.build import Build
 from harness.values.finding import Case
@@ -27,6 +27,10 @@ from harness.values.run import Run
 # Most faults fail the first cases, and a fault that hangs costs a time limit for each.
 _STAGES: dict[Language, tuple[int, ...]] = {"C": (0, 2, 8, 32), "Python": (0, 8)}
 _HUNTED: dict[Language, int] = {"C": 100, "Python": 40}  # random models for each survivor
+# The reader, the model, the binding, the forecast, the writers and the statistics.
+_MODULES = re.compile(
+    r"src/fue/(inp|model|series|intervention|_engine|forecast|report|diagnostics)\.py"
+)
 _MEMORY = re.compile(r"\b(\w*(vector|matrix|tensor|alloc)|free\w*|NEW_STR|mem(set|cpy)) ?\(")
 
 
@@ -58,9 +62,20 @@ class Trial:
             plain = (b for b in self._builds if b.subject == "core" and not b.sanitize)
             lines = measure_coverage(self._suite, next(plain, session.workspace.build("sse2")))
             return lines, lines
-        lines, wider = python_lines(session, self._builds[0], [self._asked(), self._hunted])
+        if not (modules := sorted(filter(_MODULES.fullmatch, self._source.package))):
+            raise UsageError(f"engine {self._source.label} has no Python source to plant faults in")
+        by_bank, by_hunt = (
+            self._suite.subjects[0].executed_lines(modules, requests)
+            for requests in (self._asked(), self._hunted)
+        )
+        lines = [
+            Line(module, number, function, (module, number) in by_bank)
+            for module in modules
+            for number, function in sorted(function_lines(self._source.package[module]).items())
+        ]
         # On a line that neither executes, a fault could change none of these answers.
-        return lines, [line for line, either in zip(lines, wider, strict=True) if either.reached]
+        either = by_bank | by_hunt
+        return lines, [line for line in lines if (line.file, line.number) in either]
 
     def _asked(self) -> list[Request]:
         first = self._suite.subjects[0]
