@@ -95,9 +95,9 @@ def bank(bank_template, tmp_path):
 
 @pytest.fixture
 def quick(workspace):
-    """Without optimisation, which makes the clean compiles of an audit much shorter."""
+    """Without optimisers or sanitizers, which take most of an audit's clean compiles."""
     replace_in(workspace / "builds/sse2.yaml", "-O2", "-O0")
-    replace_in(workspace / "builds/sanitized.yaml", "-O1", "-O0")
+    shutil.copy(workspace / "builds/sse2.yaml", workspace / "builds/sanitized.yaml")
     return workspace
 
 

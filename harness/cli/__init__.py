@@ -5,6 +5,7 @@ Commands import what they need when they run, so that --help and completion stay
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from typing import Annotated, Any
@@ -70,6 +71,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up, as on Ctrl-C
     # A run makes many objects and few cycles; hunting for them costs a tenth of its time.
     gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small to share
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

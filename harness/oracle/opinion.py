@@ -1,18 +1,30 @@
 """The oracle's one door. It opens without numpy where there is nothing to compute."""
 
+import threading
+
 from msgspec.structs import replace
 
+from harness.storage import sha256
 from harness.values.fault import Aspect, Difference, Kind
 from harness.values.finding import Review
 from harness.values.fit import SANITIZER, Fit, Request
+from harness.values.package import Delivery
 
 NO_ANSWER = ("crash", "timeout", "invalid")
+# Threads that take turns at small arrays spend as long on the turns as on the arrays.
+_ONE_AT_A_TIME = threading.Lock()
+# Builds with one arithmetic often give the same answer, to the last bit.
+_REVIEWS: dict[str, Review] = {}
+_REVIEWS_KEPT = 2048
 
 
 def ask_oracle(request: Request, fit: Fit) -> Review:
     """Everything about a fit that needs no baseline."""
-    if not (delivery := fit.delivery):
-        return _of_fit(request, fit)
+    with _ONE_AT_A_TIME:
+        return _of_package(request, fit, fit.delivery) if fit.delivery else _of_fit(request, fit)
+
+
+def _of_package(request: Request, fit: Fit, delivery: Delivery) -> Review:
     from harness.oracle.delivery import as_searched, review_delivery, review_probe
 
     rest = review_delivery(None if request.malformed else request.model, fit, delivery)
@@ -42,7 +54,13 @@ def _of_fit(request: Request, fit: Fit) -> Review:
         return Review(unchecked=("everything: there is no fit",))
     from harness.oracle.review import review
 
-    return review(request, fit)
+    answer = replace(fit, cpu_seconds=0.0, leaked_blocks=None, delivery=None)
+    key = sha256(ascii((request.model, request.settings, answer)).encode())
+    if key not in _REVIEWS:
+        if len(_REVIEWS) == _REVIEWS_KEPT:
+            _REVIEWS.clear()
+        _REVIEWS[key] = review(request, fit)
+    return _REVIEWS[key]
 
 
 def _is_owed(request: Request) -> bool:

@@ -72,18 +72,13 @@ class Suite:
                 return Gap(f"{name} was not run", "the engine has only csrc/", weight="stated")
             try:
                 subject = session.subject(recipe, fresh=fresh)
-                findings = list(self.judge(subject, self.cases, thorough))
+                findings = list(self._announcing(self.judge(subject, self.cases, thorough)))
             except EvidenceError as error:
                 if not spare or (name in self._optional and isinstance(error, CompileError)):
                     raise
                 needed = self.baselines[name] or thorough or isinstance(error, CompileError)
                 weight: Weight = "blocking" if needed and name not in self._optional else "stated"
                 return Gap(f"{name} could not run here", error.cause, error.remedy, weight)
-            if len(self.recipes) > 2 and (
-                failed := [f for f in findings if f.verdict == "regression"]
-            ):
-                first = f"{failed[0].case.name} ({failed[0].unexcused[0].quantity})"
-                session.lab.progress.announce(f"{name}: {len(failed)} differ, such as {first}")
             return subject, findings
 
         if any(isinstance(recipe, Build) for recipe in self.recipes.values()):
@@ -95,6 +90,16 @@ class Suite:
         run = self.as_run(findings, self.subjects, strict)
         gaps = [result for result in results if isinstance(result, Gap)]
         return replace(run, gaps=(*self._left_out(), *gaps))
+
+    def _announcing(self, findings: Iterator[Finding]) -> Iterator[Finding]:
+        """A build's first regression is told at once, where slow builds hold up the report."""
+        untold = len(self.recipes) > 2
+        for finding in findings:
+            if untold and finding.verdict == "regression":
+                untold, first = False, finding.unexcused[0].quantity
+                words = f"{finding.build} differs, first in {finding.case.name} ({first})"
+                self.session.lab.progress.announce(words)
+            yield finding
 
     def as_run(self, findings: Sequence[Finding], subjects: Sequence[Subject], strict: bool) -> Run:
         engines = dict.fromkeys(f"engine {subject.provenance.engine}" for subject in subjects)

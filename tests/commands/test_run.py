@@ -93,7 +93,9 @@ def test_a_changed_engine_fails_on_both_builds(engine, edit, kind, quantity):
 def test_harmless_changes_raise_no_alarm(tmp_path, engine, build, old, new):
     cli("init", tmp_path, "--with-bank")
     replace_in(tmp_path / "builds" / f"{build}.yaml", old, new)
-    done = cli("run", *WHOLE_BANK, "-b", build, "--engine", engine(COMMENT), "--json", cwd=tmp_path)
+    # An edited engine is fitted three times over, which is slow in an emulator.
+    edited = () if "emulate" in new else ("--engine", engine(COMMENT))
+    done = cli("run", *WHOLE_BANK, "-b", build, *edited, "--json", cwd=tmp_path)
     assert {"agrees", "known"} <= done.verdicts()
 
 

@@ -54,8 +54,8 @@ def _check_schwarz(notes: Notes, fitted: Fitted, text: str) -> None:
 
 
 def _agree(notes: Notes, entry: Figures, text: str) -> bool:
-    pattern = f"^{entry.pattern.replace('#', _NUMBER)} *$"
-    lines = re.finditer(pattern, _section(text, entry.section), re.MULTILINE)
+    pattern = f"\n{entry.pattern.replace('#', _NUMBER)} *$"  # found far sooner than ^
+    lines = re.finditer(pattern, "\n" + _section(text, entry.section), re.MULTILINE)
     printed = [field for line in lines for field in line.groups()]
     values = list(map(float, entry.values))
     for position, (value, field) in enumerate(zip_longest(values, printed), 1):
