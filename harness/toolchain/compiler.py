@@ -56,7 +56,8 @@ class Compilation:
             if (binary := storage.cache_get("binaries", self.key)) is None:
                 known = self.cached_objects()
                 stale = [unit for unit in self.units if unit not in known]
-                announce(f"compiling {len(stale)} of {len(self.units)} files for {self.build.name}")
+                work = f"compiling {len(stale)} of {len(self.units)} files" if stale else "linking"
+                announce(f"{work} for {self.build.name}")
                 folder = self.make(jobs, known)
                 if self._reads_outside(folder, stale):
                     return self._collect(folder)
