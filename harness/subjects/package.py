@@ -20,7 +20,7 @@ from harness.subjects.subject import Pace, Subject
 from harness.toolchain.backend import Sandbox
 from harness.toolchain.index import best_wheel, published_wheel
 from harness.toolchain.source import MAX_UNPACKED_BYTES, Source
-from harness.toolchain.wheels import build_wheel
+from harness.toolchain.wheels import build_from_sdist, build_wheel
 from harness.values.build import Build, Provenance
 from harness.values.fit import SHORTFALL, Fit, Output, Request, Settings
 from harness.values.package import Probe
@@ -36,6 +36,7 @@ class Package(Subject):
     driver: Driver
     probe: Probe
     scripts: bytes  # those that build it
+    fresh: bool
     nudges = 6
 
     def supports(self, request: Request) -> bool:
@@ -89,6 +90,8 @@ class Package(Subject):
         return driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
 
     def is_made_from(self, file: str) -> bool:
+        if file == "MANIFEST.in":  # it decides what the sdist holds
+            return self.fresh
         return not file.endswith(".c") or PurePosixPath(file).name.encode() in self.scripts
 
     def executed_lines(
@@ -139,7 +142,7 @@ def install_package(
         arithmetic=build.proves,
     )
     scripts = b"".join(c for n, c in source.package.items() if "/" not in n or "/_build" in n)
-    return Package(provenance, pace, build, driver, probe, scripts)
+    return Package(provenance, pace, build, driver, probe, scripts, fresh)
 
 
 def _wheel(source: Source, sandbox: Sandbox, pace: Pace, fresh: bool) -> tuple[str, bytes, str]:
@@ -158,7 +161,10 @@ def _wheel(source: Source, sandbox: Sandbox, pace: Pace, fresh: bool) -> tuple[s
         source.label, source.published, toolchain, announce
     ):
         return *found, "published"
-    wheel = build_wheel(source.tree(), sandbox, pace.jobs, announce, fresh=fresh)
+    if fresh and not source.sdist_sha256:
+        wheel = build_from_sdist(source.tree(), sandbox, pace.jobs, announce)
+    else:
+        wheel = build_wheel(source.tree(), sandbox, pace.jobs, announce, fresh=fresh)
     return "", wheel, f"built ({toolchain.identity.removeprefix('sha256:')[:8]})"
 
 

@@ -78,7 +78,9 @@ class Suite:
                     raise
                 needed = self.baselines[name] or thorough or isinstance(error, CompileError)
                 weight: Weight = "blocking" if needed and name not in self._optional else "stated"
-                return Gap(f"{name} could not run here", error.cause, error.remedy, weight)
+                return Gap(
+                    f"{name} could not run here", _in_brief(error.cause), error.remedy, weight
+                )
             return subject, findings
 
         if any(isinstance(recipe, Build) for recipe in self.recipes.values()):
@@ -219,6 +221,12 @@ class Suite:
         doubtful = [result for result in compared if needs_control(result, made)]
         sharper = with_control(self.session, self.recipes[subject.name], doubtful)
         return {result.case.name: result.change for result in compared} | sharper
+
+
+def _in_brief(cause: str) -> str:
+    """Of a compiler's many lines, the first error."""
+    head, *lines = cause.split("\n")
+    return " ".join([head, *([line for line in lines if "error" in line][:1] or lines)])
 
 
 def absent(case: Case, build: str, named: bool) -> Finding:

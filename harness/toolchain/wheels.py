@@ -7,7 +7,8 @@ import io
 import os
 import shlex
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import msgspec
 
@@ -35,6 +36,20 @@ def build_wheel(
         with storage.locked(storage.cache_folder() / "locks" / tools[:16]):
             wheel = _cached(tree, tools) or _make_and_cache(tree, tools, sandbox, jobs, announce)
     return _pack(wheel)
+
+
+def build_from_sdist(tree: Files, sandbox: Sandbox, jobs: int, announce: Announce) -> bytes:
+    """As a release is made: a fresh wheel, of only the files that a checkout's sdist holds."""
+    lines: list[bytes] = []
+    with _script(tree, {}, sandbox, (), lines.append):
+        names = {os.fsdecode(line).rstrip("\n") for line in lines}
+    try:
+        packed = {name: tree[name] for name in tree.keys() & names}
+        return build_wheel(packed, sandbox, jobs, announce, fresh=True)
+    except CompileError as error:
+        if not (lost := ", ".join(sorted(tree.keys() - names))):
+            raise
+        raise CompileError(error.cause, f"Its sdist lacks {lost}: see MANIFEST.in.") from error
 
 
 def _cached(tree: Files, tools: str) -> Files | None:
@@ -90,22 +105,36 @@ def _key(tree: Files, tools: str, copied: list[str]) -> str:
 
 
 def _make(tree: Files, objects: Files, sandbox: Sandbox, jobs: int, announce: Announce) -> Files:
-    toolchain, folder = sandbox.toolchain, f"wheel-{os.urandom(6).hex()}"
-    files = {f"tree/{name}": content for name, content in tree.items()}
-    files |= {**objects, _SCRIPT: read_script(_SCRIPT)}
-    sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
+    toolchain = sandbox.toolchain
     # Which libraries to link is for the engine's script to say; where they are, for us.
     folders = [flag for flag in toolchain.libraries if flag.startswith("-L")]
     tools = [shlex.join(toolchain.compiler), shlex.join([*toolchain.compiler, "-shared", *folders])]
+    on_line = _once(announce, "compiling the package's extension")
+    with _script(tree, objects, sandbox, [str(jobs), *tools], on_line) as folder:
+        return _unzip(sandbox.get(f"{folder}/result.zip"))
+
+
+@contextmanager
+def _script(
+    tree: Files,
+    objects: Files,
+    sandbox: Sandbox,
+    arguments: Sequence[str],
+    on_line: Callable[[bytes], None],
+) -> Iterator[str]:
+    """The folder in which it has run."""
+    folder = f"wheel-{os.urandom(6).hex()}"
+    files = {f"tree/{name}": content for name, content in tree.items()}
+    files |= {**objects, _SCRIPT: read_script(_SCRIPT)}
+    sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
     limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
-    command = [*limited, *toolchain.python, "-W", "ignore", _SCRIPT, str(jobs), *tools]
-    done = sandbox.call(command, _once(announce, "compiling the package's extension"))
-    result = {} if done.exit_code else _unzip(sandbox.get(f"{folder}/result.zip"))
+    command = [*limited, *sandbox.toolchain.python, "-W", "ignore", _SCRIPT, *arguments]
+    if not (done := sandbox.call(command, on_line)).exit_code:
+        yield folder
     sandbox.call(["rm", "-rf", folder])
     if done.exit_code:
         shown = _first_error(done.errors) or f"exit {done.exit_code}"
         raise CompileError(f"the package does not build:\n{shown}")
-    return result
 
 
 def _once(announce: Announce, message: str) -> Callable[[bytes], None]:

@@ -39,6 +39,12 @@ def test_the_audit_tests_the_flags_of_the_script(quick, engine, tmp_path):
     assert failing_builds(done) == {"wheel"}
 
 
+def test_the_audit_builds_from_what_the_sdist_would_hold(quick, engine):
+    folder = engine(("MANIFEST.in", "csrc *.c *.h", "csrc *.c"), whole=True)
+    done = cli("audit", "--engine", folder, "--out", "b", cwd=quick, code=3)
+    assert "Its sdist lacks csrc/fue_api.h" in done.out
+
+
 def test_a_file_that_only_the_script_lists(workspace, engine):
     folder = engine(LISTED, whole=True)
     (folder / "csrc/compat").mkdir()

@@ -2,6 +2,7 @@
 
 It prints `compiling` for each file that it compiles. result.zip holds the `wheel`, the list of
 the files that were `read` for more than a copy, and the `objects/` that were linked.
+With no arguments it packs an sdist instead, and prints the names in it.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tomllib
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -68,20 +70,26 @@ def reuse_objects(jobs: int, progress: int) -> set[Path]:
     return linked
 
 
-def build(jobs: int, compiler: str, linker: str) -> None:
-    progress = os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    # HOME, or distutils would obey the user's ~/.pydistutils.cfg.
-    os.environ.update(CC=compiler, LDSHARED=linker, HOME=str(HOME), SOURCE_DATE_EPOCH="315532800")
-    OBJECTS.mkdir(exist_ok=True)
-    os.chdir(TREE)
-    linked = reuse_objects(jobs, progress)
-    read = watch_reads()
+def find_backend() -> Any:
     project = TREE / "pyproject.toml"
     system = tomllib.loads(project.read_text()).get("build-system", {}) if project.exists() else {}
     module, _, name = system.get("build-backend", "setuptools.build_meta:__legacy__").partition(":")
     backend = importlib.import_module(module)
-    wheel = (getattr(backend, name) if name else backend).build_wheel(str(HOME))
+    return getattr(backend, name) if name else backend
+
+
+def list_sdist(out: int) -> None:
+    with tarfile.open(HOME / find_backend().build_sdist(str(HOME))) as sdist:
+        for name in sdist.getnames():
+            os.write(out, os.fsencode(name.partition("/")[2]) + b"\n")
+
+
+def build(out: int, jobs: str, compiler: str, linker: str) -> None:
+    os.environ.update(CC=compiler, LDSHARED=linker)
+    OBJECTS.mkdir(exist_ok=True)
+    linked = reuse_objects(int(jobs), out)
+    read = watch_reads()
+    wheel = find_backend().build_wheel(str(HOME))
     with zipfile.ZipFile(HOME / "result.zip", "w") as result:
         result.writestr("read", os.fsencode("\n".join(read)))
         result.write(HOME / wheel, "wheel")
@@ -90,7 +98,12 @@ def build(jobs: int, compiler: str, linker: str) -> None:
 
 
 if __name__ == "__main__":
+    ours = os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # HOME, or distutils would obey the user's ~/.pydistutils.cfg.
+    os.environ.update(HOME=str(HOME), SOURCE_DATE_EPOCH="315532800")
+    os.chdir(TREE)
     try:
-        build(int(sys.argv[1]), sys.argv[2], sys.argv[3])
+        (build if sys.argv[1:] else list_sdist)(ours, *sys.argv[1:])
     except Exception as error:
         sys.exit(f"error: {type(error).__name__}: {error}")
