@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from harness.bank.baselines import baseline_file, load_baselines
 from harness.bank.cases import load_file
-from harness.bank.workspace import RECIPES, SHIPPED, Workspace
+from harness.bank.workspace import DEFAULT_BUILDS, RECIPES, SHIPPED, Workspace
 from harness.commands.init import init_workspace
 from harness.errors import EvidenceError
 from harness.formats.inp_writer import write_inp
@@ -124,7 +124,7 @@ def many_cases(folder: Path, count: int, build: str = "sse2") -> Path:
     return folder
 
 
-def cases(_: Session, scratch: Path) -> Iterator[Row]:
+def cases(session: Session, scratch: Path) -> Iterator[Row]:
     ours, theirs = [], []
     for count in (FEW, MANY):
         folder = many_cases(scratch / str(count), count)
@@ -134,6 +134,9 @@ def cases(_: Session, scratch: Path) -> Iterator[Row]:
         theirs.append(cost(pytest, folder))
     own, other = (1000 * (b.cpu - a.cpu) / (MANY - FEW) for a, b in (ours, theirs))
     yield Row("CPU for each extra case", own, "pytest-regressions", other, 0.10, "ms")
+    drivers = bare_drivers(Session(Workspace(folder), session.lab), ["sse2"], scratch)
+    alone = 1000 * drivers.cpu / MANY
+    yield Row("of that, the engine and its process", alone, "pytest-regressions", other, None, "ms")
     yield from _tenfold(f"{MANY} cases on sse2", *ours)
 
 
@@ -156,10 +159,10 @@ def _tenfold(what: str, few: Cost, many: Cost) -> Iterator[Row]:
     yield Row(f"memory for {what}", many.megabytes, "a tenth of them", few.megabytes, 12, "MB")
 
 
-def bare_drivers(session: Session, scratch: Path) -> float:
+def bare_drivers(session: Session, names: Sequence[str], scratch: Path) -> Cost:
     """The same binaries on the same requests, one build after the other, with no harness."""
-    suite, seconds = Suite(session), 0.0
-    for build in CHECKOUT.builds():
+    suite, costs = Suite(session), []
+    for build in CHECKOUT.builds(names):
         driver = scratch / "driver"
         driver.write_bytes(session.lab.compilation(session.source, build).cached(2, print))
         driver.chmod(0o755)
@@ -170,12 +173,13 @@ def bare_drivers(session: Session, scratch: Path) -> float:
             (scratch / "requests").write_bytes(encoded)
             return cost([driver, "requests", session.lab.jobs, 60], scratch)
 
-        seconds += best(once).wall
-    return seconds
+        costs.append(best(once))
+    return Cost(*map(sum, zip(*costs, strict=True)))
 
 
 def warm(session: Session, scratch: Path) -> Iterator[Row]:
-    bare, host = bare_drivers(session, scratch), best(lambda: cost([*RUN, "host"])).wall
+    bare = bare_drivers(session, DEFAULT_BUILDS, scratch).wall
+    host = best(lambda: cost([*RUN, "host"])).wall
     yield Row("warm run on sse2 and x87", host, "the bare drivers", bare, 1.7)
     with contextlib.suppress(EvidenceError):  # where there is no Docker
         _ = Lab(RECIPES, "docker").backend

@@ -69,6 +69,7 @@ def backend(request):
 def workspace_template(tmp_path_factory):
     folder = tmp_path_factory.mktemp("template")
     cli("init", folder)
+    replace_in(folder / "builds/sse2.yaml", "-O2", "-O0")  # most tests compile an edit
     for name in ("a2", "e1", "f"):
         shutil.copy(series(name), folder / "series")
     cli("accept", "--reason", "the start", cwd=folder)
@@ -95,8 +96,7 @@ def bank(bank_template, tmp_path):
 
 @pytest.fixture
 def quick(workspace):
-    """Without optimisers or sanitizers, which take most of an audit's clean compiles."""
-    replace_in(workspace / "builds/sse2.yaml", "-O2", "-O0")
+    """Without the sanitizers, which take most of an audit's clean compiles."""
     shutil.copy(workspace / "builds/sse2.yaml", workspace / "builds/sanitized.yaml")
     return workspace
 

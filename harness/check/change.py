@@ -102,6 +102,8 @@ def classify(earlier: Fit, fit: Fit, mismatches: Sequence[Mismatch]) -> Kind:
         return "higher_optimum" if rise > 0 else "lower_optimum"
     if names & _STOP:
         return "other_stop"
+    if fit.status == "invalid":  # its numbers are no likelihood and no estimates
+        return "other_output"
     # What one of the two does not give at all says nothing of its values.
     names -= {
         m.quantity.removeprefix("fit.")

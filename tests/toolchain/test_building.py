@@ -19,8 +19,8 @@ from tests.support import CHECKOUT, COMMENT, LOWER, cli, model, replace_in, seri
     ("build", "old", "new", "found"),
     [
         ("x87", "-O0", "-O2", "found 32-bit words with macheps 2.22045e-16"),
-        ("sse2", "-O2", "-O3, -ffast-math", "found 64-bit words with macheps 0"),
-        ("sse2", "-O2", "-O2, -mfma", "and fused multiply-add"),
+        ("sse2", "-O0", "-O3, -ffast-math", "found 64-bit words with macheps 0"),
+        ("sse2", "-O0", "-O2, -mfma", "and fused multiply-add"),
     ],
 )
 def test_a_build_must_prove_its_arithmetic(workspace, build, old, new, found):
