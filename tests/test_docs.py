@@ -37,6 +37,7 @@ def test_the_tutorial_works_as_written(tmp_path):
     path = f"{BIN}:{environment()['PATH']}"
     done = cli("-ec", script, program=["sh"], cwd=folder, PATH=path, **person)
     assert "csrc/internal/drvmlest.c:69, in est" in done.out
+    assert "has it as its root cause" in done.out
     assert done.out.count("may ship]") == 2
 
     def statuses(workspace):

@@ -41,6 +41,7 @@ class Cause(Struct, frozen=True):
     commit: str | None
     title: str
     hunks: list[Change]
+    cases: list[str]  # all that show the fault
 
 
 class Search:
@@ -92,10 +93,7 @@ class Search:
         ranks = list(KIND_WORDS)
         witness, fault = min(
             ((finding, fault) for finding in failures for fault in bench.faults(finding)),
-            key=lambda pair: (
-                ranks.index(pair[1].kind),
-                pair[0].fit.cpu_seconds if pair[0].fit else 0,
-            ),
+            key=lambda pair: (ranks.index(pair[1].kind), len(pair[0].case.content or b"")),
         )
         cases = [witness.case]
         if fault.aspect == "memory" and not self._shows(bench, self._session.source, cases, fault):
@@ -134,7 +132,8 @@ class Search:
         )
         if boundary and boundary.skipped:
             title += f" (or one of the {boundary.skipped} before, which do not compile)"
-        return Cause(str(fault), witness.case.name, witness.build, commit, title, hunks)
+        alike = [finding.case.name for finding in failures if fault in bench.faults(finding)]
+        return Cause(str(fault), witness.case.name, witness.build, commit, title, hunks, alike)
 
     def _boundary(self, bench: Bench, cases: Sequence[Case], fault: Fault) -> Boundary | None:
         checkout = self._session.checkout

@@ -103,7 +103,7 @@ def _record(session: Session, causes: Sequence[Cause]) -> list[str]:
     with store.editing():
         for record in store.records():
             cases = {pin.case for pin in record.observed}
-            own = [cause for cause in causes if cause.case in cases]
+            own = [cause for cause in causes if cases.intersection(cause.cases)]
             if not (own and record.is_open and record.get("engine_sha256") in digests):
                 continue
             parts = (f"{markdown(c.fault)}:\n\n{fenced(list(_described(c)))}\n" for c in own)
