@@ -3,6 +3,6 @@
   description: Compare the engine in this checkout with its baselines.
   entry: fue-harness run --no-file
   language: python
-  files: ^(csrc/|src/|setup\.py$|pyproject\.toml$)|(^|/)(series|reference_runs|builds|bugs)/
+  files: ^(csrc/|src/|setup\.(py|cfg)$|pyproject\.toml$)|(^|/)(series|reference_runs|builds|bugs)/
   pass_filenames: false
   require_serial: true

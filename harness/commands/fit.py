@@ -60,7 +60,7 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
         compared=len(results),
         failures=len(results) - sound,
         gaps=tuple(gaps),
-        summary=f"{sound} of {len(results)} fit(s) ended well, with no objection",
+        summary=f"{sound} of {len(results)} fit(s) ended well and drew no objection",
         tested=f"engine {session.source.label}",
     )
     return Reply(lambda: _document(results), lambda: _show(results), outcome)

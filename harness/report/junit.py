@@ -1,4 +1,4 @@
-"""JUnit XML: one suite for each build."""
+"""JUnit XML: one suite for each build, and one for those that could not run."""
 
 import io
 
@@ -6,7 +6,7 @@ from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from harness.report import findings
 from harness.values.finding import Finding
-from harness.values.outcome import Outcome
+from harness.values.outcome import Gap, Outcome
 from harness.values.run import Run
 from harness.values.text import visible
 
@@ -19,10 +19,21 @@ def junit_xml(run: Run) -> bytes:
         suite.add_property("platform", visible(build.platform()))
         suite.add_testcases([_test(run, outcome, f) for f in run.on(build.build).findings])
         document.add_testsuite(suite)
+    if blocking := [gap for gap in run.gaps if outcome.blocks(gap)]:
+        suite = TestSuite("gaps")
+        suite.add_testcases(list(map(_unmade_test, blocking)))
+        document.add_testsuite(suite)
     document.update_statistics()
     content = io.BytesIO()
     document.write(content)
     return content.getvalue()
+
+
+def _unmade_test(gap: Gap) -> TestCase:
+    """A build that could not run has no findings, and must not pass for that."""
+    test = TestCase(visible(gap.what), "fue-harness.gaps")
+    test.result = [Error(visible(str(gap)), "gap")]
+    return test
 
 
 def _test(run: Run, outcome: Outcome, finding: Finding) -> TestCase:

@@ -45,6 +45,12 @@ def test_the_audit_builds_from_what_the_sdist_would_hold(quick, engine):
     assert "Its sdist lacks csrc/fue_api.h" in done.out
 
 
+def test_a_package_that_does_not_build_is_an_error_in_junit(workspace, engine):
+    folder = engine(("setup.py", "import os", "import nothing"), whole=True)
+    cli("run", "--engine", folder, "--junit", "r.xml", cwd=workspace, code=3, **USUAL_BUILDS)
+    assert '<error message="wheel could not run here' in (workspace / "r.xml").read_text()
+
+
 def test_a_file_that_only_the_script_lists(workspace, engine):
     folder = engine(LISTED, whole=True)
     (folder / "csrc/compat").mkdir()

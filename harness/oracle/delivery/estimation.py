@@ -12,6 +12,7 @@ from harness.oracle.likelihood import Likelihood
 from harness.oracle.review import SE_TOLERANCE, is_maximum, review
 from harness.oracle.value import valuation
 from harness.values.fit import FINITE_DIFFERENCES, SHORTFALL, Fit, Request
+from harness.values.invertible import invertible_places
 from harness.values.model import OPERATORS, Model
 from harness.values.package import Delivery, Result
 
@@ -146,15 +147,10 @@ def _check_restarts(notes: Notes, result: Result, kept: Result) -> None:
 def _check_inversion(notes: Notes, model: Model, result: Result, search: Result) -> None:
     """θ and 1/θ have one likelihood. The derivative of the inverse carries the error over."""
     names = model.parameter_names()
-    alone = {
-        f"{operator}{number}.1"
-        for operator in ("ma", "yearly_ma", "fixed_ma")
-        for number, factor in enumerate(model.factors(operator), 1)
-        if len(factor.coefficients) == 1
-    }
+    alone = invertible_places(model)
     rows = zip(names, search.estimates, result.estimates, strict=True)
     for index, (name, found, given) in enumerate(rows):
-        outside = name in alone and abs(found) > 1
+        outside = index in alone and abs(found) > 1
         if outside and given == found and name.startswith("yearly"):
             continue  # never promised; the forecast shows what comes of it
         if given != (expected := 1 / found if outside else found):
