@@ -271,6 +271,8 @@ def fault_cases() -> Cases:
     yield "non_invertible_seed", replace(series, ma=factors([0.5, 0.6]))
     yield "non_invertible_complex_seed", replace(series, ma=factors([1.2, -1.01]))
     yield "non_invertible_negative_seed", replace(series, ma=factors([-0.7, 0.31]))
+    # Its one root outside is the last that the eigenvalue routine gives.
+    yield "non_invertible_last_root", replace(series, ma=factors([-1.5, -0.5, -0.3]))
     yield "fixed_ar_positive_seed", replace(series, fixed_ar=at_frequencies((1, 0.3)))
     yield "fixed_ma_positive_seed", replace(series, fixed_ma=at_frequencies((1, 0.3)))
 

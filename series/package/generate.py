@@ -4,6 +4,7 @@ Each is a small input for a fault that some release has in its reader, binding, 
 writers, or reaches code there that no other case does. A test fails when the files differ.
 """
 
+import re
 import runpy
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,7 @@ from harness.values.model import Coefficient, Factor, Input, Model
 HERE = Path(__file__).parent
 _FEATURES = runpy.run_path(str(HERE.parent / "features" / "generate.py"))
 simulated, factors, free, held = (_FEATURES[n] for n in ("simulated", "factors", "free", "held"))
+_ONE_LINE = "coefficients_on_one_line"
 Cases = Iterator[tuple[str, Model]]
 
 
@@ -55,6 +57,8 @@ def cases() -> Cases:
         Input(kind, at=at) for kind, at in (("impulse", 5), ("compimp", 12), ("ramp", 30))
     )
     yield "annual_inputs", replace(annual, inputs=dated)
+    filtered = Input("step", free(0.5, 0.25), held(0.5, -0.25), at=20)
+    yield _ONE_LINE, replace(annual, inputs=(filtered,), ar=factors([0.5, -0.25]))
     exact = Input("cos", held(0.123456789), held(1 / 3), harmonic=1 / 3)
     yield (
         "held_to_many_digits",
@@ -72,7 +76,10 @@ def cases() -> Cases:
 def generate(folder: Path) -> None:
     for name, model in cases():
         title = f"Package case: {name.replace('_', ' ')}"
-        storage.write_atomically(folder / f"{name}.inp", write_inp(model, title))
+        text = write_inp(model, title)
+        if name == _ONE_LINE:
+            text = re.sub(r"^(0\.5 [01])\n", r"\1 ", text, flags=re.MULTILINE)
+        storage.write_atomically(folder / f"{name}.inp", text)
 
 
 if __name__ == "__main__":
