@@ -9,7 +9,7 @@ from harness.values.finding import Finding
 from harness.values.run import Run
 
 _GROUPS = 12
-_DETAILED = 3  # the gravest
+_DETAILED = 2  # the gravest
 _FILES = 3
 
 

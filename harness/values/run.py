@@ -32,11 +32,12 @@ class Place(Struct, frozen=True):
 
 
 def spans(lines: Sequence[Place], most: int = 8) -> str:
-    """As `file:3-5`, with neighbours joined."""
-    found = []
+    """As `file:3-5, 9`, with neighbours joined."""
+    found, named = [], ""
     for (file, _), group in groupby(enumerate(lines), lambda at: (at[1].file, at[1].line - at[0])):
         first, *rest = (place.line for _, place in group)
-        found.append(f"{file}:{first}" + (f"-{rest[-1]}" if rest else ""))
+        found.append(f"{file}:" * (file != named) + str(first) + (f"-{rest[-1]}" if rest else ""))
+        named = file
     return ", ".join(found[:most]) + f" and {len(found) - most} more" * (len(found) > most)
 
 

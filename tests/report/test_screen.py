@@ -18,7 +18,8 @@ def test_a_green_run_is_short():
 
 def test_the_report_on_an_older_release_fits_a_screen():
     lines = on_a_terminal("run", *WHOLE_BANK, "--engine", "0.1.16", "--no-file")
-    assert len(lines) <= 58  # and two are blank
+    start = next(n for n, line in enumerate(lines) if line.startswith("engine 0.1.16"))
+    assert len(lines[start:]) <= 50  # the rest of 60 is for blank lines, and for progress
     assert max(map(len, lines)) <= 80
     assert any(line.startswith("Only the uncertainty changed") for line in lines)
     assert "FAILED" in lines[-2] and lines[-1].endswith("0.1.16]")
