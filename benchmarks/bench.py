@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -61,6 +60,14 @@ for path, steps in json.load(open("plain.json")):
     except Exception:
         pass
 """
+# A process starts with its parent's peak memory, so a small one starts what is measured.
+TIMER = """
+import os, subprocess, sys, time
+start, quiet = time.perf_counter(), subprocess.DEVNULL
+_, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=quiet, stderr=quiet).pid, 0)
+wall, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
+print(os.waitstatus_to_exitcode(status), wall, cpu, used.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -81,18 +88,13 @@ class Row(NamedTuple):
 def cost(
     command: Sequence[object], folder: Path = SHIPPED, code: int = 0, **variables: str
 ) -> Cost:
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
     words = list(map(str, command))
-    process = subprocess.Popen(
-        words, cwd=folder, stdout=quiet, stderr=quiet, env=os.environ | variables
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != code:
-        sys.exit(f"{' '.join(words)} exits {process.returncode} in {folder}")
-    return Cost(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    )
+    timer = [sys.executable, "-I", "-S", "-c", TIMER, *words]
+    measured = subprocess.check_output(timer, cwd=folder, env=os.environ | variables)
+    ended, wall, cpu, kilobytes = map(float, measured.split())
+    if ended != code:
+        sys.exit(f"{' '.join(words)} exits {ended:.0f} in {folder}")
+    return Cost(wall, cpu, kilobytes / 1024)
 
 
 def best(measure: Callable[[], Cost], tries: int = TRIES) -> Cost:

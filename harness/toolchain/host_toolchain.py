@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import storage
 from harness.errors import EvidenceError
+from harness.parallel import in_parallel
 from harness.toolchain import debian, environment, host_python, kits
 from harness.toolchain.backend import Announce, Toolchain
 from harness.values.build import Build
@@ -52,8 +54,7 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
     including: list[str] = []
     linking: list[str] = []
     if not _links(compiler, identity, _GSL_PROGRAM, ("-static", *debian.LIBRARIES)):
-        package = f"libgsl-dev:{debian.ARCHITECTURES[build.target]}"
-        gsl = _kit([package], build, "the static GSL library", announce)
+        gsl = _static_gsl(build, announce)
         including, linking = debian.gsl_flags(str(gsl), build)
         identity = storage.cache_key(identity, [_stamp(file) for file in gsl.glob("usr/lib/*/*.a")])
     emulator: tuple[str, ...] = ()
@@ -121,7 +122,11 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
         if identity and _links(candidate, identity, _PLAIN_PROGRAM, flags):
             return candidate, identity
     packages = debian.compiler_packages(build, machine)
-    kit = _kit(packages, build, f"{build.compiler} with a static C library", announce)
+    if not (kit := kits.cached_kit(packages)):
+        fetches = [partial(_kit, packages, build, f"{build.compiler} with a static C library")]
+        # A kit's compiler sees no GSL of the system's, so that is fetched meanwhile.
+        fetches += [partial(_static_gsl, build)] * (build.subject == "core")
+        kit = in_parallel(lambda fetch: fetch(announce), fetches)[0]
     fetched = Tool(
         [f"{kit}/usr/bin/{command[0]}", *command[1:], f"--sysroot={kit}"], clean_environment(kit)
     )
@@ -137,6 +142,11 @@ def _find_emulator(build: Build, announce: Announce) -> tuple[str, ...]:
     kit = _kit([debian.EMULATOR_PACKAGE], build, name, announce)
     libraries = clean_environment(kit)["LD_LIBRARY_PATH"]
     return ("env", f"LD_LIBRARY_PATH={libraries}", f"{kit}/usr/bin/{name}")
+
+
+def _static_gsl(build: Build, announce: Announce) -> Path:
+    package = f"libgsl-dev:{debian.ARCHITECTURES[build.target]}"
+    return _kit([package], build, "the static GSL library", announce)
 
 
 def _kit(packages: list[str], build: Build, what: str, announce: Announce) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import storage
 from harness.errors import EvidenceError
+from harness.parallel import in_parallel
 from harness.toolchain import ubuntu
 from harness.toolchain.backend import Announce
 
@@ -37,10 +38,11 @@ def fetch_kit(packages: Sequence[str], announce: Announce) -> Path:
         root, scratch = folder / "root", folder / "apt"
         for leftover in (root, scratch):
             shutil.rmtree(leftover, ignore_errors=True)
-        for archive in _download(packages, scratch):
-            # The system's own C library must stay with the system's loader.
-            if not archive.name.startswith("libc6_"):
-                _run(["dpkg", "--extract", str(archive), str(root)], scratch, packages)
+        # The system's own C library must stay with the system's loader.
+        archives = [a for a in _download(packages, scratch) if not a.name.startswith("libc6_")]
+        root.mkdir()
+        commands = [["dpkg", "--extract", str(archive), str(root)] for archive in archives]
+        in_parallel(lambda command: _run(command, scratch, packages), commands, 4)
         shutil.rmtree(scratch)
         _borrow_system_libc(root)
         storage.cache_put(_shelf(packages), MANIFEST, _inventory(root))
@@ -106,7 +108,8 @@ def _download(packages: Sequence[str], scratch: Path) -> list[Path]:
         "Acquire::Languages=none",
     ]
     architectures = [name.partition(":")[2] for name in packages if ":" in name]
-    options += [f"APT::Architectures::={architecture}" for architecture in architectures]
+    for architecture in architectures:  # as the only one, which halves the lists
+        options += [f"APT::Architecture={architecture}", f"APT::Architectures::={architecture}"]
     try:
         return _ask_apt(packages, options, scratch, alone=bool(architectures))
     except EvidenceError:
