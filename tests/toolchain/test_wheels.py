@@ -111,22 +111,24 @@ def test_an_edit_to_python_needs_no_build(host, built, monkeypatch):
     assert b"fue/model.py,sha256=" + digest in wheel["fue-0.1.17.dist-info/RECORD"]
 
 
-def test_an_edit_to_c_compiles_one_file_and_equals_a_fresh_build(open_sandbox, monkeypatch):
+def test_an_edit_to_c_compiles_one_file_and_equals_a_fresh_build(
+    open_sandbox, backend, monkeypatch
+):
     for name, value in {"CC": "false", "CFLAGS": "-Werror=nonsense", "FUE_SKIP_C": "1"}.items():
         monkeypatch.setenv(name, value)
-    host = open_sandbox("host", subject="package")
+    sandbox = open_sandbox(backend, subject="package")
 
     def tree():
         mark = f'const char *mark = "{os.urandom(8).hex()}";\n#include'
         return edited("csrc/internal/usmelard.c", "#include", mark)
 
-    first, second = build_wheel(tree(), host, 2, print), tree()
-    compiled, call = [], host.call
-    monkeypatch.setattr(host, "call", lambda command, _=None: call(command, compiled.append))
-    wheel = build_wheel(second, host, 2, print)
+    first, second = build_wheel(tree(), sandbox, 2, print), tree()
+    compiled, call = [], sandbox.call
+    monkeypatch.setattr(sandbox, "call", lambda command, _=None: call(command, compiled.append))
+    wheel = build_wheel(second, sandbox, 2, print)
     assert len(compiled) == 1
     assert members(wheel)[EXTENSION] != members(first)[EXTENSION]
-    assert wheel == build_wheel(second, host, 2, print, fresh=True)
+    assert wheel == build_wheel(second, sandbox, 2, print, fresh=True)
     assert len(compiled) == 1 + 8
 
 

@@ -90,7 +90,7 @@ def build(out: int, jobs: str, compiler: str, linker: str) -> None:
     linked = reuse_objects(int(jobs), out)
     read = watch_reads()
     wheel = find_backend().build_wheel(str(HOME))
-    with zipfile.ZipFile(HOME / "result.zip", "w") as result:
+    with zipfile.ZipFile(HOME / "result.zip", "w", strict_timestamps=False) as result:
         result.writestr("read", os.fsencode("\n".join(read)))
         result.write(HOME / wheel, "wheel")
         for path in linked:
