@@ -280,7 +280,8 @@ def cold(_: Session, scratch: Path) -> Iterator[Row]:
         cost(["git", "checkout", revision], clone)
         empty = {"XDG_CACHE_HOME": str(clone / ".cache"), "FUE_HARNESS_CACHE": ""}
         command = ["./tox", "-e", "sse2,x87", "--", "--backend", "host", "--no-file"]
-        seconds.append(cost(command, clone, **empty).wall)
+        python = str(Path(sys.base_prefix, "bin/python3"))  # the machine's, as a user has it
+        seconds.append(cost(command, clone, PYTHON=python, **empty).wall)
     yield Row("./tox -e sse2,x87, cold", seconds[0], f"commit {FIRST_RELEASE}", seconds[1], 0.5)
 
 
