@@ -28,7 +28,7 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     if not same_model(notes, expected, written, "written "):
         return
     refused = delivery.refit.failure and not delivery.refit.failure.fatal
-    if refused and has_admissible_seeds(fitted.model) and _is_on_the_boundary(written):
+    if refused and _is_on_the_boundary(written):
         notes.wrong("written estimates", "admissible", "rounded onto a unit root", kind="fault")
         return
     again = notes.value_of("reload", delivery.reload)
