@@ -110,19 +110,6 @@ def test_a_release_with_another_hash_is_refused(workspace):
     assert "does not match" in cli("run", cwd=workspace, code=3).err
 
 
-@pytest.fixture
-def bare_path(tmp_path, monkeypatch):
-    """A PATH with what a fresh Debian has, and no compiler."""
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    hidden = ("gcc", "x86_64-linux-gnu-gcc", "as", "ld")
-    for path in (p for d in ("/usr/bin", "/bin") for p in os.scandir(d) if p.name not in hidden):
-        if not os.path.lexists(folder / path.name):
-            (folder / path.name).symlink_to(path.path)
-    monkeypatch.setenv("PATH", str(folder))
-
-
-@pytest.mark.skipif(not kits.can_fetch(), reason="needs Debian or Ubuntu")
 def test_a_machine_without_a_compiler_fetches_one(session, bare_path):
     with Lab(RECIPES, "host") as lab:
         (build,) = CHECKOUT.builds(["sse2"])

@@ -1,13 +1,12 @@
 """Sanitized programs and extensions, which unlike our other programs are not static."""
 
-import os
 import sysconfig
 from pathlib import Path
 
 import pytest
 
 from harness.errors import EvidenceError
-from harness.toolchain import host_python, kits
+from harness.toolchain import host_python
 
 FAULTY = b"""#include <stdio.h>
 #include <gsl/gsl_vector.h>
@@ -26,14 +25,8 @@ int factorial(int number) { return Py_IsInitialized() * gsl_sf_fact(number); }
 
 
 @pytest.fixture
-def bare_machine(tmp_path, monkeypatch):
-    """A Debian with no compiler, and a Python with no headers."""
-    if not kits.can_fetch():
-        pytest.skip("needs Debian or Ubuntu")
-    for program in Path("/usr/bin").iterdir():
-        if program.name not in ("gcc", "as", "ld"):
-            (tmp_path / program.name).symlink_to(program)
-    monkeypatch.setenv("PATH", os.fspath(tmp_path))
+def bare_machine(bare_path, monkeypatch):
+    """With a Python that has no headers, too."""
     monkeypatch.setattr(host_python, "has_headers", lambda: False)
 
 
