@@ -132,7 +132,7 @@ def test_a_damaged_file_is_named_and_left_alone(workspace, engine, name, old, ne
 def answering(head, body, pause=0.0):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.wfile.write(b"HTTP/1.1 " + head + b"\r\n\r\n")
+            self.wfile.write(b"HTTP/1.1 " + head + b"\r\nConnection: close\r\n\r\n")
             with contextlib.suppress(ConnectionError):
                 for byte in body:
                     time.sleep(pause)
