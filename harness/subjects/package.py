@@ -5,7 +5,6 @@ import os
 import zipfile
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -22,7 +21,7 @@ from harness.toolchain.index import best_wheel, published_wheel
 from harness.toolchain.source import MAX_UNPACKED_BYTES, Source
 from harness.toolchain.wheels import build_from_sdist, build_wheel
 from harness.values.build import Build, Provenance
-from harness.values.fit import SHORTFALL, Fit, Output, Request, Settings
+from harness.values.fit import SHORTFALL, Fit, Request, Settings
 from harness.values.package import Probe
 
 _PROBE_SECONDS = 60.0
@@ -67,11 +66,7 @@ class Package(Subject):
         fit, delivery = package_wire.read_delivery(reply, request.model)
         meant = "c" if self.build.extension else "python"
         delivery = replace(delivery, proof=self.probe, meant_engine=meant)
-        return replace(fit, delivery=delivery, outputs=fit.outputs | self._proof_outputs)
-
-    @cached_property
-    def _proof_outputs(self) -> dict[str, Output]:
-        return proof_outputs(self.probe)
+        return replace(fit, delivery=delivery, outputs=fit.outputs | proof_outputs(self.probe))
 
     def _beside_c_engine(self, requests: Sequence[Request], fits: list[Fit]) -> list[Fit]:
         def read(reply: wire.Reply) -> Fit:

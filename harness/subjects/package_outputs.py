@@ -45,7 +45,7 @@ def proof_outputs(probe: Probe) -> dict[str, Output]:
         "engine": probe.engine != "c"
         and f"python, {'said' if 'python' in probe.said.lower() else 'silent'}",
         "arithmetic": probe.arithmetic,
-        "unmet": ", ".join(probe.unmet()),
+        "unmet": ", ".join(probe.unmet),
         "broken": ", ".join(probe.broken),
     }
     return {f"package.{name}": fact for name, fact in facts.items() if fact}

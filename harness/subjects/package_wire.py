@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
+from packaging.requirements import Requirement
 
 from harness.errors import ProofError
 from harness.formats.inp_writer import write_inp
@@ -16,6 +17,7 @@ from harness.values.model import Coefficient, Factor, Model
 from harness.values.package import STEPS, Delivery, Failure, Probe, Result, Step, horizon
 
 Task = Literal["all", "fit"]
+_BROUGHT_BY = {"numpy": ("scipy", "matplotlib")}
 _PROBE_MODEL = Model(
     tuple(round(math.sin(t) + math.sin(t * t), 3) for t in range(40)),
     ar=(Factor((Coefficient(0.1),)),),
@@ -72,7 +74,21 @@ def read_probe(reply: wire.Reply) -> Probe:
     if not answer.probe.value:
         failure = answer.probe.failure or answer.load.failure
         raise ProofError(f"the package cannot fit a small model here: {failure}")
-    return answer.probe.value
+    return replace(answer.probe.value, unmet=_unmet(answer.probe.value))
+
+
+def _unmet(probe: Probe) -> dict[str, str]:
+    wanted = {
+        requirement.name.lower(): requirement
+        for requirement in map(Requirement, probe.requirements)
+        if not requirement.marker or requirement.marker.evaluate({"extra": ""})
+    }
+    return {
+        name: str(wanted.get(name, "nothing"))
+        for name, version in probe.libraries.items()
+        if (name in wanted and version not in wanted[name].specifier)
+        or not wanted.keys() & {name, *_BROUGHT_BY.get(name, ())}
+    }
 
 
 def read_lines(reply: wire.Reply) -> tuple[tuple[str, int], ...]:

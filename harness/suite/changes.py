@@ -12,7 +12,7 @@ from harness.suite.coverage import measure_coverage
 from harness.suite.lineage import is_own, own_source
 from harness.suite.suite import Suite
 from harness.toolchain.ctext import code_lines, statement_around
-from harness.toolchain.source import CORE, TEXTS, Source
+from harness.toolchain.source import CORE, TEXTS, Source, is_module
 from harness.values.build import Build
 from harness.values.outcome import Gap
 from harness.values.run import Place, Run, spans
@@ -42,7 +42,8 @@ def _not_run(suite: Suite, before: Source, files: Sequence[str]) -> Iterator[Gap
     """The changed files that no subject runs, and the changed Python that none executes."""
     old, new = before.tree(), suite.session.source.tree()
     present = [file for file in files if file in new]
-    modules = [file for file in present if python_lines.is_module(file)]
+    # A build script is a module too, but answers no call of a user's.
+    modules = [file for file in present if is_module(file) and "/_build" not in file]
     unseen = {
         (module, number)
         for module in modules

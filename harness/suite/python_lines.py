@@ -9,11 +9,6 @@ from types import CodeType
 _LAYOUT = (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.ENCODING)
 
 
-def is_module(path: str) -> bool:
-    """Of those that answer a user's calls; the others only run in a build."""
-    return path.startswith("src/") and path.endswith(".py") and "/_build" not in path
-
-
 def function_lines(text: bytes) -> dict[int, str]:
     """Every executable line inside a function, with that function's name."""
     return dict(_inside(compile(text, "", "exec")))

@@ -84,6 +84,10 @@ def is_source(path: str) -> bool:
     return top or path.startswith("src/") or path in _BUILD_FILES
 
 
+def is_module(path: str) -> bool:
+    return path.startswith("src/") and path.endswith(".py")
+
+
 def from_tree(label: str, tree: Mapping[str, bytes]) -> Source:
     files = {n.removeprefix(CORE): c for n, c in tree.items() if n.startswith(CORE)}
     for name in (API_HEADER, "fue_api.c"):

@@ -7,8 +7,7 @@ import io
 import os
 import shlex
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 
@@ -16,6 +15,7 @@ from harness import storage
 from harness.errors import CompileError
 from harness.toolchain.backend import COMPILE_SECONDS, Announce, Sandbox
 from harness.toolchain.scripts import read_script
+from harness.toolchain.source import is_module
 
 Files = Mapping[str, bytes]
 _SCRIPT = "make_wheel.py"
@@ -40,9 +40,7 @@ def build_wheel(
 
 def build_from_sdist(tree: Files, sandbox: Sandbox, jobs: int, announce: Announce) -> bytes:
     """As a release is made: a fresh wheel, of only the files that a checkout's sdist holds."""
-    lines: list[bytes] = []
-    with _script(tree, {}, sandbox, (), lines.append):
-        names = {os.fsdecode(line).rstrip("\n") for line in lines}
+    names = set(os.fsdecode(_run_script(tree, {}, sandbox)["names"]).split("\n"))
     try:
         packed = {name: tree[name] for name in tree.keys() & names}
         return build_wheel(packed, sandbox, jobs, announce, fresh=True)
@@ -76,15 +74,11 @@ def _make_and_cache(
     copied = [
         name
         for name, content in tree.items()
-        if _is_module(name) and name not in read and wheel.get(_member(name)) == content
+        if is_module(name) and name not in read and wheel.get(_member(name)) == content
     ]
     storage.cache_put("wheels", _key(tree, tools, copied), result["wheel"])
     storage.cache_put("wheels", _outline(tree, tools), msgspec.msgpack.encode(copied))
     return wheel
-
-
-def _is_module(name: str) -> bool:
-    return name.startswith("src/") and name.endswith(".py")
 
 
 def _member(module: str) -> str:
@@ -94,7 +88,7 @@ def _member(module: str) -> str:
 def _outline(tree: Files, tools: str) -> str:
     """A key that no edit of a module changes."""
     return storage.cache_key(
-        tools, [(name, None if _is_module(name) else content) for name, content in tree.items()]
+        tools, [(name, None if is_module(name) else content) for name, content in tree.items()]
     )
 
 
@@ -110,31 +104,29 @@ def _make(tree: Files, objects: Files, sandbox: Sandbox, jobs: int, announce: An
     folders = [flag for flag in toolchain.libraries if flag.startswith("-L")]
     tools = [shlex.join(toolchain.compiler), shlex.join([*toolchain.compiler, "-shared", *folders])]
     on_line = _once(announce, "compiling the package's extension")
-    with _script(tree, objects, sandbox, [str(jobs), *tools], on_line) as folder:
-        return _unzip(sandbox.get(f"{folder}/result.zip"))
+    return _run_script(tree, objects, sandbox, [str(jobs), *tools], on_line)
 
 
-@contextmanager
-def _script(
+def _run_script(
     tree: Files,
     objects: Files,
     sandbox: Sandbox,
-    arguments: Sequence[str],
-    on_line: Callable[[bytes], None],
-) -> Iterator[str]:
-    """The folder in which it has run."""
+    arguments: Sequence[str] = (),
+    on_line: Callable[[bytes], None] | None = None,
+) -> Files:
     folder = f"wheel-{os.urandom(6).hex()}"
     files = {f"tree/{name}": content for name, content in tree.items()}
     files |= {**objects, _SCRIPT: read_script(_SCRIPT)}
     sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
     limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
     command = [*limited, *sandbox.toolchain.python, "-W", "ignore", _SCRIPT, *arguments]
-    if not (done := sandbox.call(command, on_line)).exit_code:
-        yield folder
+    done = sandbox.call(command, on_line)
+    result = {} if done.exit_code else _unzip(sandbox.get(f"{folder}/result.zip"))
     sandbox.call(["rm", "-rf", folder])
     if done.exit_code:
         shown = _first_error(done.errors) or f"exit {done.exit_code}"
         raise CompileError(f"the package does not build:\n{shown}")
+    return result
 
 
 def _once(announce: Announce, message: str) -> Callable[[bytes], None]:

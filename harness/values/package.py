@@ -11,7 +11,6 @@ T = TypeVar("T")
 Engine = Literal["c", "python"]
 Numbers = tuple[float, ...]
 
-_BROUGHT_BY = {"numpy": ("scipy", "matplotlib")}
 # In the order in which they run.
 STEPS: dict[str, Aspect] = {
     "load": "read",
@@ -100,22 +99,7 @@ class Probe(Struct, frozen=True):
     libraries: dict[str, str]  # the versions of those that it loaded
     requirements: tuple[str, ...]
     broken: dict[str, str]  # the error of each module that does not compile, or command not load
-
-    def unmet(self) -> dict[str, str]:
-        """The libraries that it ran on and pip would not install, with what it requires."""
-        from packaging.requirements import Requirement
-
-        wanted = {
-            requirement.name.lower(): requirement
-            for requirement in map(Requirement, self.requirements)
-            if not requirement.marker or requirement.marker.evaluate({"extra": ""})
-        }
-        return {
-            name: str(wanted.get(name, "nothing"))
-            for name, version in self.libraries.items()
-            if (name in wanted and version not in wanted[name].specifier)
-            or not wanted.keys() & {name, *_BROUGHT_BY.get(name, ())}
-        }
+    unmet: dict[str, str] = {}  # the libraries that pip would not install, with what it requires
 
 
 class Delivery(Struct, frozen=True):

@@ -20,7 +20,7 @@ def review_probe(probe: Probe, engine: Engine) -> tuple[Difference, ...]:
         notes.wrong("__version__", probe.metadata_version or None, probe.version or None)
     if probe.arithmetic:
         notes.wrong("floating-point state", "unchanged", probe.arithmetic, kind="settings")
-    for name, required in probe.unmet().items():
+    for name, required in probe.unmet.items():
         notes.wrong(f"requirement of {name}", f"one that admits {probe.libraries[name]}", required)
     for name, error in probe.broken.items():
         notes.wrong(name, "no error", error, kind="fault")

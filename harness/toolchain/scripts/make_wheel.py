@@ -2,7 +2,7 @@
 
 It prints `compiling` for each file that it compiles. result.zip holds the `wheel`, the list of
 the files that were `read` for more than a copy, and the `objects/` that were linked.
-With no arguments it packs an sdist instead, and prints the names in it.
+With no arguments it packs an sdist instead, and result.zip holds the `names` in it.
 """
 
 import hashlib
@@ -78,10 +78,11 @@ def find_backend() -> Any:
     return getattr(backend, name) if name else backend
 
 
-def list_sdist(out: int) -> None:
+def list_sdist() -> None:
     with tarfile.open(HOME / find_backend().build_sdist(str(HOME))) as sdist:
-        for name in sdist.getnames():
-            os.write(out, os.fsencode(name.partition("/")[2]) + b"\n")
+        names = [name.partition("/")[2] for name in sdist.getnames()]
+    with zipfile.ZipFile(HOME / "result.zip", "w") as result:
+        result.writestr("names", os.fsencode("\n".join(names)))
 
 
 def build(out: int, jobs: str, compiler: str, linker: str) -> None:
@@ -104,6 +105,9 @@ if __name__ == "__main__":
     os.environ.update(HOME=str(HOME), SOURCE_DATE_EPOCH="315532800")
     os.chdir(TREE)
     try:
-        (build if sys.argv[1:] else list_sdist)(ours, *sys.argv[1:])
+        if sys.argv[1:]:
+            build(ours, *sys.argv[1:])
+        else:
+            list_sdist()
     except Exception as error:
         sys.exit(f"error: {type(error).__name__}: {error}")
