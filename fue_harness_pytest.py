@@ -26,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="ENGINE",
         help="The engine (default: this checkout, or the pinned one).",
     )
+    add("--fue-against", metavar="ENGINE", help="The base (default: the pinned release).")
     add("--fue-backend", choices=("auto", "docker", "host"), help="Where to compile and run.")
     add("--fue-workspace", metavar="DIR", help="The workspace (default: the nearest one upwards).")
     add("--fue-strict", action="store_true", default=None, help="Fail cases that are unavailable.")

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from harness.bank.baselines import baseline_file, load_baselines
 from harness.bank.cases import load_file
-from harness.bank.workspace import DEFAULT_BUILDS, RECIPES, SHIPPED, Workspace
+from harness.bank.workspace import RECIPES, SHIPPED, TWO_ARITHMETICS, Workspace
 from harness.commands.init import init_workspace
 from harness.errors import EvidenceError
 from harness.formats.inp_writer import write_inp
@@ -180,7 +180,7 @@ def bare_drivers(session: Session, names: Sequence[str], scratch: Path) -> Cost:
 
 
 def warm(session: Session, scratch: Path) -> Iterator[Row]:
-    bare = bare_drivers(session, DEFAULT_BUILDS, scratch).wall
+    bare = bare_drivers(session, TWO_ARITHMETICS, scratch).wall
     host = best(lambda: cost([*RUN, "host"])).wall
     yield Row("warm run on sse2 and x87", host, "the bare drivers", bare, 1.7)
     with contextlib.suppress(EvidenceError):  # where there is no Docker

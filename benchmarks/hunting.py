@@ -12,10 +12,10 @@ from unittest.mock import patch
 import msgspec
 
 from harness.bank.workspace import SHIPPED
-from harness.commands.hunt import sightings
 from harness.commands.hunt.command import hunt
 from harness.commands.hunt.search import Extent
 from harness.oracle.opinion import ask_oracle
+from harness.suite import measure
 from harness.suite.session import open_session
 from harness.values.finding import Review
 from harness.values.fit import Fit, Request
@@ -55,9 +55,9 @@ def _measure(models: int) -> HuntCost:
         return review
 
     session = open_session(str(SHIPPED), None, "host")
-    watched = patch.object(sightings, "ask_oracle", timed)
+    watched = patch.object(measure, "ask_oracle", timed)
     with session.lab, watched, tempfile.TemporaryDirectory() as out:
-        hunt(session, ["sse2"], None, Extent(0, models), Path(out))
+        hunt(session, ["sse2"], Extent(0, models), Path(out))
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     engine = children.ru_utime + children.ru_stime
     total = engine + time.process_time()

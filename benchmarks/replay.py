@@ -11,10 +11,11 @@ import yaml
 
 from harness.bank.cases import Bank
 from harness.bank.workspace import RECIPES, SHIPPED, Workspace
+from harness.bugs.store import Store
 from harness.errors import EvidenceError
 from harness.report.console import TerminalProgress, say, table
 from harness.subjects.lab import Lab
-from harness.suite.examine import examine
+from harness.suite.measure import judge_alone
 from harness.suite.session import Session
 from harness.values.fault import Difference
 
@@ -25,13 +26,12 @@ TARGET = 18
 
 def replay(session: Session, questions: list[dict]) -> list[list[object]]:
     """For each record: its number, the verdict, the release, the case, and what objects."""
-    bank = Bank(session.workspace)
+    bank, known = Bank(session.workspace), Store(session.workspace).known()
 
     @cache
     def objections(version: str, build: str, case: str) -> tuple[Difference, ...]:
         subject = session.with_release(version).subject(build)
-        requests = [bank.load(case).request()]
-        return examine(subject, requests, subject.fit(requests))[0].objections
+        return judge_alone(subject, [bank.load(case)], known)[0].unexcused
 
     def row(question: dict) -> list[object]:
         if "unseen" in question:
@@ -51,7 +51,7 @@ def replay(session: Session, questions: list[dict]) -> list[list[object]]:
         except EvidenceError as error:
             return ["not run", question["had"], case, error.cause]
         verdict = "still objects" if after else "found" if before else "missed"
-        check = next((f"{aspect}: {d.fault.mark}" for d in (*after, *before)), "nothing objects")
+        check = next((f"{d.check} {d.mark}" for d in (*after, *before)), "nothing objects")
         releases = f"{question['had']}, not {question['fixed']}"
         return [verdict, releases, "/".join(case.split("/")[-2:]), check]
 

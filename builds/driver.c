@@ -220,9 +220,10 @@ static void read_model(void)
     spec.mu0 = next();
     spec.estimate_mu = (int)next();
     for (int left = (int)next(); left > 0; left--) {
-        if (spec.sper != 4 && spec.sper != 12)
+        size_t frequency = (size_t)next();
+        if (frequency >= sizeof spec.ifadf / sizeof *spec.ifadf)
             unsupported("factors of the yearly difference at this frequency");
-        spec.ifadf[(int)next()] = 1;
+        spec.ifadf[frequency] = 1;
     }
     spec.ninterventions = next_count(FUE_MAX_DETVARS, "this many inputs");
     for (int i = 0; i < spec.ninterventions; i++) read_input(&spec.interventions[i]);
@@ -372,11 +373,14 @@ static void answer(double *request, const struct itimerval *limit)
         return;
     }
     int rounding = (int)next(), tracing = (int)next();
+    if (task == WORKLOAD) { /* it runs nothing of the engine */
+        workload();
+        return;
+    }
     report_defaults();
     read_settings();
     if (task == FIT) fit(rounding, tracing);
     if (task == PROBE) probe();
-    if (task == WORKLOAD) workload();
 }
 
 /* ---- Many requests ---- */

@@ -237,11 +237,13 @@ class Job:
         return lines
 
     def deliver(self, model: Any, horizon: int) -> None:
+        errors = numbers(model._result.std_errors)
         self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
         self.step("write_out", self.write, model.write_out, "case.out")
         written = self.step("write_pre", self.write, model.write_pre, "case.pre")
         # After the writers, since it replaces the model's result.
-        self.step("forecast_fuf", lambda: forecast_as_json(model.forecast_fuf(horizon)))
+        if self.step("forecast_fuf", lambda: forecast_as_json(model.forecast_fuf(horizon))):
+            self.step("kept_fit", lambda: numbers(model.std_errors) == errors)
         if written and self.step("reload", self.load, "case.pre"):
             self.step("refit", lambda: number(self.models["case.pre"].fit()._result.loglik))
 
@@ -375,14 +377,19 @@ def reap(worker: Worker) -> bytes:
     for path in worker.folder.iterdir():
         with contextlib.suppress(OSError):
             path.unlink()
+    seconds = usage.ru_utime + usage.ru_stime
+    return reply(worker.number, status, seconds, last_words, joined(bytes(worker.received)))
+
+
+def reply(index: int, status: int, cpu_seconds: float, last_words: str, answer: bytes) -> bytes:
     head = {
-        "index": worker.number,
+        "index": index,
         "signal": os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0,
         "exit_code": os.WEXITSTATUS(status),
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
+        "cpu_seconds": cpu_seconds,
         "last_words": last_words,
     }
-    return b'%s,"answer":%s}\n' % (json.dumps(head)[:-1].encode(), joined(bytes(worker.received)))
+    return b'%s,"answer":%s}\n' % (json.dumps(head)[:-1].encode(), answer)
 
 
 def serve(
@@ -415,6 +422,26 @@ def serve(
     return 0
 
 
+def imported_in_child(count: int, out: BinaryIO) -> int:
+    """Returns in a child, which writes to the pipe that is returned once it has the package.
+
+    The parent stays behind, to answer for it if the import ends the process.
+    """
+    reader, writer = os.pipe()
+    if not (pid := os.fork()):
+        libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        return writer
+    os.close(writer)
+    survived = os.read(reader, 1)
+    _, status = os.waitpid(pid, 0)
+    if survived:
+        os._exit(os.waitstatus_to_exitcode(status) % 256)
+    for index in range(count):
+        out.write(reply(index, status, 0.0, "while the package was imported", b"{}"))
+    out.flush()
+    os._exit(0)
+
+
 def main(arguments: list[str]) -> int:
     if len(arguments) != 4:
         print("usage: package_driver.py PACKAGE_DIR REQUESTS JOBS SECONDS", file=sys.stderr)
@@ -429,12 +456,14 @@ def main(arguments: list[str]) -> int:
     vars(warnings)["formatwarning"] = lambda message, *_: f"{message}\n"  # without a path
     gc.disable()  # until it is frozen: a collection would copy every page of a fork
     out, errors = os.fdopen(os.dup(1), "wb"), os.dup(2)
+    to_parent = imported_in_child(len(requests), out)
     with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
         divert_output(words := Path(scratch, "words"))
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(IMPORT_SECONDS)
         package = Package(folder, json.loads(options)["withhold_extension"], words)
         signal.alarm(0)
+        os.write(to_parent, b".")
         sys.stdout.flush()
         os.dup2(errors, 2)
         gc.freeze()

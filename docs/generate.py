@@ -11,6 +11,7 @@ from pathlib import Path
 from harness.bank.baselines import load_baselines
 from harness.bank.references import Listed, listed_runs
 from harness.bank.workspace import Workspace
+from harness.bugs.store import Store
 
 PAGE = Path(__file__).with_name("PROVENANCE.md")
 WORKSPACE = Workspace(PAGE.parent.parent)
@@ -65,12 +66,13 @@ def references() -> str:
 
 def grades() -> str:
     listed, names = listed_runs(WORKSPACE), ("sse2", "x87", "wheel")
+    known = Store(WORKSPACE).known()
     counts = [Counter[str]() for _ in names]
     for name, count in zip(names, counts, strict=True):
         for case, baseline in load_baselines(WORKSPACE, name).items():
             review = baseline.review
-            skipped = any(note.startswith("everything") for note in review.unchecked)
-            checked = baseline.fit.status == "ok" and not (skipped or review.objections)
+            objects = any(not known.everywhere(found.fault) for found in review.objections)
+            checked = baseline.fit.status == "ok" and "fit.loglik" in review.passed and not objects
             grade = ["oracle"] * checked + ["past run"] * (case in listed)
             count[" and ".join(grade) or "baseline only"] += 1
     found = sorted({grade for count in counts for grade in count}, reverse=True)

@@ -33,6 +33,7 @@ def configured_session(config: pytest.Config) -> Session:
         _setting(config, "engine"),
         _setting(config, "backend") or "auto",
         timeout=float(_setting(config, "timeout") or DEFAULT_TIMEOUT),
+        against=_setting(config, "against"),
     )
 
 
@@ -94,6 +95,8 @@ class BankPlugin:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for tested in {str(dict(report.user_properties)["fue"]) for report in self._reported}:
             terminalreporter.write_line(visible(f"fue-harness tested {tested}"))
+        for gap in self.suite.gaps:
+            terminalreporter.write_line(visible(str(gap)))
 
     def judged(self, item: "BankItem") -> Run:
         """Fits the item along with the selected ones that follow it on its build."""
@@ -119,7 +122,7 @@ class BankCollector(pytest.Collector):
     def collect(self) -> Iterator["BankItem"]:
         plugins = self.config.pluginmanager.get_plugins()
         plugin = next(plugin for plugin in plugins if isinstance(plugin, BankPlugin))
-        for build in filter(plugin.suite.can_make, plugin.suite.recipes):
+        for build in plugin.suite.recipes:
             for case in plugin.suite.cases:
                 name = f"{visible(case.name).replace('::', ':_:')}[{build}]"
                 yield BankItem.from_parent(self, name=name, bank=plugin, case=case, build=build)
@@ -133,7 +136,7 @@ class BankItem(pytest.Item):
         self.bank, self.case, self.build = bank, case, build
         self.add_marker("fue")
         self.add_marker(_marker(build))
-        if (case.name, build) in bank.suite.known:
+        if bank.suite.known.on(case.name, build):
             self.add_marker("fue_known")
         if case.reference:
             self.add_marker("fue_reference")

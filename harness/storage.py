@@ -97,26 +97,45 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 def write_together(files: Mapping[Path, bytes | str]) -> None:
     """None of the files is replaced until all are on the disk."""
+    with drafted(files) as drafts:
+        for path, draft in drafts.items():
+            move_into_place(draft, path)
+
+
+@contextmanager
+def drafted(files: Mapping[Path, bytes | str]) -> Iterator[dict[Path, Path]]:
+    """Each file's new content, on the disk beside it. What stays listed is removed."""
     drafts: dict[Path, Path] = {}
     try:
         for path, text in files.items():
-            content = text.encode(errors="surrogateescape") if isinstance(text, str) else text
-            if path.exists() and not path.is_file():
-                path.write_bytes(content)  # /dev/stdout and its kind must not be replaced
-                continue
-            (folder := path.resolve().parent).mkdir(parents=True, exist_ok=True)
-            drafts[path] = folder / f"{PRIVATE_PREFIX}{os.urandom(8).hex()}.tmp"
-            with drafts[path].open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path.resolve())
-    except OSError as error:
-        raise EvidenceError(f"cannot write {path}: {error.strerror}") from error
+            _draft(path, text, drafts)
+        yield drafts
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def _draft(path: Path, text: bytes | str, drafts: dict[Path, Path]) -> None:
+    content = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # /dev/stdout and its kind must not be replaced
+            return
+        (folder := path.resolve().parent).mkdir(parents=True, exist_ok=True)
+        drafts[path] = folder / f"{PRIVATE_PREFIX}{os.urandom(8).hex()}.tmp"
+        with drafts[path].open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise EvidenceError(f"cannot write {path}: {error.strerror}") from error
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    try:
+        draft.replace(path.resolve())
+    except OSError as error:
+        raise EvidenceError(f"cannot write {path}: {error.strerror}") from error
 
 
 @contextmanager

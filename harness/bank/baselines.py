@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 from msgspec.structs import replace
@@ -25,6 +25,17 @@ _ATTRIBUTES = """\
 
 def baseline_file(workspace: Workspace, build: str) -> Path:
     return workspace.references / "baselines" / f"{quote(build)}.jsonl"
+
+
+def has_baselines(workspace: Workspace, build: str) -> bool:
+    path = baseline_file(workspace, build)
+    return path.is_file() and path.stat().st_size > 0
+
+
+def builds_with_baselines(workspace: Workspace) -> list[str]:
+    """Ready-made programs too."""
+    names = (unquote(path.stem) for path in workspace.references.glob("baselines/*.jsonl"))
+    return sorted(name for name in names if has_baselines(workspace, name))
 
 
 def load_baselines(workspace: Workspace, build: str) -> dict[str, Baseline]:
@@ -83,5 +94,7 @@ def _readable(row: Baseline) -> str:
         if values:
             more = " …" * (len(values) > _SHOWN)
             shown.append(f"{label} {' '.join(f'{v:.7g}' for v in values[:_SHOWN])}{more}")
-    held = replace(row, engine="", engine_sha256="", platform="", accepted="", reason="")
+    held = replace(
+        row, engine="", engine_sha256="", platform="", accepted="", reason="", review=Review()
+    )
     return " | ".join([*shown, storage.sha256(msgspec.json.encode(held))[:6]]) + "\n"

@@ -1,18 +1,20 @@
 """Find a workspace, and read its builds and engine releases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from harness import storage
+from harness.bank import journal
 from harness.errors import FileError, UsageError
 from harness.values.build import Build, Releases
 
 FOLDERS = ("builds", "series", "reference_runs", "bugs")
-DEFAULT_BUILDS = ("sse2", "x87")
-ADDED_BUILDS = ("wheel", "sanitized")  # to those, for an engine that is not the baselines' own
+TWO_ARITHMETICS = ("sse2", "x87")  # the default of the commands that need no baselines
+USUAL_BUILDS = (*TWO_ARITHMETICS, "wheel", "sanitized")
 INIT_ADVICE = "Make one of your own: fue-harness init DIR (--with-bank copies the shipped cases)."
 _RELEASES = "engines.yaml"
 
@@ -58,7 +60,7 @@ class Workspace(Struct, frozen=True):
 
     def _build_files(self) -> dict[str, Path]:
         """A workspace from before the package was tested takes those builds from ours."""
-        later = [RECIPES / f"{name}.yaml" for name in (*ADDED_BUILDS, "python")]
+        later = [RECIPES / f"{name}.yaml" for name in ("wheel", "sanitized", "python")]
         files = [*later, *(self.root / "builds").glob("[!.]*.yaml")]
         return {file.stem: file for file in files if file.name != _RELEASES}
 
@@ -68,7 +70,24 @@ class Workspace(Struct, frozen=True):
         return storage.load_yaml(files[name], Build, name=name)
 
     def builds(self, names: Sequence[str] | None = None) -> list[Build]:
-        return [self.build(name) for name in dict.fromkeys(names or DEFAULT_BUILDS)]
+        return [self.build(name) for name in dict.fromkeys(names or TWO_ARITHMETICS)]
+
+    def write_together(self, files: Mapping[Path, bytes | str | None]) -> None:
+        """All of them or none, whatever signal comes. None removes a file. Hold the lock."""
+        journal.write(self.references, files)
+
+    def finish_writing(self) -> bool:
+        """Complete what a command that was killed had begun. True if there was such a thing."""
+        if not (self.writable and journal.is_pending(self.references)):
+            return False
+        with self.locked():
+            return journal.finish(self.references)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Exclude other runs from the baselines and the records."""
+        with storage.locked(self.references), storage.locked(self.bugs):
+            yield
 
     def require_writable(self) -> None:
         if not self.writable:

@@ -5,16 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.bugs import wording
+from harness.bugs.causes import by_change, by_objection, is_objection
 from harness.bugs.record import SEVERITIES, Record
 from harness.bugs.sighting import Sighting, Sightings, by_engine
 from harness.bugs.store import Store, merged
-from harness.values.fault import Difference
 from harness.values.finding import Pin
-
-# One edit moves some optima up and some down, so records are matched by these broad kinds.
-FAULT, ANSWER, SETTINGS, UNCERTAINTY = range(4)  # from the gravest
-_BROAD = {"fault": FAULT, "settings": SETTINGS, "interface": SETTINGS, "uncertainty": UNCERTAINTY}
-Family = tuple[int, str, str]
 
 
 class Filing(NamedTuple):
@@ -33,50 +28,75 @@ def file_regressions(store: Store, runs: Sequence[Sightings]) -> list[Filing]:
 
 
 def _file_engine(store: Store, seen: Sightings) -> list[Filing]:
-    groups: dict[Family, list[Sighting]] = defaultdict(list)
+    # A ready-made program's faults are its own, and not the engine's.
+    by_program: dict[str, list[Sighting]] = defaultdict(list)
     for result in seen.results:
-        if result.unexplained and result.open_differences():
-            families = (_family(d, result.build) for d in result.open_differences())
-            groups[min(families)].append(result)
-    if not groups:
+        if result.unexplained:
+            by_program[_program(result.build)].append(result)
+    if not by_program:
         return []
-    engine = seen.builds[0].engine_sha256
+    filings = []
     with store.editing():
-        records = [record for record in store.records() if record.observed or record.get("rated")]
-        homes: dict[Record | None, list[Sighting]] = defaultdict(list)
-        home = None
-        for family in sorted(groups):
-            # What has no record of its own is taken for a side effect of the graver change.
-            home = _find_home(records, family, groups[family], engine) or home
-            homes[home] += groups[family]
-        filings = [
-            _update(record, results, seen) if record else _create(store, results, seen)
-            for record, results in homes.items()
-        ]
-        for filing in filings:
-            store.save(filing.record)
+        # An accepted record excuses what it pins, so it must take in nothing more.
+        records = [r for r in store.records() if r.observed and not r.active_pins]
+        for results in by_program.values():
+            for home, group in _homes(records, results, seen.builds[0].engine_sha256).items():
+                if isinstance(home, Record):
+                    filing = _update(home, group, seen)
+                else:
+                    filing = _create(store, group, seen)
+                store.save(filing.record)
+                filings.append(filing)
     return filings
 
 
-def _family(fault: Pin | Difference, build: str) -> Family:
-    """A fault in broad terms. A ready-made program's faults are its own, and not the engine's."""
-    return _BROAD.get(fault.kind or "", ANSWER), fault.aspect, build.partition(":")[2]
+def _homes(
+    records: Sequence[Record], results: Sequence[Sighting], engine: str
+) -> dict[Record | int, list[Sighting]]:
+    """The results for each record. A number stands for a record that is still to be made."""
+    homes: dict[Record | int, list[Sighting]] = defaultdict(list)
+    for group in by_objection(results):
+        rest: list[Sighting] = []
+        for result in group:
+            closed = (r for r in records if r.status == "fixed" and _has_seen(r, result))
+            (homes[record] if (record := next(closed, None)) else rest).append(result)
+        if rest:
+            homes[_home_of(records, group, engine) or len(homes)] += rest
+    objections = {home: group[0].fault.aspect for home, group in homes.items()}
+    for group in by_change(results):
+        # With one objection in its aspect, it is that fault in the cases that the oracle passed.
+        alike = [home for home, aspect in objections.items() if aspect == group[0].fault.aspect]
+        home = alike[0] if len(alike) == 1 else _home_of(records, group, engine) or len(homes)
+        homes[home] += group
+    return homes
 
 
-def _find_home(
-    records: Sequence[Record], family: Family, results: Sequence[Sighting], engine: str
-) -> Record | None:
-    cases = {result.case for result in results}
+def _home_of(records: Sequence[Record], group: Sequence[Sighting], engine: str) -> Record | None:
     for record in sorted(records, key=lambda record: not record.is_open):
-        pins = (*record.observed, *record.pins)
-        overlap = cases & {pin.case for pin in pins if _family(pin, pin.build) == family}
-        same_engine = engine and record.get("engine_sha256") == engine
-        if record.is_open and (overlap or (same_engine and not record.pins)):
+        seen_before = sum(_has_seen(record, result) for result in group)
+        has_fault = any(_is_alike(pin, group[0]) for pin in record.observed)
+        same_engine = has_fault and engine and record.get("engine_sha256") == engine
+        if record.is_open and (seen_before or same_engine):
             return record
         # A wide regression that touches one case of a closed record is not its return.
-        if record.status == "fixed" and overlap and (same_engine or 2 * len(overlap) >= len(cases)):
+        if record.status == "fixed" and (same_engine or 2 * seen_before >= len(group)):
             return record
     return None
+
+
+def _has_seen(record: Record, result: Sighting) -> bool:
+    on_case = (pin for pin in record.observed if pin.case == result.case or pin.is_general)
+    return any(_is_alike(pin, result) for pin in on_case)
+
+
+def _is_alike(pin: Pin, result: Sighting) -> bool:
+    same_subject = _program(pin.build) == _program(result.build)
+    same_aspect = is_objection(pin) or pin.aspect == result.fault.aspect
+    return same_subject and same_aspect and pin.is_of(result.fault)
+
+
+def _program(build: str) -> str:
+    return build.partition(":")[2]
 
 
 def _create(store: Store, results: list[Sighting], seen: Sightings) -> Filing:

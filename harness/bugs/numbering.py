@@ -12,7 +12,7 @@ def renumbered(records: Sequence[Record], store: Store) -> list[Record]:
     for record in records:
         ids[record.id] = store.next_id(ids.values()) if store.files() else record.id
     texts = (ID.sub(lambda found: ids.get(found[0], found[0]), record.text) for record in records)
-    names = (ids[record.id] + record.path.name[len(record.id) :] for record in records)
+    names = (ids[record.id] + record.slug for record in records)
     return [Record(store.folder / name, text) for name, text in zip(names, texts, strict=True)]
 
 
@@ -22,11 +22,9 @@ def mend_duplicates(store: Store) -> list[str]:
     with store.editing():
         for record in sorted(store.records(), key=_claim):
             if record.id in seen:
-                bug = store.next_id()
-                path = record.path.with_name(bug + record.path.name[len(record.id) :])
-                record.path.rename(path)
-                store.save(Record(path, record.updated(id=bug).text))
-                done.append(f"{record.path.name} is now {bug}")
+                renamed = record.renumbered(store.next_id(), store.folder)
+                store.save(renamed, in_place_of=record)
+                done.append(f"{record.path.name} is now {renamed.id}")
             seen.add(record.id)
     return done
 

@@ -6,13 +6,14 @@ takes one line at a time. So it is split by key here, and only our own values ar
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from harness import storage
+from harness.bugs.old_marks import with_code
 from harness.errors import FileError
 from harness.values.finding import Pin
 from harness.values.text import visible
@@ -23,16 +24,25 @@ ID = re.compile(r"BUG-[0-9]{4}")
 
 _FRONT = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:", re.MULTILINE)
+# Pins that would bury a record's text go into a file beside it, and its key says so.
+_PIN_KEYS = ("pins", "observed")
+_ATTACHED = "attached"
+_MOST_PIN_BYTES = 20_000
+
+
+class _Attachment(msgspec.Struct):
+    pins: list[dict[str, object]]
 
 
 class Record:
-    """A file of the tracker."""
+    """A file of the tracker. `attached` has the long lists of pins that are not yet saved."""
 
-    def __init__(self, path: Path, text: str) -> None:
+    def __init__(self, path: Path, text: str, attached: Mapping[str, tuple[Pin, ...]] = {}) -> None:
         if not (front := _FRONT.match(text)):
             raise FileError(path, 1, "has no front matter between two --- lines")
         self.path = path
         self.text = text
+        self._attached = attached
         self.body = text[front.end() :]
         self._front = front[1]
         keys = list(_KEY.finditer(self._front))
@@ -76,22 +86,52 @@ class Record:
         return self._pins("observed")
 
     @property
+    def is_accepted(self) -> bool:
+        return bool(self.get("accepted")) and (self.is_open or self.status == "wontfix")
+
+    @property
     def active_pins(self) -> tuple[Pin, ...]:
-        accepted = self.get("accepted") and (self.is_open or self.status == "wontfix")
-        return self.pins if accepted else ()
+        return self.pins if self.is_accepted else ()
+
+    @property
+    def slug(self) -> str:
+        """Its file's name without the number, which a copy keeps in another tracker."""
+        return self.path.name[len(self.id) :]
 
     def summary(self) -> str:
         """The first section, which unlike the commands below it holds no path."""
         return re.split(r"^## .*", self.body, flags=re.MULTILINE)[:2][-1].strip()
 
     def updated(self, body: str | None = None, **values: str | int | Sequence[Pin]) -> "Record":
-        front = self._front
+        front, attached = self._front, dict(self._attached)
         for key, value in values.items():
+            if not isinstance(value, str | int) and len(_render(key, value)) > _MOST_PIN_BYTES:
+                attached[key], value = tuple(value), _ATTACHED
             current = Record(self.path, f"---\n{front}---\n")
             start, end = current._spans.get(key, (len(front), len(front)))
             comments = re.findall(r"^[ \t]*#.*\n", front[start:end], re.MULTILINE)
             front = front[:start] + _render(key, value) + "".join(comments) + front[end:]
-        return Record(self.path, f"---\n{front}---\n{self.body if body is None else body}")
+        text = f"---\n{front}---\n{self.body if body is None else body}"
+        return Record(self.path, text, attached)
+
+    def renumbered(self, bug: str, folder: Path) -> "Record":
+        path = folder / (bug + self.slug)
+        attached = {key: self._pins(key) for key in _PIN_KEYS if self.get(key) == _ATTACHED}
+        return Record(path, self.text, attached).updated(id=bug)
+
+    def files(self) -> dict[Path, str | None]:
+        """What saving it writes. None is a file that it does not need."""
+        files: dict[Path, str | None] = {}
+        for key in _PIN_KEYS:
+            files[self._attachment(key)] = None
+            if self.get(key) == _ATTACHED:
+                rows = ",\n".join(msgspec.json.encode(pin).decode() for pin in self._pins(key))
+                text = f'{{"format":{storage.FORMAT},"pins":[\n{rows}\n]}}\n'
+                files[self._attachment(key)] = text
+        return files | {self.path: self.text}
+
+    def _attachment(self, key: str) -> Path:
+        return self.path.with_suffix(f".{key}.json")
 
     def closed(self, engine: str) -> "Record":
         """What it observed lets it recognise its own return."""
@@ -134,6 +174,18 @@ class Record:
         return document.get(key) if isinstance(document, dict) else document
 
     def _pins(self, key: str) -> tuple[Pin, ...]:
+        if self.get(key) != _ATTACHED:
+            pins = self._listed(key)
+        elif key in self._attached:
+            return self._attached[key]
+        else:
+            path = self._attachment(key)
+            pins = storage.parse_json(storage.read_stored(path), _Attachment, path).pins
+        # The first release had a word of its own for a program's reference.
+        pins = [p | {"against": "reference"} if p.get("against") == "program" else p for p in pins]
+        return tuple(map(with_code, storage.convert(pins, tuple[Pin, ...], self.path)))
+
+    def _listed(self, key: str) -> list[dict[str, object]]:
         lines = self._block(key).split("\n")[1:-1]
         try:  # as we write them, they are JSON too, which is read twenty times as fast
             listed = msgspec.json.decode(
@@ -141,10 +193,7 @@ class Record:
             )
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             listed = None
-        pins = storage.convert(listed or self._value(key) or (), list[dict[str, object]], self.path)
-        # The first release had a word of its own for a program's reference.
-        pins = [p | {"against": "reference"} if p.get("against") == "program" else p for p in pins]
-        return storage.convert(pins, tuple[Pin, ...], self.path)
+        return storage.convert(listed or self._value(key) or (), list[dict[str, object]], self.path)
 
 
 def _render(key: str, value: str | int | Sequence[Pin]) -> str:

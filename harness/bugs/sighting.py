@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness import storage
 from harness.errors import FileError
 from harness.values.build import Provenance
-from harness.values.fault import Difference, Kind, gravest
+from harness.values.fault import Difference, Fault, Kind, gravest
 from harness.values.finding import Pin
 from harness.values.run import Run
 
@@ -19,18 +19,18 @@ class Sighting(Struct, frozen=True):
 
     case: str
     build: str
-    differences: tuple[Difference, ...]
     unexplained: tuple[Pin, ...]
     unexcused: tuple[Difference, ...] = ()
+    similar_bugs: tuple[str, ...] = ()
 
     @property
     def kind(self) -> Kind:
-        return gravest(difference.kind for difference in self.open_differences())
+        return gravest(self.unexcused).kind
 
-    def open_differences(self) -> Sequence[Difference]:
-        """Those that no accepted record explains."""
-        sources = {pin.against for pin in self.unexplained}
-        return self.unexcused or [d for d in self.differences if d.against in sources]
+    @property
+    def fault(self) -> Fault:
+        """That of its first pin."""
+        return self.unexplained[0].fault
 
 
 class Sightings(Struct, frozen=True):
@@ -44,7 +44,7 @@ class Sightings(Struct, frozen=True):
     @classmethod
     def of(cls, run: Run) -> "Sightings":
         results = (
-            Sighting(f.case.name, f.build, f.differences, f.to_file, f.unexcused)
+            Sighting(f.case.name, f.build, f.to_file, f.unexcused, f.similar_bugs)
             for f in run.findings
         )
         return cls(tuple(results), run.builds, run.rerun.options, run.rerun.subjects)
@@ -54,6 +54,8 @@ def load_sightings(path: Path) -> Sightings:
     seen = storage.parse_json(storage.read_stored(path), Sightings, path)
     if not seen.builds:
         raise FileError(path, None, "is not the result of a run: it names no build")
+    if any(not pin.check for result in seen.results for pin in result.unexplained):
+        raise FileError(path, None, "comes from an earlier fue-harness", "Run the cases again.")
     return seen
 
 

@@ -2,17 +2,18 @@
 
 import datetime
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from harness import storage
-from harness.bank.workspace import Workspace
+from harness.bank.workspace import SHIPPED, Workspace
 from harness.bugs.record import Record, markdown
+from harness.check.known import KnownFaults
 from harness.errors import FileError, UsageError
-from harness.values.finding import Known, Pin
+from harness.values.finding import EVERY, Known, Pin
 from harness.values.text import visible
 
 INDEX = "INDEX.md"  # README.md belongs to upstream's own tool
@@ -40,13 +41,26 @@ class Store:
             raise UsageError(f"{self.folder} has {count} with the id {name}")
         return found[0]
 
-    def known(self) -> dict[tuple[str, str], list[Known]]:
-        """The pins of accepted records, by case and build."""
-        known = defaultdict(list)
-        for record in self.records():
-            for pin in record.active_pins:
-                known[pin.case, pin.build].append(Known(record.id, pin))
-        return dict(known)
+    def known(self) -> KnownFaults:
+        """The pins of accepted records."""
+        records = self.records()
+        own = [Known(record.id, pin) for record in records for pin in record.active_pins]
+        return KnownFaults([*own, *self._known_to_the_harness(records)])
+
+    def _known_to_the_harness(self, records: Sequence[Record]) -> Iterator[Known]:
+        """The shipped general pins hold in any workspace, until it closes its copy of their record.
+
+        Otherwise no case could be accepted on the pinned release before each had a pin of its own.
+        """
+        copies = {record.slug: record for record in records}
+        for shipped in Store(Workspace(SHIPPED)).records():
+            if f'"build": "{EVERY}"' not in shipped.text:
+                continue
+            copy = copies.get(shipped.slug)
+            if copy and (not copy.is_accepted or any(pin.is_general for pin in copy.pins)):
+                continue
+            bug = copy.id if copy else f"the shipped {shipped.id}"
+            yield from (Known(bug, pin) for pin in shipped.active_pins if pin.is_general)
 
     @contextmanager
     def editing(self) -> Iterator[None]:
@@ -63,14 +77,22 @@ class Store:
             with self.editing():
                 pass
 
-    def save(self, record: Record) -> None:
-        self._write(record.path, record.text)
+    def save(self, record: Record, in_place_of: Record | None = None) -> None:
+        obsolete = dict.fromkeys(in_place_of.files()) if in_place_of else {}
+        files = record.files() | obsolete
+        for path in sorted(files, key=lambda path: files[path] is None):  # a kill loses nothing
+            if (text := files[path]) is None:
+                path.unlink(missing_ok=True)
+            else:
+                self._write(path, text)
 
-    def files_of(self, changed: Sequence[Record]) -> dict[Path, bytes | str]:
+    def files_of(self, changed: Sequence[Record]) -> dict[Path, str | None]:
         """The files that would save these records, with the index."""
+        if not changed:
+            return {}
         records = {record.path: record for record in (*self.records(), *changed)}
-        index = {self.folder / INDEX: self.index([records[path] for path in sorted(records)])}
-        return {**{record.path: record.text for record in changed}, **index} if changed else {}
+        files = {path: text for record in changed for path, text in record.files().items()}
+        return files | {self.folder / INDEX: self.index([records[p] for p in sorted(records)])}
 
     def next_id(self, taken: Iterable[str] = ()) -> str:
         names = [*(path.name for path in self.files()), *(r.id for r in self.records()), *taken]
@@ -157,10 +179,11 @@ class Store:
             storage.write_atomically(path, text)
 
 
-def merged(older: tuple[Pin, ...], newer: tuple[Pin, ...]) -> tuple[Pin, ...]:
-    def place(pin: Pin) -> tuple[str, ...]:
-        objection = (pin.aspect, pin.mark) if pin.against == "oracle" else ()
-        return (pin.case, pin.build, pin.against, *objection)
-
-    by_place = {place(pin): pin for pin in (*older, *newer)}
-    return tuple(by_place[place] for place in sorted(by_place))
+def merged(older: Sequence[Pin], newer: Sequence[Pin]) -> tuple[Pin, ...]:
+    """A newer pin takes the place of one for the same fault of the same result."""
+    by_result: dict[tuple[str, str], list[Pin]] = {}
+    for pin in (*older, *newer):
+        others = by_result.get((pin.case, pin.build), [])
+        by_result[pin.case, pin.build] = [*(p for p in others if not p.is_of(pin.fault)), pin]
+    pins = (pin for group in by_result.values() for pin in group)
+    return tuple(sorted(pins, key=lambda pin: (pin.case, pin.build, pin.check, pin.mark)))

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from harness import storage
 from harness.bugs.record import SEVERITIES, fenced, markdown
 from harness.bugs.sighting import Sighting, Sightings
-from harness.values.fault import KIND_WORDS, Difference, Kind, gravest
+from harness.values.fault import Difference, Kind, gravest, gravity
 from harness.values.fit import termcode_in_words
 from harness.values.run import Rerun
-from harness.values.text import command
+from harness.values.text import capitalised, command
 
-_SHOWN_RESULTS = 40
+_SHOWN_RESULTS = 20
 _BLOCK = re.compile(r"<!-- evidence (\w+) -->\n(.*?)<!-- end of evidence -->\n", re.DOTALL)
 _SEVERITY: dict[Kind, str] = {
     "false_convergence": "critical",
@@ -42,7 +42,7 @@ _IMPACT: dict[Kind, str] = {
 
 
 def severity(results: Sequence[Sighting]) -> str:
-    rated = (_rate(difference) for result in results for difference in result.open_differences())
+    rated = (_rate(difference) for result in results for difference in result.unexcused)
     return max(rated, key=SEVERITIES.index)
 
 
@@ -60,17 +60,22 @@ def _rate(difference: Difference) -> str:
 
 
 def title(results: Sequence[Sighting]) -> str:
-    kind = KIND_WORDS[gravest([result.kind for result in results])]
+    """An objection says more of the cause than a change does."""
+    found = [difference for result in results for difference in result.unexcused]
+    objections = [d for d in found if d.against in ("oracle", "exact")]
     cases = list(dict.fromkeys(result.case for result in results))
     where = cases[0] if len(cases) == 1 else f"{len(cases)} cases"
     builds = ", ".join(dict.fromkeys(result.build for result in results))
-    return f"{kind[0].upper()}{kind[1:]} in {where} on {builds}"
+    return f"{capitalised(str(gravest(objections or found).fault))} in {where} on {builds}"
 
 
 def new_body(results: Sequence[Sighting], seen: Sightings) -> str:
+    summary = f"{markdown(title(results))}."
+    if similar := sorted({bug for result in results for bug in result.similar_bugs}):
+        summary += f" On other cases, the same check fails through {' or '.join(similar)}."
     return sections(
-        Summary=f"{markdown(title(results))}.",
-        Impact=_IMPACT[gravest([result.kind for result in results])],
+        Summary=summary,
+        Impact=_IMPACT[min((result.kind for result in results), key=gravity)],
         Reproduction=_block(results, seen).rstrip(),
         Validation="`fue-harness bugs close` with this record's id checks that it is gone.",
     )
@@ -96,8 +101,7 @@ def _mark(text: str) -> str:
 
 
 def _block(results: Sequence[Sighting], seen: Sightings) -> str:
-    ranks = list(KIND_WORDS)
-    results = sorted(results, key=lambda result: ranks.index(result.kind))
+    results = sorted(results, key=lambda result: gravity(result.kind))
     case, build = results[0].case, results[0].build
     rerun = Rerun(seen.options, seen.subjects)
     parts = ["From the workspace's folder, this reproduces it:"]
@@ -106,15 +110,20 @@ def _block(results: Sequence[Sighting], seen: Sightings) -> str:
     rows = ["| Case | Build | Stop | Quantity | Expected | Observed |", "|---|---|---|---|---|---|"]
     for result in results[:_SHOWN_RESULTS]:
         pin = result.unexplained[0]
-        stop = f"{pin.termcode}, {termcode_in_words(pin.termcode)}" if pin.termcode else pin.status
+        stop = (
+            f"{pin.termcode}, {termcode_in_words(pin.termcode)}"
+            if pin.termcode
+            else str(pin.status)
+        )
         place = [result.case, result.build, stop]
-        for d in result.open_differences()[:3]:
+        objections_first = sorted(result.unexcused, key=lambda d: d.against != "oracle")
+        for d in objections_first[:3]:
             cells = [*place, d.quantity, f"{d.expected} ({d.against})", str(d.observed)]
             rows.append("| " + " | ".join(map(markdown, cells)) + " |")
             place = ["", "", ""]
     parts.append("\n".join(rows))
     if len(results) > _SHOWN_RESULTS:
-        parts.append(f"The front matter lists all {len(results)} results.")
+        parts.append(f"The key `observed` has all {len(results)} results.")
     parts += [
         fenced(
             [

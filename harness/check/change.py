@@ -13,6 +13,7 @@ from harness.check.measures import (
     measures_of,
     settings_of,
 )
+from harness.values.checks import BASELINE
 from harness.values.fault import Aspect, Difference, Kind
 from harness.values.finding import Band, Baseline
 from harness.values.fit import FIELDS, SANITIZER, Fit
@@ -44,50 +45,72 @@ class Change(NamedTuple):
     rounding_sized: bool = False  # no larger than what rounding does to this case
     gap: Gap | None = None  # a control that it needs, and lacks
 
+    @property
+    def banded(self) -> bool:
+        """Whether it agrees only within its band."""
+        return self.band is not None and not self.differences
+
 
 def against_baseline(model: Model, baseline: Baseline, fit: Fit, platform: str) -> Change:
     if not (tight := differences(model, baseline.fit, fit)):
         return Change(equal=True)
     band = baseline.band or USUAL_ROUNDING
     beyond = differences(model, baseline.fit, fit, band)
+    # Rounding changes a printed text only by way of the fit's numbers.
+    rounding_sized = not beyond and any(found.aspect == "fit" for found in tight)
     if platform == baseline.platform:
-        return Change(tight, rounding_sized=not beyond)
-    return Change(beyond, band=band, rounding_sized=not beyond)
+        return Change(tight, rounding_sized=rounding_sized)
+    return Change(beyond, band=band, rounding_sized=rounding_sized)
 
 
 def differences(
     model: Model, expected: Fit, observed: Fit, band: Band | None = None
 ) -> tuple[Difference, ...]:
-    found, moved_fields = _other_fields(expected, observed)
-    if (expected.status, expected.ending) != (observed.status, observed.ending):
-        status = Mismatch("status", expected.in_words(), observed.in_words())
-        kind = classify(expected, observed, [status])
-        aspect = "memory" if SANITIZER in observed.outputs else "fit"
-        if not (found and observed.status == "unsupported"):
-            found.insert(
-                0, Difference("baseline", kind, *status, cast(Aspect, aspect), observed.ending)
-            )
+    """One for each quantity that differs, at its worst element."""
+    fields, renamed = _other_fields(expected, observed)
+    if (expected.status, expected.ending) == (observed.status, observed.ending):
+        values = _other_values(model, expected, observed, band, renamed)
+    elif fields and observed.status == "unsupported":
+        values = []  # the missing field says it all
     else:
-        by_aspect: dict[str, list[Mismatch]] = defaultdict(list)
-        for mismatch in _mismatches(model, expected, observed, band):
-            aspect, _, name = mismatch.quantity.partition("[")[0].rpartition(".")
-            if name not in moved_fields:
-                by_aspect[aspect.partition(".")[0] or "fit"].append(mismatch)
-        found[:0] = [
-            Difference("baseline", kind, *mismatch, aspect=cast(Aspect, aspect))
-            for aspect, group in by_aspect.items()
-            for kind in [classify(expected, observed, group) if aspect == "fit" else "other_output"]
-            for mismatch in group
+        status = Mismatch("status", expected.in_words(), observed.in_words())
+        aspect: Aspect = "memory" if SANITIZER in observed.outputs else "fit"
+        values = [
+            _difference(classify(expected, observed, [status]), status, aspect, observed.ending)
         ]
-    found = found or _new_leak(expected, observed)
-    if expected.defaults and observed.defaults:  # a crash reports none
-        before, now = settings_of(expected), settings_of(observed)
-        found += [
-            Difference("baseline", "settings", name, before.get(name, 0.0), now.get(name, 0.0))
-            for name in (before | now if before != now else ())
-            if not math.isclose(before.get(name, 0), now.get(name, 0), rel_tol=SETTINGS_TOLERANCE)
-        ]
-    return tuple(found)
+    return (*values, *fields, *_other_settings(expected, observed))
+
+
+def _difference(kind: Kind, found: Mismatch, aspect: Aspect = "fit", mark: str = "") -> Difference:
+    return Difference("baseline", kind, *found, aspect, mark, BASELINE)
+
+
+def _other_values(
+    model: Model, expected: Fit, observed: Fit, band: Band | None, renamed: set[str]
+) -> list[Difference]:
+    by_aspect: dict[Aspect, list[Mismatch]] = defaultdict(list)
+    for mismatch in _mismatches(model, expected, observed, band):
+        aspect, _, name = mismatch.quantity.partition("[")[0].rpartition(".")
+        if name not in renamed:
+            by_aspect[cast(Aspect, aspect.partition(".")[0] or "fit")].append(mismatch)
+    leaks = (expected.leaked_blocks, observed.leaked_blocks)
+    if None not in leaks and leaks[0] != leaks[1]:
+        by_aspect["memory"].append(Mismatch("leaked_blocks", *leaks))
+    found = []
+    for aspect, group in by_aspect.items():
+        kind = classify(expected, observed, group) if aspect == "fit" else "other_output"
+        found += [_difference(kind, mismatch, aspect) for mismatch in group]
+    return found
+
+
+def _other_settings(expected: Fit, observed: Fit) -> Iterator[Difference]:
+    if not (expected.defaults and observed.defaults):  # a crash reports none
+        return
+    before, now = settings_of(expected), settings_of(observed)
+    for name in before | now:
+        values = (before.get(name, 0.0), now.get(name, 0.0))
+        if not math.isclose(*values, rel_tol=SETTINGS_TOLERANCE):
+            yield _difference("settings", Mismatch(name, *values))
 
 
 def classify(earlier: Fit, fit: Fit, mismatches: Sequence[Mismatch]) -> Kind:
@@ -113,16 +136,6 @@ def classify(earlier: Fit, fit: Fit, mismatches: Sequence[Mismatch]) -> Kind:
     return "uncertainty" if names and names <= _UNCERTAINTY else "other_estimates"
 
 
-def _new_leak(expected: Fit, observed: Fit) -> list[Difference]:
-    """The released engine leaks in every fit, so only more of it is a fault."""
-    before, now = expected.leaked_blocks, observed.leaked_blocks
-    same_path = (expected.loglik, expected.iterations) == (observed.loglik, observed.iterations)
-    if before is None or now is None or now <= before or not same_path:
-        return []
-    quantity = "blocks left allocated"
-    return [Difference("baseline", "other_output", quantity, before, now, 0, "memory", "a leak")]
-
-
 def _other_fields(expected: Fit, observed: Fit) -> tuple[list[Difference], set[str]]:
     """One difference for all the fields that came or went, and their names."""
     texts = [str(fit.outputs.get(FIELDS, "")) for fit in (expected, observed)]
@@ -131,7 +144,7 @@ def _other_fields(expected: Fit, observed: Fit) -> tuple[list[Difference], set[s
     before, now = (set(text.split()) for text in texts)
     gone, new = (", ".join(sorted(names)) for names in (before - now, now - before))
     mark = "; ".join(filter(None, (gone and f"gone: {gone}", new and f"new: {new}")))
-    fields = Difference("baseline", "interface", "fields", gone or None, new or None, mark=mark)
+    fields = _difference("interface", Mismatch("fields", gone or None, new or None), mark=mark)
     return [fields], (moved := before ^ now) | {_OUR_NAMES.get(name, name) for name in moved}
 
 
@@ -142,7 +155,7 @@ def _mismatches(
         wanted, found = getattr(expected, name), getattr(observed, name)
         if wanted != found and not (band and found in band.choices.get(name, ())):
             yield Mismatch(name, wanted, found)
-    # Baselines of the first release have no outputs; a control stands in for them.
+    # Baselines of the first release have no outputs.
     outputs = expected.outputs and expected.outputs != observed.outputs
     for measure in measures_of(expected, observed) if outputs else MEASURES:
         distances = measure.distances(expected, observed)

@@ -1,48 +1,36 @@
-"""Pin a fault to its values, and tell whether a fit is still that fault."""
+"""Pin a fault to its values, and tell whether a result still has it."""
 
-import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from harness.check import old_pins
 from harness.check.change import USUAL_ROUNDING, differences
-from harness.check.measures import CODES, LOGLIK, MEASURES, settings_of
+from harness.check.evidence import Evidence
+from harness.check.measures import LOGLIK
 from harness.check.reference import LOGLIK_TOLERANCE
-from harness.values.fault import Against, Fault
-from harness.values.finding import Band, Baseline, Case, Pin
+from harness.values.checks import BASELINE, CheckStatus
+from harness.values.fault import Against, Difference, Fault, gravest
+from harness.values.finding import Baseline, Finding, Known, Pin
 from harness.values.fit import Fit
 
 _DIGEST_DIGITS = 12
-# The values that the first release's oracle checked.
-_FIRST_OBJECTIONS = ("loglik", "sigma2", "std_errors")
 
 
-class Observation(NamedTuple):
-    """A fit, and where it was made."""
-
-    case: Case
-    build: str
-    engine_sha256: str
-    fit: Fit
-    baseline: Baseline | None  # None unless it is of the same input
-
-
-def make_pin(seen: Observation, against: Against, fault: Fault) -> Pin:
-    fit, baseline = seen.fit, seen.baseline
+def make_pin(seen: Evidence, found: Sequence[Difference]) -> Pin:
+    fit, baseline, lead = seen.fit, seen.baseline, gravest(found)
     band = baseline.band if baseline else None
     width = LOGLIK.tolerance(band) * max(LOGLIK.scales(fit, LOGLIK.values(fit)), default=0)
     termcodes = band.choices.get("termcode", ()) if band else ()
     # Against the baseline, nothing else holds the other quantities in place.
-    changed = _changed(baseline.fit, fit) if baseline and against == "baseline" else None
+    changed = _changed(baseline.fit, fit) if baseline and lead.check == BASELINE else None
     return Pin(
         case=seen.case.name,
         build=seen.build,
-        against=against,
-        aspect=fault.aspect,
-        kind=fault.kind,
-        mark=fault.mark,
+        against=cast(Against, lead.against),
+        **lead.fault._asdict(),
         status=fit.status,
         termcode=fit.termcode,
         loglik=fit.loglik,
@@ -54,45 +42,77 @@ def make_pin(seen: Observation, against: Against, fault: Fault) -> Pin:
     )
 
 
-def describes(pin: Pin, fault: Fault, seen: Observation) -> bool:
-    """Whether a pin is of this objection of the oracle. Old pins have a kind and no mark."""
-    if pin.mark or pin.aspect != fault.aspect:
-        return (pin.aspect, pin.kind, pin.mark) == fault
-    earlier = seen.baseline.review.objections if seen.baseline else ()
-    return pin.kind in (None, fault.kind) or any(d.fault == fault for d in earlier)
+def of_this_input(seen: Evidence, entries: Sequence[Known]) -> list[Known]:
+    """A pin says nothing of another model that has taken its case's name."""
+    digest = seen.case.request().model.digest() if entries else ""
+    return [entry for entry in entries if digest.startswith(entry.pin.input)]
 
 
-def predates(pin: Pin, fault: Fault) -> bool:
-    """Whether an old pin accepted a whole fit before the oracle could raise this against it."""
-    return (
-        bool(pin.values)
-        and fault.aspect == "fit"
-        and fault.kind in ("wrong_value", "uncertainty")
-        and fault.mark not in _FIRST_OBJECTIONS
-    )
+def covers(pin: Pin, fault: Fault) -> bool:
+    return pin.is_of(fault) or old_pins.also_covers(pin, fault)
 
 
-def matches(pin: Pin, seen: Observation) -> bool:
-    fit, model = seen.fit, seen.case.request().model
+def matches(pin: Pin, seen: Evidence) -> bool:
+    """Whether the result has the pin's values."""
+    fit, model, baseline = seen.fit, seen.case.request().model, seen.baseline
     if fit.status != pin.status or fit.termcode not in (pin.termcode, *pin.other_termcodes):
         return False
-    if fit.loglik is not None and (
-        pin.loglik is None or not abs(fit.loglik - pin.loglik) <= pin.band
-    ):
-        return False
-    if pin.input and not model.digest().startswith(pin.input):
+    if fit.loglik is not None and (pin.loglik is None or abs(fit.loglik - pin.loglik) > pin.band):
         return False
     if pin.changed is None and not pin.values:
         return True
-    if not seen.baseline:
+    if not baseline:
         return False
     if pin.changed is None:
-        return _matches_sums(pin, seen, seen.baseline.fit)
+        return old_pins.matches_sums(pin, model, baseline.fit, fit)
     # Only the very source that was pinned may round otherwise, as it will on another platform.
     same_source = pin.engine and seen.engine_sha256.startswith(pin.engine)
-    band: Band | None = (seen.baseline.band or USUAL_ROUNDING) if same_source else None
-    pinned = _restored(seen.baseline.fit, pin.changed)
+    band = (baseline.band or USUAL_ROUNDING) if same_source else None
+    pinned = _restored(baseline.fit, pin.changed)
     return pinned is not None and not differences(model, pinned, fit, band)
+
+
+def is_baseline(pin: Pin, seen: Evidence) -> bool:
+    """Whether `accept` has made the pinned result the baseline. Its fault is then still there."""
+    if pin.check != BASELINE or not seen.baseline:
+        return False
+    return matches(pin, replace(seen, fit=seen.baseline.fit, engine_sha256=""))
+
+
+def gone(
+    seen: Evidence,
+    entries: Sequence[Known],
+    faults: Collection[Fault],
+    checks: Mapping[str, CheckStatus],
+) -> list[Known]:
+    """The pins whose check ran and passed. A crash or a skipped check ends no fault."""
+    absent = [e for e in entries if not any(covers(e.pin, fault) for fault in faults)]
+    passed = [e for e in absent if checks.get(e.pin.check) == "passed"]
+    passed = [e for e in passed if not is_baseline(e.pin, seen)]
+    # A result that is back at its baseline has lost all that its record saw in it.
+    undone = {e.bug for e in passed if e.pin.check == BASELINE}
+    answered = seen.fit.status not in ("crash", "timeout", "unsupported")
+
+    def has_gone(entry: Known) -> bool:
+        if entry.bug in undone:
+            return answered or entry in passed
+        # Within a rounding band, a fault may come and go with the platform.
+        return entry in passed and not seen.change.banded
+
+    return list(filter(has_gone, absent))
+
+
+def is_gone_everywhere(pin: Pin, findings: Sequence[Finding], others: Iterable[Baseline]) -> bool:
+    """Of a general pin. `others` are the baselines that were not compared, and may have it."""
+    for finding in findings:
+        had_it = finding.baseline and finding.baseline.review.shows(pin.fault)
+        if finding.checks.get(pin.check) == "failed":
+            return False
+        if had_it and finding.fit and not finding.passed(pin.check):
+            return False
+    reviews = (baseline.review for baseline in others)
+    unsure = any(review.shows(pin.fault) or not review.version for review in reviews)
+    return not unsure and any(finding.passed(pin.check) for finding in findings)
 
 
 def _flat(fit: Fit) -> dict[str, Any]:
@@ -114,35 +134,3 @@ def _restored(before: Fit, changed: dict[str, Any]) -> Fit | None:
         return msgspec.convert(values | {"outputs": outputs}, Fit)
     except msgspec.ValidationError:
         return None
-
-
-def _matches_sums(pin: Pin, seen: Observation, baseline: Fit) -> bool:
-    """An old pin has a sum for each quantity, in which a change could hide.
-
-    So a quantity whose sum is the baseline's own is held to the baseline, value by value.
-    """
-    now, before = _sums(seen.fit), _sums(baseline)
-    if now.keys() != pin.values.keys():
-        return False
-    moved = differences(seen.case.request().model, baseline, seen.fit)
-    names = {difference.quantity.partition("[")[0] for difference in moved}
-    for name, (value, slack) in pin.values.items():
-        untouched = math.isclose(before.get(name, math.nan), value, rel_tol=1e-9)
-        if abs(now[name] - value) > slack or (untouched and name in names):
-            return False
-    return True
-
-
-def _sums(fit: Fit) -> dict[str, float]:
-    vectors: dict[str, Sequence[float]] = {
-        name: [value] for name in CODES[1:] if (value := getattr(fit, name)) is not None
-    }
-    vectors |= {measure.name: measure.values(fit) for measure in MEASURES if measure is not LOGLIK}
-    settings = (value for _, value in sorted(settings_of(fit).items()))
-    vectors["settings"] = [math.log(abs(value) or 1e-300) + (value < 0) for value in settings]
-    # The weights, from 1 down to a half, are those that the first release stored.
-    return {
-        name: sum((1 - i * 0.6180339887498949 % 1 / 2) * value for i, value in enumerate(values))
-        for name, values in vectors.items()
-        if values
-    }

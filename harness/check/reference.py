@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from harness.check.change import Mismatch, classify
 from harness.check.measures import ESTIMATES, LOGLIK
+from harness.values.checks import REFERENCE
 from harness.values.fault import Difference
 from harness.values.finding import Band, Case
 from harness.values.fit import FINITE_DIFFERENCES, Fit
@@ -83,7 +84,10 @@ def to_the_digit(
 
 def _classified(report: Report, fit: Fit, found: Sequence[Mismatch]) -> tuple[Difference, ...]:
     kind = classify(Fit("ok", termcode=report.termcode, loglik=report.loglik.value), fit, found)
-    return tuple(Difference("reference", kind, *mismatch, mark=fit.ending) for mismatch in found)
+    return tuple(
+        Difference("reference", kind, *mismatch, mark=fit.ending, check=REFERENCE)
+        for mismatch in found
+    )
 
 
 def _loosely(

@@ -1,162 +1,190 @@
-"""The verdict for one case on one build."""
+"""The verdict for one case on one build: a pure function of its evidence and the known faults."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.check import fixes, pins, reference
-from harness.check.change import Change
-from harness.check.fixes import bugs_of
-from harness.check.pins import Observation
-from harness.values.fault import Against, Difference, Fault, gravest
-from harness.values.finding import Baseline, Case, Finding, Known, Pin, Review
-from harness.values.fit import Fit
+from harness.check import pins, reference
+from harness.check.better_or_worse import GAP_THAT_MATTERS, improvement, is_exact, obstacle
+from harness.check.evidence import Evidence
+from harness.check.known import KnownFaults, bugs_of
+from harness.values.checks import BASELINE, EXACT, REFERENCE, CheckStatus
+from harness.values.fault import Difference, Fault, gravest
+from harness.values.finding import Finding, Known, Pin, Verdict
 from harness.values.outcome import Gap
 
-GAP_THAT_MATTERS = 1e-3  # between the engine's logL and the exact one
+UNSUPPORTED = Gap("case(s) were not fitted", "the engine lacks a feature", weight="stated")
 OTHER_ERRORS = Gap(
     "runs' standard errors were not compared", "they come from another Hessian", weight="stated"
 )
-UNSUPPORTED = Gap("case(s) were not fitted", "the engine lacks a feature", weight="stated")
+OLD_BASELINES = Gap(
+    "case(s) were compared only in part",
+    "their baselines lack some outputs",
+    "Run `fue-harness accept` on an engine that you trust.",
+    "stated",
+)
+_ROUNDING = "no larger than rounding: reordered arithmetic in the engine would do this"
+
+Failures = dict[Fault, Sequence[Difference]]  # one pin excuses the differences of one fault
 
 
-class Evidence(Struct, frozen=True, kw_only=True):
-    """All that was measured about one case on one build."""
+@dataclass
+class _Sorted:
+    """The failed checks of a result, by what the records say of them."""
 
-    case: Case
-    build: str
-    fit: Fit
-    review: Review
-    arithmetic: str | None = None
-    engine_sha256: str = ""
-    bfgs_fit: Fit | None = None
-    baseline: Baseline | None = None
-    change: Change = Change()
-    needs_baseline: bool = True
+    standing: list[Known] = field(default_factory=list)  # exactly as pinned
+    moved: list[Known] = field(default_factory=list)  # pinned, with other values
+    unexplained: list[Pin] = field(default_factory=list)  # in no record
+    unexcused: list[Difference] = field(default_factory=list)  # the differences of those
 
 
-class _Group(NamedTuple):
-    """Differences that one pin excuses together."""
-
-    against: Against
-    fault: Fault
-    differences: Sequence[Difference]
-
-
-def same_input(case: Case, baseline: Baseline) -> bool:
-    """Line ends and comments are not the input; the model and its settings are."""
-    if not case.model or case.settings != baseline.settings:
-        return False
-    same_file = case.sha256 == baseline.input_sha256
-    return same_file or (bool(case.model.data) and case.model.digest() == baseline.model_sha256)
-
-
-def judge(evidence: Evidence, known: Sequence[Known]) -> Finding:
-    """`known` may hold the pins of the build whose arithmetic a program has."""
-    finding, change = _against_records(evidence, known), evidence.change
-    case, baseline = finding.case, finding.baseline
-    if note := case.broken_reference:
-        stale = "input_changed" if case.reference else "missing"
-        return replace(finding, verdict=stale, note=note, unexcused=(), unexplained=())
-    if baseline and not same_input(case, baseline):
-        return replace(finding, verdict="input_changed", note="the input is not the baseline's")
-    if not baseline and evidence.needs_baseline:
-        return replace(finding, verdict="new", note="there is no baseline yet")
-    if finding.unexcused and fixes.follows_from_a_fix(finding):
-        return fixes.as_fixed(finding, bugs_of(finding.gone))
-    if finding.unexcused:
-        rounding = change.rounding_sized and change.differences
-        note = "no larger than rounding: reordered arithmetic in the engine would do this"
-        bugs = bugs_of(finding.moved)
-        return replace(finding, verdict="regression", bugs=bugs, note=note if rounding else "")
-    reference_sha256 = case.reference and case.reference.sha256
-    if baseline and baseline.reference_sha256 not in (None, reference_sha256):
-        return replace(finding, verdict="missing", note="the baseline's reference has gone")
-    if finding.gone:
-        return fixes.as_fixed(finding, bugs_of(finding.gone))
-    if change.gap and change.gap.weight != "stated":
-        return replace(finding, verdict="unavailable", note=change.gap.reason)
-    return finding
-
-
-def _against_records(evidence: Evidence, known: Sequence[Known]) -> Finding:
-    """Sort the differences into those that stand as pinned, that moved, and that are new."""
-    case, fit, baseline, change = evidence.case, evidence.fit, evidence.baseline, evidence.change
-    comparable = baseline if baseline and same_input(case, baseline) else None
-    seen = Observation(case, evidence.build, evidence.engine_sha256, fit, comparable)
-    groups = list(_groups(evidence, known))
-    own = [entry for entry in known if entry.pin.build == evidence.build]
-    standing: list[Known] = []
-    fresh: list[Difference] = []
-    shifted: list[Difference] = []
-    unexplained, moved = [], []
-    for group in groups:
-        alike = [entry for entry in known if _is_of(entry.pin, group, seen)]
-        standing += (excuses := [entry for entry in alike if pins.matches(entry.pin, seen)])
-        if excuses and all(entry.bug for entry in excuses):
-            continue
-        pin = pins.make_pin(seen, group.against, group.fault)
-        owners = excuses or [e for e in alike if e in own and e.pin.against != "baseline"]
-        moved += [Known(owner.bug, pin) for owner in owners[:1]]
-        if not excuses:
-            (shifted if owners else fresh).extend(group.differences)
-            unexplained.append(pin)
-    banded, gone = change.band is not None and not change.differences, []
-    for entry in own:
-        if any(_is_of(entry.pin, group, seen) for group in groups):
-            continue
-        # A pinned fit that `accept` has made the baseline has not gone; without an answer,
-        # it does not agree either.
-        if not (entry.pin.against == "baseline" and pins.matches(entry.pin, seen)):
-            gone += [] if banded else [entry]
-        elif fit.status != "ok":
-            standing.append(entry)
-    return Finding(
-        case=case,
+def judge(evidence: Evidence, known: KnownFaults) -> Finding:
+    own = pins.of_this_input(evidence, known.on(evidence.case.name, evidence.build))
+    failures = _failures(evidence, own)
+    checks = _statuses(evidence, failures)
+    general = {fault: _excused_everywhere(evidence, known, fault) for fault in failures}
+    failures = {fault: found for fault, found in failures.items() if not general[fault]}
+    found = _sort(evidence, failures, own, _of_its_arithmetic(evidence, known))
+    objections = {d.fault for d in found.unexcused if d.against == "oracle"}
+    similar = (bug for fault in objections for bug in known.anywhere(fault, [evidence.build]))
+    finding = Finding(
+        case=evidence.case,
         build=evidence.build,
-        verdict="known" if standing else "agrees",
-        fit=fit,
-        baseline=baseline,
+        verdict="agrees",
+        fit=evidence.fit,
+        baseline=evidence.stored,
         review=evidence.review,
-        differences=tuple(d for group in groups for d in group.differences),
-        unexcused=tuple(fresh or shifted),  # a known fault that moved is a side effect
-        unexplained=tuple(unexplained),
-        moved=tuple(moved),
-        gone=tuple(gone),
-        bugs=bugs_of(standing),
-        banded=banded,
-        gap=change.gap or _stated_gap(evidence),
+        checks=checks,
+        differences=tuple(d for group in failures.values() for d in group),
+        unexcused=tuple(found.unexcused),
+        unexplained=tuple(found.unexplained),
+        moved=tuple(found.moved),
+        gone=tuple(pins.gone(evidence, own, failures, checks)),
+        general_bugs=tuple(bug for bugs in general.values() for bug in bugs),
+        similar_bugs=tuple(sorted(set(similar))),
+        obstacle=evidence.case.broken_reference or obstacle(evidence, found.unexcused),
+        banded=evidence.change.banded,
+        gap=evidence.change.gap or _stated_gap(evidence),
     )
+    verdict, note = _verdict(evidence, finding, found.standing)
+    if verdict == "fixed":
+        bugs = bugs_of([*finding.gone, *_gone_here(finding, known)])
+    else:
+        bugs = bugs_of(found.moved if verdict == "regression" else found.standing)
+    return replace(finding, verdict=verdict, note=note, bugs=bugs)
 
 
-def _groups(evidence: Evidence, known: Sequence[Known]) -> Iterator[_Group]:
-    """One for each objection of the oracle, and one for each other source."""
+def _verdict(
+    evidence: Evidence, finding: Finding, standing: Sequence[Known]
+) -> tuple[Verdict, str]:
+    case, baseline, change = evidence.case, evidence.baseline, evidence.change
+    if case.broken_reference:
+        return "input_changed" if case.reference else "missing", case.broken_reference
+    if not evidence.stored:
+        return "new", "there is no baseline yet"
+    if not baseline:
+        return "input_changed", "the input is not the baseline's"
+    better = "a known fault has gone" if finding.gone else improvement(evidence, finding.checks)
+    if finding.unexcused:
+        if better and not finding.obstacle:
+            return "fixed", better
+        only_rounding = change.rounding_sized and not finding.obstacle
+        return "regression", _ROUNDING if only_rounding else ""
+    if finding.moved and not change.differences:
+        return "regression", "a known fault has other values than its record"
+    if baseline.reference_sha256 not in (None, case.reference and case.reference.sha256):
+        return "missing", "the baseline's reference has gone"
+    if finding.gone:
+        return "fixed", better
+    if change.gap:
+        return "unavailable", change.gap.reason
+    return "known" if standing else "agrees", ""
+
+
+def _failures(evidence: Evidence, own: Sequence[Known]) -> Failures:
     case, fit, change = evidence.case, evidence.fit, evidence.change
-    band = None if change.differences else change.band
+    band = change.band if change.banded else None
     errors = _errors_for_reference(evidence)
-    pinned_exact = any(entry.pin.against == "exact" for entry in known)
-    sources: dict[Against, Sequence[Difference]] = {
-        "baseline": change.differences,
-        "reference": reference.against_reference(case, evidence.arithmetic, fit, errors, band),
-        "exact": shortcut_effect(fit, evidence.review) if pinned_exact else (),
-    }
-    for against, found in sources.items():
-        if found:
-            kind = gravest(difference.kind for difference in found)
-            yield _Group(against, next(d.fault for d in found if d.kind == kind), found)
+    whole = (
+        change.differences,
+        reference.against_reference(case, evidence.arithmetic, fit, errors, band),
+        _shortcut_effect(evidence, own),
+    )
     objections = defaultdict(list)
     for objection in evidence.review.objections:
         objections[objection.fault].append(objection)
-    yield from (_Group("oracle", fault, found) for fault, found in objections.items())
+    return {**{gravest(found).fault: found for found in whole if found}, **objections}
 
 
-def _is_of(pin: Pin, group: _Group, seen: Observation) -> bool:
-    if pin.against != group.against:
-        return group.against == "oracle" and pins.predates(pin, group.fault)
-    return pin.against != "oracle" or pins.describes(pin, group.fault, seen)
+def _shortcut_effect(evidence: Evidence, own: Sequence[Known]) -> Sequence[Difference]:
+    """A shortcut is a fault where a record says so, or where the baseline did without it."""
+    fit, review, baseline = evidence.fit, evidence.review, evidence.baseline
+    was_exact = baseline and is_exact(baseline.fit, baseline.review)
+    judged = was_exact or any(entry.pin.check == EXACT for entry in own)
+    wrong_anyway = any(found.check == "fit.loglik" for found in review.objections)
+    if not judged or wrong_anyway or is_exact(fit, review) is not False:
+        return ()
+    values = (review.exact_loglik, fit.returned_loglik, GAP_THAT_MATTERS)
+    return [Difference("exact", "wrong_value", "loglik", *values, check=EXACT)]
+
+
+def _statuses(evidence: Evidence, failures: Failures) -> dict[str, CheckStatus]:
+    checks = evidence.review.checks()
+    checks[BASELINE] = "passed" if evidence.baseline and not evidence.change.gap else "skipped"
+    checks[EXACT] = "passed" if is_exact(evidence.fit, evidence.review) else "skipped"
+    if evidence.case.reference:
+        checks[REFERENCE] = "passed"
+    checks.update(dict.fromkeys((fault.check for fault in failures), "failed"))
+    return checks
+
+
+def _excused_everywhere(evidence: Evidence, known: KnownFaults, fault: Fault) -> tuple[str, ...]:
+    """A general pin does not let its fault come back to a case that was accepted without it."""
+    if evidence.baseline and fault.check in evidence.baseline.review.passed:
+        return ()
+    return known.everywhere(fault)
+
+
+def _gone_here(finding: Finding, known: KnownFaults) -> list[Known]:
+    """The general pins whose fault the baseline has, and this result has not."""
+    before = finding.baseline.review if finding.baseline else None
+    return [
+        entry
+        for entry in known.general
+        if before and before.shows(entry.pin.fault) and finding.passed(entry.pin.check)
+    ]
+
+
+def _of_its_arithmetic(evidence: Evidence, known: KnownFaults) -> list[Known]:
+    """What is known of a build holds for a ready-made program with that arithmetic."""
+    if (build := evidence.arithmetic or "sse2") == evidence.build:
+        return []
+    entries = pins.of_this_input(evidence, known.on(evidence.case.name, build))
+    return [entry for entry in entries if entry.pin.check != BASELINE]
+
+
+def _sort(
+    evidence: Evidence, failures: Failures, own: Sequence[Known], borrowed: Sequence[Known]
+) -> _Sorted:
+    found = _Sorted()
+    for fault, differences in failures.items():
+        alike = [entry for entry in (*own, *borrowed) if pins.covers(entry.pin, fault)]
+        if exact := [entry for entry in alike if pins.matches(entry.pin, evidence)]:
+            found.standing += exact
+            continue
+        pin = pins.make_pin(evidence, differences)
+        # Another difference from the baseline is another fault, and not a known one that moved.
+        owners = [entry for entry in alike if entry in own and entry.pin.check != BASELINE]
+        if owners:
+            found.moved.append(Known(owners[0].bug, pin))
+        else:
+            found.unexplained.append(pin)
+            found.unexcused += differences
+    if evidence.fit.status != "ok":  # a loss that has become the baseline is still a loss
+        found.standing += [entry for entry in own if pins.is_baseline(entry.pin, evidence)]
+    return found
 
 
 def _errors_for_reference(evidence: Evidence) -> Sequence[float] | None:
@@ -167,16 +195,10 @@ def _errors_for_reference(evidence: Evidence) -> Sequence[float] | None:
 
 
 def _stated_gap(evidence: Evidence) -> Gap | None:
-    if evidence.fit.status == "unsupported":
+    fit, baseline = evidence.fit, evidence.baseline
+    if fit.status == "unsupported":
         return UNSUPPORTED
+    if baseline and baseline.lacks_outputs_of(fit):
+        return OLD_BASELINES
     wanted = reference.wants_bfgs_fit(evidence.case, evidence.arithmetic)
     return OTHER_ERRORS if wanted and _errors_for_reference(evidence) is None else None
-
-
-def shortcut_effect(fit: Fit, review: Review) -> tuple[Difference, ...]:
-    """Where the engine's shortcuts matter. Judged only where a record pins it."""
-    returned = fit.placeholder_loglik if fit.status == "nothing_free" else fit.loglik
-    exact = review.exact_loglik
-    if returned is None or exact is None or abs(returned - exact) <= GAP_THAT_MATTERS:
-        return ()
-    return (Difference("exact", "wrong_value", "loglik", exact, returned, GAP_THAT_MATTERS),)

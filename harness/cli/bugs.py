@@ -50,7 +50,7 @@ def accept(
     return tell(record, f"{record.id} is accepted, with {len(record.pins)} pin(s).")
 
 
-@command(app)
+@command(app, base=True)
 def close(
     session: "Session", bug: Id, binary: o.Binary = None, made_by: o.MadeBy = None
 ) -> "Reply":

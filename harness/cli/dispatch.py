@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Action = Callable[..., "Reply"]
 _SHARED: dict[str, tuple[Any, object]] = {
     "engine": (o.Engine, None),
+    "against": (o.Against, None),
     "backend": (o.Backend, "auto"),
     "workspace": (o.WorkspaceFolder, None),
     "jobs": (o.Jobs, None),
@@ -23,15 +24,22 @@ _SHARED: dict[str, tuple[Any, object]] = {
     "json": (o.Json, False),
 }
 # What a command gets by naming one of these parameters, and the options that this brings.
-_BRINGS = {"session": list(_SHARED)[:-1], "workspace": ["workspace"]}
+_BRINGS = {
+    "session": ["engine", "backend", "workspace", "jobs", "timeout"],
+    "workspace": ["workspace"],
+}
 
 
 def command(
-    app: typer.Typer, name: str | None = None, without: Collection[str] = ()
+    app: typer.Typer, name: str | None = None, without: Collection[str] = (), base: bool = False
 ) -> Callable[[Action], Action]:
+    """With `base`, it takes --against."""
+
     def register(action: Action) -> Action:
         own = inspect.signature(action).parameters
         shared = [n for key in _BRINGS if key in own for n in _BRINGS[key] if n not in without]
+        if base:
+            shared.insert(1, "against")
         parameters = [parameter for key, parameter in own.items() if key not in _BRINGS] + [
             inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
             for key in (*shared, "json")

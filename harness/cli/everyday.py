@@ -24,7 +24,7 @@ def _parse_shard(text: str) -> tuple[int, int]:
     return int(parts[1]), int(parts[2])
 
 
-@command(app)
+@command(app, base=True)
 def run(
     session: "Session",
     cases: o.Cases = None,
@@ -72,7 +72,7 @@ def fit(
     return fit_files(session, files, build)
 
 
-@command(app)
+@command(app, base=True)
 def accept(
     session: "Session",
     cases: o.Cases = None,

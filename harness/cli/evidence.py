@@ -15,13 +15,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@command(app)
+@command(app, base=True)
 def audit(
     session: "Session",
     out: Annotated[Path, o.option("--out", "A new folder for the evidence.", metavar="DIR")],
-    against: Annotated[
-        str | None, o.option("--against", "List what moved since this engine.", metavar="VERSION")
-    ] = None,
     binary: o.Binary = None,
     made_by: o.MadeBy = None,
     key: Annotated[
@@ -33,12 +30,10 @@ def audit(
     from harness.commands.audit.command import audit_release
 
     programs = session.program(binary, made_by)
-    return audit_release(
-        session, out, against=against, programs=programs, key=key, file=not no_file
-    )
+    return audit_release(session, out, programs=programs, key=key, file=not no_file)
 
 
-@command(app)
+@command(app, base=True)
 def verify(
     session: "Session",
     folder: Annotated[Path, typer.Argument(metavar="DIR")],

@@ -53,6 +53,15 @@ Engine = Annotated[
         metavar="ENGINE",
     ),
 ]
+Against = Annotated[
+    str | None,
+    option(
+        "--against",
+        "The base that changes are measured from: a release or a git revision. "
+        "[default: the pinned release]",
+        metavar="ENGINE",
+    ),
+]
 Backend = Annotated[
     Literal["auto", "docker", "host"], option("--backend", "Where to compile and run.")
 ]

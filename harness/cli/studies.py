@@ -52,7 +52,7 @@ def explain(
     return Reply(lambda: explanation_document(result), lambda: show_explanation(result))
 
 
-@command(app)
+@command(app, base=True)
 def bisect(
     session: "Session",
     case: Annotated[
@@ -82,13 +82,10 @@ def compare(
     return compare(session, builds, cases or (), starts, seed)
 
 
-@command(app)
+@command(app, base=True)
 def hunt(
     session: "Session",
     build: o.Builds = None,
-    against: Annotated[
-        str | None, o.option("--against", "Find any change from a release.", metavar="VERSION")
-    ] = None,
     models: Annotated[
         int | None, o.option("--models", f"Models to try. [default: {_MODELS}]", min=1)
     ] = None,
@@ -107,7 +104,7 @@ def hunt(
     if seconds is not None and not 0 < seconds <= 1e6:
         raise UsageError("--seconds must be above 0, and at most 1000000")
     extent = Extent(seed, None if seconds else models or _MODELS, seconds)
-    return hunt(session, build, against, extent, out)
+    return hunt(session, build, extent, out)
 
 
 @command(app)

@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.bugs.store import Store
 from harness.oracle.identification import defects
 from harness.report.console import number, say, table
 from harness.report.documents import fit_result
+from harness.report.findings import skipped_checks
 from harness.report.reply import Document, Reply
-from harness.suite.examine import examine
+from harness.suite.measure import judge_alone
 from harness.suite.session import Session
 from harness.values.build import Provenance
-from harness.values.fault import Difference
-from harness.values.finding import Case, Review
+from harness.values.fault import objection
+from harness.values.finding import Finding, Review
 from harness.values.fit import SE_METHODS, Fit, termcode_in_words
 from harness.values.invertible import invertible_form
 from harness.values.outcome import Gap, Outcome
@@ -23,38 +25,40 @@ from harness.values.outcome import Gap, Outcome
 class Fitted(NamedTuple):
     """One file on one build."""
 
-    case: Case
+    finding: Finding
     provenance: Provenance
     fit: Fit
     review: Review
 
     @property
     def sound(self) -> bool:
-        own_word = (
-            self.fit.outputs.get("fit.converged") == "yes"
-        )  # the package's, which was checked
-        settled = self.fit.converged or own_word or self.fit.status == "nothing_free"
-        return settled and not self.review.objections
+        # The package's own word, which the oracle has checked.
+        said_so = self.fit.outputs.get("fit.converged") == "yes"
+        settled = self.fit.converged or said_so or self.fit.status == "nothing_free"
+        return settled and not self.finding.differences
 
 
 def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | None) -> Reply:
     cases, results, gaps = [session.case(file) for file in files], [], []
+    known = Store(session.workspace).known()
     for subject in session.subjects(
         session.workspace.builds(builds or ["wheel"] * bool(session.source.wheel))
     ):
         own = [case for case in cases if subject.supports(case.request())]
-        fits = subject.fit(requests := [case.request() for case in own])
-        for case, fit, review in zip(own, fits, examine(subject, requests, fits), strict=True):
-            model = case.request().model
-            ill = (
-                Difference("oracle", "fault", "model", "a maximum at one point", text)
+        for finding in judge_alone(subject, own, known):
+            assert finding.fit and finding.review
+            model = finding.case.request().model
+            ill_posed = (
+                objection("fit.identified", "model", "a maximum at one point", text, kind="fault")
                 for text in defects(model)
             )
-            review = replace(review, objections=(*ill, *review.objections))
-            results.append(Fitted(case, subject.provenance, invertible_form(model, fit), review))
+            fit, review = invertible_form(model, finding.fit), finding.review
+            finding = replace(finding, fit=fit, differences=(*ill_posed, *finding.differences))
+            results.append(Fitted(finding, subject.provenance, fit, review))
         if left := len(cases) - len(own):
             gaps.append(Gap(f"{left} file(s) were not fitted", f"{subject.name} takes no settings"))
-    results.sort(key=lambda result: cases.index(result.case))
+    names = [case.name for case in cases]
+    results.sort(key=lambda result: names.index(result.finding.case.name))
     sound = sum(result.sound for result in results)
     outcome = Outcome(
         compared=len(results),
@@ -69,17 +73,14 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
 def _document(results: Sequence[Fitted]) -> Document:
     return {
         "builds": list(dict.fromkeys(result.provenance for result in results)),
-        "results": [
-            fit_result(case, provenance.build, provenance.backend, fit, review)
-            for case, provenance, fit, review in results
-        ],
+        "results": [fit_result(result.finding, result.provenance.backend) for result in results],
     }
 
 
 def _show(results: Sequence[Fitted]) -> None:
-    for _, group in groupby(results, key=lambda result: result.case.name):
+    for _, group in groupby(results, key=lambda result: result.finding.case.name):
         side = list(group)
-        case, fits = side[0].case, [result.fit for result in side]
+        case, fits = side[0].finding.case, [result.fit for result in side]
         assert case.model
         say(case.name, "bold")
         rows: list[list[object]] = [
@@ -130,13 +131,14 @@ def _remarks(result: Fitted) -> Iterator[str]:
         yield f"the package restarted its search {restarts} time(s)"
     if "fit.estimates_before_inversion" in fit.outputs:
         yield "the package inverted an MA factor"
-    for objection in review.objections:
-        if objection.quantity == "model":
-            yield str(objection.observed)
-        elif objection.quantity != "status":
-            yield f"the oracle objects, in {objection.aspect}: {objection}"
+    for found in result.finding.differences:
+        if found.check == "fit.identified":
+            yield str(found.observed)
+        elif found.quantity != "status":
+            yield f"the oracle objects, in {found.aspect}: {found}"
+    if result.finding.general_bugs:
+        yield f"known in any case: {', '.join(result.finding.general_bugs)}"
     if fit.se_method not in (None, 0, 1):
         yield f"standard errors: {SE_METHODS.get(fit.se_method or 0, 'unknown method')}"
-    yield from (
-        f"the oracle did not check {what}" for what in review.unchecked if fit.status == "ok"
-    )
+    if fit.status == "ok":
+        yield from skipped_checks(review)

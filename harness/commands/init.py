@@ -34,7 +34,8 @@ def init_workspace(folder: Path, with_bank: bool) -> None:
         ]
         shipped += (f for name in FOLDERS[1:3] for f in storage.visible_files(SHIPPED / name))
         theirs = Store(Workspace(folder))
-        files |= theirs.files_of(renumbered(Store(Workspace(SHIPPED)).records(), theirs))
+        records = theirs.files_of(renumbered(Store(Workspace(SHIPPED)).records(), theirs))
+        files |= {path: text for path, text in records.items() if text is not None}
     # engines.yaml marks a workspace, so it comes last.
     shipped += sorted((SHIPPED / "builds").glob("*.yaml"), key=lambda file: file.stem == "engines")
     kept = (file for file in shipped if file.suffix not in (".py", ".pyc"))

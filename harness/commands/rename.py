@@ -2,12 +2,11 @@
 
 import glob
 from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from harness import storage
-from harness.bank.baselines import baseline_files, load_baselines
+from harness.bank.baselines import baseline_files, builds_with_baselines, load_baselines
 from harness.bank.cases import Bank
 from harness.bank.references import listed_runs
 from harness.bank.workspace import Workspace
@@ -17,7 +16,7 @@ from harness.values.finding import Pin
 
 
 def rename_case(workspace: Workspace, choice: str, name: str) -> str:
-    """The old files go last, so a kill leaves a copy and loses nothing. Returns the old name."""
+    """Returns the old name."""
     workspace.require_writable()
     store, bank = Store(workspace), Bank(workspace)
     case = bank.one(choice)
@@ -36,8 +35,8 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
     def renamed(pins: tuple[Pin, ...]) -> list[Pin]:
         return [replace(pin, case=name) if pin.case == case.name else pin for pin in pins]
 
-    with storage.locked(workspace.references), storage.locked(store.folder):
-        files: dict[Path, bytes | str] = {}
+    with workspace.locked():
+        files: dict[Path, bytes | str | None] = {}
         digest = case.reference.sha256 if case.reference else None
         if listed := listed_runs(workspace).get(case.name):
             new = replace(listed, run=replace(listed.run, case=name))
@@ -47,7 +46,7 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
                 moves[listed.local_report] = new.local_report
             else:
                 digest = new.reference(None).sha256
-        stored = (unquote(path.stem) for path in workspace.references.glob("baselines/*.jsonl"))
+        stored = builds_with_baselines(workspace)
         rows = {build: load_baselines(workspace, build).get(case.name) for build in stored}
         changes = {
             build: {
@@ -63,11 +62,11 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
             if any(pin.case == case.name for pin in (*record.pins, *record.observed))
         ]
         files |= {new: old.read_bytes() for old, new in moves.items()}
-        storage.write_together(files | baseline_files(workspace, changes) | store.files_of(records))
-        for old in moves:
-            # A .pre of the same name shares the settings.
-            if old != settings or not any(
-                old.parent.glob(glob.escape(case.path.stem) + ".[ip][nr][pe]")
-            ):
-                old.unlink()
+        files |= dict.fromkeys(moves)
+        # A .pre of the same name shares the settings.
+        twins = case.path.parent.glob(glob.escape(case.path.stem) + ".[ip][nr][pe]")
+        if any(twin != case.path for twin in twins):
+            files.pop(settings, None)
+        files |= baseline_files(workspace, changes)
+        workspace.write_together(files | store.files_of(records))
     return case.name

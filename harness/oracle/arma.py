@@ -5,7 +5,8 @@ factored block by block, in time and memory that grow linearly with the series.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,6 +81,47 @@ def quadratic_forms(
     ar: Vector, ma: Vector, series: Vector, shake: Shake | None = None
 ) -> tuple[Vector, float]:
     """w'Σ⁻¹w for each column of `series`, and log|Σ|, for unit innovations."""
+    forms, log_determinant = np.zeros(series.shape[1]), 0.0
+    for block in _factored(ar, ma, series, shake):
+        forms += (block.white**2).sum(axis=0)
+        log_determinant += 2 * np.log(block.lower.diagonal()).sum()
+    return forms, log_determinant
+
+
+def expected_innovations(ar: Vector, ma: Vector, series: Vector) -> Vector:
+    """E[aₜ | w] = cov(aₜ, z) Σ⁻¹z, where z is w up to its p-th value and φ(B)w after that."""
+    p, q, count = len(ar) - 1, len(ma) - 1, len(series)
+    # Back substitution runs from the last block. Only q columns of each are kept for it.
+    solutions = []
+    for lower, white, link in _factored(ar, ma, series[:, None]):
+        coupling = np.zeros((len(lower), len(link)))
+        coupling[len(lower) - len(link) :] = link.T
+        solutions.append(np.linalg.solve(lower.T, np.hstack([white, coupling])))
+    parts = [np.zeros(0)]
+    for solution in reversed(solutions):
+        parts.append(solution[:, 0] - solution[:, 1:] @ _padded(parts[-1], solution.shape[1] - 1))
+    solved = np.concatenate(parts[::-1])
+
+    head = solved[:p]
+    tail = np.concatenate([np.zeros(len(head)), solved[p:], np.zeros(q)])
+    innovations = np.correlate(tail, ma, "valid")
+    weights = divided(_padded(ma, len(head)), ar)
+    for t in range(len(head)):
+        innovations[t] += weights[: len(head) - t] @ head[t:]
+    return innovations[:count]
+
+
+class _Block(NamedTuple):
+    """Some rows of the Cholesky factor L of Σ."""
+
+    lower: Vector  # on the diagonal
+    white: Vector  # these rows of L⁻¹z
+    link: Vector  # where the next block's first q rows meet this block's last q columns
+
+
+def _factored(
+    ar: Vector, ma: Vector, series: Vector, shake: Shake | None = None
+) -> Iterator[_Block]:
     p, q, count = len(ar) - 1, len(ma) - 1, len(series)
     filtered = series.copy()
     for lag in np.flatnonzero(ar[1:]) + 1 if count > p else ():
@@ -99,20 +141,17 @@ def quadratic_forms(
     )
     block[:p, :p] = gamma[distance[:p, :p]]
 
-    forms, log_determinant = np.zeros(series.shape[1]), 0.0
     for start in range(0, count, size):
         rows = filtered[start : start + size]
         lower = np.linalg.cholesky(block[: len(rows), : len(rows)])
         white = np.linalg.solve(lower, rows)
-        forms += (white**2).sum(axis=0)
-        log_determinant += 2 * np.log(lower.diagonal()).sum()
-        block = later_block.copy()
+        block, link = later_block.copy(), np.zeros((0, 0))
         if q and start + size < count:
             link = np.linalg.solve(lower[-q:, -q:], corner.T).T
             block[:q, :q] -= link @ link.T
             head = filtered[start + size : start + size + q]
             head -= (link @ white[-q:])[: len(head)]
-    return forms, log_determinant
+        yield _Block(lower, white, link)
 
 
 def _padded(values: Vector, length: int) -> Vector:

@@ -5,7 +5,7 @@ import numpy as np
 from harness.oracle import arma
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import Vector, polynomial
-from harness.values.fault import Difference
+from harness.oracle.notes import Check
 from harness.values.fit import Fit
 from harness.values.invertible import invertible_places
 
@@ -16,12 +16,14 @@ _MARGIN = 10  # on a measure of rounding
 
 
 def check_maximum(
-    likelihood: Likelihood, fit: Fit, gradient: Vector, hessian: Vector, half_unit: float = 0.0
-) -> tuple[list[Difference], list[str]]:
-    """Objections, and what was not checked, for a fit in invertible form.
-
-    Printing may have moved each estimate by `half_unit`.
-    """
+    check: Check,
+    likelihood: Likelihood,
+    fit: Fit,
+    derivatives: tuple[Vector, Vector],
+    half_unit: float = 0.0,
+) -> None:
+    """Of a fit in invertible form. Printing may have moved each estimate by `half_unit`."""
+    gradient, hessian = derivatives
     model, point = likelihood.model, np.array(fit.estimates)
     here, count = likelihood(point), model.observations_used()
     # The engine's test can pass far from a maximum, so look for a higher point as well.
@@ -37,18 +39,18 @@ def check_maximum(
         weights[place] *= abs(point[place])
     scaled = float((2 / count * objective * slopes * weights).max() / (objective + 1))
 
-    if gain > GAIN_LIMIT:
-        values = ("logL at a nearby point", best, here, GAIN_LIMIT + printing)
-        objection = Difference("oracle", "false_convergence", *values)
     # The +1 overstates the slope of a small parameter, so there must be something to gain too.
-    elif scaled > SCALED_GRADIENT_LIMIT and gain > NEGLIGIBLE_GAIN:
-        slope = ("scaled gradient", scaled, fit.scaled_gradient, SCALED_GRADIENT_LIMIT)
-        objection = Difference("oracle", "false_convergence", *slope)
+    steep = scaled > SCALED_GRADIENT_LIMIT and gain > NEGLIGIBLE_GAIN
+    if not (gain > GAIN_LIMIT or steep):
+        return
+    if not gain > _MARGIN * (likelihood.scatter(point) + likelihood.scatter(higher)):
+        check.skip("too near a unit root")
+    elif gain > GAIN_LIMIT:
+        values = (best, here, GAIN_LIMIT + printing)
+        check.wrong("logL at a nearby point", *values, "false_convergence", "higher_point")
     else:
-        return [], []
-    if gain > _MARGIN * (likelihood.scatter(point) + likelihood.scatter(higher)):
-        return [objection], []
-    return [], ["the maximum: too near a unit root"]
+        slopes_found = (scaled, fit.scaled_gradient, SCALED_GRADIENT_LIMIT)
+        check.wrong("scaled gradient", *slopes_found, "false_convergence", "gradient")
 
 
 def _highest_nearby(

@@ -4,13 +4,14 @@ import threading
 
 from msgspec.structs import replace
 
+from harness.oracle.notes import Notes
 from harness.storage import sha256
-from harness.values.fault import Aspect, Difference, Kind
+from harness.values.checks import LEAK, NUMERICAL_CHECKS, STATUS
+from harness.values.fault import Kind, objection
 from harness.values.finding import Review
-from harness.values.fit import SANITIZER, Fit, Request
+from harness.values.fit import NO_ANSWER, SANITIZER, Fit, Request
 from harness.values.package import Delivery
 
-NO_ANSWER = ("crash", "timeout", "invalid")
 # Threads that take turns at small arrays spend as long on the turns as on the arrays.
 _ONE_AT_A_TIME = threading.Lock()
 # Builds with one arithmetic often give the same answer, to the last bit.
@@ -27,31 +28,59 @@ def ask_oracle(request: Request, fit: Fit) -> Review:
 def _of_package(request: Request, fit: Fit, delivery: Delivery) -> Review:
     from harness.oracle.delivery import as_searched, review_delivery, review_probe
 
+    notes, core = Notes(), Review()
+    if delivery.proof:
+        notes.include(review_probe(delivery.proof, delivery.meant_engine))
     rest = review_delivery(None if request.malformed else request.model, fit, delivery)
-    misread = request.malformed or any(d.aspect == "read" for d in rest.objections)
-    core = Review() if misread else _of_fit(request, as_searched(fit, delivery))
-    of_itself = review_probe(delivery.proof, delivery.meant_engine) if delivery.proof else ()
-    objections = (*of_itself, *core.objections, *rest.objections)
-    return replace(core, objections=objections, unchecked=core.unchecked + rest.unchecked)
+    if any(found.aspect == "read" for found in rest.objections):
+        notes.skip_rest((STATUS, *NUMERICAL_CHECKS), "the package did not read this model")
+    elif not request.malformed:
+        notes.include(core := _of_fit(request, as_searched(fit, delivery)))
+    for code in rest.passed:  # with nothing free, the package has numbers and the core has none
+        notes.skipped.pop(code, None)
+    notes.include(rest)
+    return _with_values_of(core, notes)
 
 
 def _of_fit(request: Request, fit: Fit) -> Review:
-    if fit.status in NO_ANSWER:
+    notes, numbers = Notes(), Review()
+    _check_status(notes, request, fit)
+    if fit.status in ("ok", "nothing_free"):
+        notes.include(numbers := _of_numbers(request, fit))
+    notes.skip_rest(NUMERICAL_CHECKS, "there is no fit")
+    if fit.leaked_blocks is not None:
+        leak = notes.start(LEAK)
+        if fit.leaked_blocks:
+            leak.wrong("blocks left allocated", 0, fit.leaked_blocks, kind="other_output")
+    return _with_values_of(numbers, notes)
+
+
+def _with_values_of(review: Review, notes: Notes) -> Review:
+    return replace(
+        notes.review(),
+        loglik=review.loglik,
+        exact_loglik=review.exact_loglik,
+        dropped=review.dropped,
+    )
+
+
+def _check_status(notes: Notes, request: Request, fit: Fit) -> None:
+    check = notes.start(STATUS)
+    if fit.status == "unsupported":
+        check.skip(fit.message)
+    elif fit.status in NO_ANSWER:
         kind: Kind = "false_convergence" if fit.termcode == 1 else "fault"
-        aspect: Aspect = "memory" if SANITIZER in fit.outputs else "fit"
         wanted, mark = "a finite answer or a refusal", fit.ending or fit.status
-        return Review(
-            objections=(
-                Difference("oracle", kind, "status", wanted, fit.in_words(), 0.0, aspect, mark),
-            )
+        found = objection(STATUS, "status", wanted, fit.in_words(), kind=kind, mark=mark)
+        notes.objections.append(
+            replace(found, aspect="memory") if SANITIZER in fit.outputs else found
         )
-    if fit.status == "refused" and fit.ifault is None and not fit.delivery and _is_owed(request):
+    elif fit.status == "refused" and fit.ifault is None and not fit.delivery and _is_owed(request):
         wanted = "a fit, since the seeds have a likelihood"
-        return Review(
-            objections=(Difference("oracle", "fault", "refusal", wanted, fit.in_words()),)
-        )
-    if fit.status in ("refused", "unsupported"):
-        return Review(unchecked=("everything: there is no fit",))
+        check.wrong("refusal", wanted, fit.in_words(), kind="fault", mark="refusal")
+
+
+def _of_numbers(request: Request, fit: Fit) -> Review:
     from harness.oracle.review import review
 
     answer = replace(fit, cpu_seconds=0.0, leaked_blocks=None, delivery=None)

@@ -1,21 +1,23 @@
-"""Is a fit right? The oracle checks its value, its claim of a maximum, and its standard errors."""
+"""Is a fit right? The oracle checks its values, its claim of a maximum, and its uncertainty."""
 
 import math
-from collections.abc import Iterator, Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.maximum import GAIN_LIMIT, check_maximum
 from harness.oracle.noise import ENGINE
+from harness.oracle.notes import Check, Notes
+from harness.oracle.residuals import check_residuals
 from harness.oracle.uncertainty import (
     SE_TOLERANCE,
+    check_covariance,
     check_standard_errors,
-    inconsistencies,
     is_curvature,
 )
 from harness.oracle.value import Valuation, finite, valuation
-from harness.values.fault import Difference
+from harness.values.checks import NUMERICAL_CHECKS
 from harness.values.finding import Review
 from harness.values.fit import Fit, Request
 from harness.values.invertible import invertible_form
@@ -28,35 +30,50 @@ MAX_WORK = 3e8  # observations × evaluations, for the derivatives
 _CRITERION_TOLERANCE = 1e-13  # relative to the terms of a sum
 
 
+@np.errstate(all="ignore")
 def review(request: Request, fit: Fit) -> Review:
     """Of a fit that has numbers. One that was read from a report is allowed its rounding."""
-    model, precision = request.model, fit.precision
+    model, notes = request.model, Notes()
+
+    def ended(reason: str, **values: object) -> Review:
+        notes.skip_rest(NUMERICAL_CHECKS, reason)
+        return replace(notes.review(), **values)
+
     if len(fit.estimates) != len(model.seeds()):
-        return Review(unchecked=("everything: there is not one estimate for each free parameter",))
-    with np.errstate(all="ignore"):
-        inconsistent = (
-            *_wrong_criteria(model, fit, precision.get("loglik", 0.0)),
-            *inconsistencies(model, fit, precision.get("std_errors", 0.0)),
-        )
-        if _too_long(model):
-            reason = f"everything: the model has more than {MAX_ORDER} lags"
-            return Review(objections=inconsistent, unchecked=(reason,))
-        exact = finite(Likelihood(model)(fit.estimates))
-        if request.settings.likelihood == "approximate":
-            reasons = ("everything: the likelihood is approximate by request",)
-            usual = finite(Likelihood(model, ENGINE)(fit.estimates))
-            return Review(usual, exact, inconsistent, reasons if fit.loglik is not None else ())
-        value = valuation(model, fit, precision)
-        searched = value.confirmed and fit.loglik is not None and fit.estimates
-        doubts, unchecked = _check_derivatives(value, fit, precision) if searched else ([], [])
-    objections = (*value.objections, *doubts, *inconsistent)
-    unchecked = [*value.unchecked, *unchecked]
-    return Review(finite(value.loglik), exact, objections, tuple(unchecked), value.dropped)
+        return ended("there is not one estimate for each free parameter")
+    if fit.loglik is not None:
+        _check_consistency(notes, model, fit)
+    if _too_long(model):
+        return ended(f"the model has more than {MAX_ORDER} lags")
+    exact = finite(Likelihood(model)(fit.estimates))
+    if request.settings.likelihood == "approximate":
+        usual = finite(Likelihood(model, ENGINE)(fit.estimates))
+        return ended("the likelihood is approximate by request", loglik=usual, exact_loglik=exact)
+
+    value = valuation(model, fit, fit.precision)
+    found = {"loglik": finite(value.loglik), "exact_loglik": exact, "dropped": value.dropped}
+    if fit.loglik is None:
+        return ended("nothing is free", **found)
+    if value.confirmed or value.objections:
+        notes.start("fit.loglik")
+        notes.start("fit.sigma2")
+        notes.objections += value.objections
+    if not value.confirmed:
+        return ended(value.doubt or "logL or sigma2 is wrong", **found)
+    if value.doubt:
+        notes.start("fit.last_digits").skip(value.doubt)
+    if fit.precision:
+        notes.skip_rest(["fit.residuals"], "the harness reads no residuals from a report")
+    elif len(fit.residuals) == model.observations_used():
+        check_residuals(notes.start("fit.residuals"), value, fit)
+    if fit.estimates:
+        _check_derivatives(notes, value, fit)
+    return ended("nothing is free", **found)
 
 
 def is_maximum(request: Request, fit: Fit) -> bool | None:
     """Whether a fit ended at a local maximum, whatever its termcode. None where it cannot tell."""
-    model = request.model
+    model, notes = request.model, Notes()
     if request.settings.likelihood == "approximate" or _too_long(model) or _too_large(model):
         return None
     with np.errstate(all="ignore"):
@@ -65,8 +82,8 @@ def is_maximum(request: Request, fit: Fit) -> bool | None:
         gradient, hessian = value.likelihood.derivatives(np.array(fit.estimates))
         if not (value.confirmed or value.objections) or not np.isfinite(hessian).all():
             return None
-        objections, unchecked = check_maximum(value.likelihood, fit, gradient, hessian)
-    return None if unchecked else not objections
+        check_maximum(notes.start("fit.maximum"), value.likelihood, fit, (gradient, hessian))
+    return None if notes.skipped else not notes.objections
 
 
 def _too_long(model: Model) -> bool:
@@ -78,44 +95,56 @@ def _too_large(model: Model) -> bool:
     return model.observations_used() * len(model.seeds()) ** 2 > MAX_WORK
 
 
-def _wrong_criteria(model: Model, fit: Fit, half_unit: float) -> Iterator[Difference]:
-    """From the fit's own logL, so that a wrong logL is one fault and not three."""
-    if fit.loglik is None:
-        return
+def _check_consistency(notes: Notes, model: Model, fit: Fit) -> None:
+    """What must hold among the fit's own numbers, so that a wrong logL is one fault."""
+    check_criteria(notes.start("fit.criteria"), model, fit)
+    half_unit = fit.precision.get("std_errors", 0.0)
+    check_covariance(notes.start("fit.covariance"), model, fit, half_unit)
+    count, found = model.observations_used(), len(fit.residuals)
+    if found != count and not fit.precision:
+        check = notes.start("fit.residuals")
+        check.wrong("number of residuals", str(count), str(found), mark="count")
+
+
+def check_criteria(check: Check, model: Model, fit: Fit) -> None:
+    if fit.loglik is None or (fit.aic is None and fit.bic is None):
+        return check.skip("the engine gives no AIC or BIC")
     free, count = len(fit.estimates), model.observations_used()
+    half_unit = fit.precision.get("loglik", 0.0)
     for name, observed, penalty in (("aic", fit.aic, 2.0), ("bic", fit.bic, math.log(count))):
         expected = penalty * free - 2 * fit.loglik
         allowed = _CRITERION_TOLERANCE * (penalty * free + 2 * abs(fit.loglik)) + 2 * half_unit
         if observed is not None and not abs(observed - expected) <= allowed:
-            yield Difference("oracle", "wrong_value", name, expected, observed, allowed)
+            check.wrong(name, expected, observed, allowed, mark=name)
+    return None
 
 
-def _check_derivatives(
-    value: Valuation, fit: Fit, precision: Mapping[str, float]
-) -> tuple[list[Difference], list[str]]:
+def _check_derivatives(notes: Notes, value: Valuation, fit: Fit) -> None:
     likelihood, model = value.likelihood, value.likelihood.model
+    both = ("fit.maximum", "fit.std_errors")
+    if not fit.converged:
+        notes.start("fit.maximum")  # it claims none, so it claims no false one
     claims_curvature = is_curvature(fit) and len(fit.std_errors) == len(fit.estimates)
-    objections: list[Difference] = []
-    unchecked = ["standard errors: from BFGS"] if fit.std_errors and not claims_curvature else []
-    if fit.termcode != 1 and not claims_curvature:
-        return objections, unchecked
+    if not claims_curvature:
+        reason = "they come from BFGS" if fit.std_errors else "the engine gives none"
+        notes.start("fit.std_errors").skip(reason)
+    if not (fit.converged or claims_curvature):
+        return
     if _too_large(model):
-        return [], ["the maximum and standard errors: too large a model"]
+        notes.skip_rest(both, "the model is too large")
+        return
     # Far beyond the unit circle the likelihood is flat in θ, and its slope only shows in 1/θ.
     invertible = invertible_form(model, fit)
     points = {fit.estimates, invertible.estimates}
     derivatives = {point: likelihood.derivatives(np.array(point)) for point in points}
     if not all(np.isfinite(hessian).all() for _, hessian in derivatives.values()):
-        return [], ["the maximum and standard errors: on the boundary"]
-    if fit.termcode == 1:
-        half_unit = precision.get("estimates", 0.0)
-        objections, reasons = check_maximum(
-            likelihood, invertible, *derivatives[invertible.estimates], half_unit
-        )
-        unchecked += reasons
+        notes.skip_rest(both, "the estimates are on the boundary")
+        return
+    if fit.converged:
+        check, half_unit = notes.start("fit.maximum"), fit.precision.get("estimates", 0.0)
+        check_maximum(check, likelihood, invertible, derivatives[invertible.estimates], half_unit)
     if claims_curvature:
-        doubts, reasons = check_standard_errors(
-            likelihood, fit, derivatives[fit.estimates], value.noise, precision
+        check = notes.start("fit.std_errors")
+        check_standard_errors(
+            check, likelihood, fit, derivatives[fit.estimates], value.noise, fit.precision
         )
-        objections, unchecked = objections + doubts, unchecked + reasons
-    return objections, unchecked

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from harness.oracle.likelihood import EPSILON, Likelihood
 from harness.oracle.noise import Vector
-from harness.values.fault import Difference
+from harness.oracle.notes import Check
 from harness.values.fit import FINITE_DIFFERENCES, Fit
 from harness.values.invertible import invertible_places
 from harness.values.model import Model
@@ -31,32 +31,33 @@ class _Expected(NamedTuple):
         return ~((self.spread <= SE_NOISE_LIMIT) & np.all(self.spread <= 4 * SE_NOISE_LIMIT))
 
 
-def inconsistencies(model: Model, fit: Fit, half_unit: float = 0.0) -> Iterator[Difference]:
+def check_covariance(check: Check, model: Model, fit: Fit, half_unit: float = 0.0) -> None:
     """What holds for any method, BFGS too: a covariance matrix, and the roots of its diagonal."""
     names = model.parameter_names()
     size = len(names)
     for quantity, wanted in (("std_errors", size), ("covariance", size**2)):
         if (found := len(getattr(fit, quantity))) not in (0, wanted):
             counts = (f"{wanted} values", f"{found} values")
-            yield Difference("oracle", "wrong_value", f"number of {quantity}", *counts)
+            check.wrong(f"number of {quantity}", *counts, mark="count")
             return
     if not fit.covariance:
+        check.skip("the engine gives no covariance matrix")
         return
     covariance = np.reshape(fit.covariance, (size, size))
     roots = np.sqrt(np.maximum(covariance.diagonal(), 0))
     for name, root, error in zip(names, roots.tolist(), fit.std_errors, strict=False):
         if not abs(error - root) <= (allowed := _CONSISTENT * root + half_unit):
             quantity = f"std_errors against covariance[{name}]"
-            yield Difference("oracle", "uncertainty", quantity, root, error, allowed)
+            check.wrong(quantity, root, error, allowed, "uncertainty", "diagonal")
     scales = np.where(roots > 0, roots, 1)
     correlation = covariance / scales / scales[:, None]
     wanted_form = "symmetric, with no negative eigenvalue"
     if (skew := abs(correlation - correlation.T).max()) > _ASYMMETRY:
         found_form = f"correlations that differ from their mirror images by {skew:.2g}"
-        yield Difference("oracle", "wrong_value", "covariance", wanted_form, found_form)
+        check.wrong("covariance", wanted_form, found_form)
     elif (least := np.linalg.eigvalsh(correlation)[0]) < -_ASYMMETRY:
         found_form = f"correlations with an eigenvalue of {least:.2g}"
-        yield Difference("oracle", "wrong_value", "covariance", wanted_form, found_form)
+        check.wrong("covariance", wanted_form, found_form)
 
 
 def is_curvature(fit: Fit) -> bool:
@@ -71,13 +72,14 @@ def is_curvature(fit: Fit) -> bool:
 
 
 def check_standard_errors(
+    check: Check,
     likelihood: Likelihood,
     fit: Fit,
     derivatives: tuple[Vector, Vector],
     noise: float,
     precision: Mapping[str, float] = {},
-) -> tuple[list[Difference], list[str]]:
-    """Objections, and what was not checked, for a fit whose errors are its curvature."""
+) -> None:
+    """Of a fit whose errors are its curvature."""
     model, point, observed = likelihood.model, np.array(fit.estimates), np.array(fit.std_errors)
     tolerance = SE_TOLERANCE if fit.se_method == FINITE_DIFFERENCES else SECANT_TOLERANCE
     printing = precision.get("std_errors", 0.0)
@@ -94,23 +96,18 @@ def check_standard_errors(
         far = ~(abs(observed - expected.errors) <= allowed(expected))
         return list(np.flatnonzero(far & ~expected.noisy()))
 
-    def objections(expected: _Expected, quantity: str) -> list[Difference]:
-        names, slack = model.parameter_names(), allowed(expected).tolist()
-        values = list(zip(expected.errors.tolist(), fit.std_errors, slack, strict=True))
-        return [
-            Difference("oracle", "wrong_value", f"{quantity}[{names[place]}]", *values[place])
-            for place in wrong(expected)
-        ]
-
-    def unchecked(expected: _Expected) -> list[str]:
-        count = int(expected.noisy().sum())
-        reason = f"{count} standard errors: the engine's differences are mostly rounding here"
-        return [reason] if count else []
+    def conclude(expected: _Expected, quantity: str = "std_errors", mark: str = "") -> None:
+        names, slack = model.parameter_names(), allowed(expected)
+        for place in wrong(expected):
+            values = (expected.errors[place], observed[place], slack[place])
+            check.wrong(f"{quantity}[{names[place]}]", *values, mark=mark)
+        if count := int(expected.noisy().sum()):
+            check.skip(f"for {count} of them, the engine's differences are mostly rounding")
 
     if not (plain := expect(derivatives)):
-        return [], ["standard errors: the oracle's Hessian is not positive definite"]
+        return check.skip("the oracle's Hessian is not positive definite")
     if not wrong(plain):
-        return [], unchecked(plain)
+        return conclude(plain)
 
     # Before objecting, measure our own error, and what the printed estimates leave open.
     noise = max(noise, likelihood.scatter(point))
@@ -119,7 +116,7 @@ def check_standard_errors(
     opinions += [likelihood.derivatives(point + move) for move in moves if move.any()]
     others = [other for other in map(expect, opinions) if other]
     if len(others) < len(opinions):
-        return [], ["standard errors: the oracle's Hessian is not stable here"]
+        return check.skip("the oracle's Hessian is not stable here")
     doubt = sum(abs(other.errors / plain.errors - 1) for other in others)
 
     def doubted(inverted: tuple[int, ...]) -> _Expected | None:
@@ -132,12 +129,12 @@ def check_standard_errors(
     forms = [(places, form) for places, form in forms if not form.noisy().all()]
     for form in (plain, *(form for _, form in forms)):
         if not wrong(form):
-            return [], unchecked(form)
+            return conclude(form)
     for places, form in forms:
         searched = form.errors / np.where(np.isin(range(len(point)), places), point**2, 1)
         if not wrong(form._replace(errors=searched)):
-            return objections(plain, "std_errors not inverted with their factor"), []
-    return objections(plain, "std_errors"), unchecked(plain)
+            return conclude(plain, "std_errors not inverted with their factor", "not_inverted")
+    return conclude(plain)
 
 
 def _inversions(model: Model, point: Vector) -> Iterator[tuple[int, ...]]:

@@ -17,7 +17,7 @@ from harness.oracle.noise import (
     difference_operator,
     transformed,
 )
-from harness.values.fault import Difference
+from harness.values.fault import Difference, objection
 from harness.values.fit import Fit
 from harness.values.model import Model
 
@@ -36,7 +36,7 @@ class Valuation(NamedTuple):
     loglik: float
     noise: float = 0.0  # how much rounding moves logL here
     objections: tuple[Difference, ...] = ()
-    unchecked: tuple[str, ...] = ()
+    doubt: str = ""  # why it cannot tell, or cannot tell to the last digits
     confirmed: bool = False  # so the maximum and the standard errors can be judged
     dropped: tuple[str, ...] = ()  # the engine's shortcuts that this fit does without
 
@@ -66,11 +66,10 @@ def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Va
     # Before objecting, measure the rounding that was only estimated so far.
     scatter = usual.likelihood.scatter(np.array(fit.estimates))
     if _MARGIN * scatter > BLUR_LIMIT:
-        return usual._replace(objections=(), unchecked=("everything: too near a unit root",))
+        return usual._replace(objections=(), doubt="too near a unit root")
     again = [_compared(value.likelihood, fit, precision, scatter) for value in tried]
     value = next((value for value in again if not value.objections), again[0])
-    coarse = ("the last digits of logL: too near a unit root",) * value.confirmed
-    return value._replace(unchecked=value.unchecked + coarse)
+    return value._replace(doubt="too near a unit root") if value.confirmed else value
 
 
 def _miss(value: Valuation, fit: Fit) -> float:
@@ -98,8 +97,8 @@ def _compared(
         noise += _rounding_noise(likelihood.model.seeded(fit.estimates), variance)
         reach = _reach(likelihood, point, precision.get("estimates", 0.0))
     if not reach[0] <= BLUR_LIMIT:
-        reason = "everything: the estimates are printed with too few digits"
-        return Valuation(likelihood, float(loglik), noise, unchecked=(reason,))
+        reason = "the estimates are printed with too few digits"
+        return Valuation(likelihood, float(loglik), noise, doubt=reason)
     allowed = LOGLIK_TOLERANCE + _MARGIN * noise
     objections = []
     for quantity, expected, observed, slack in (
@@ -108,15 +107,12 @@ def _compared(
     ):
         slack = float(slack + precision.get(quantity, 0.0))
         if observed is not None and not abs(expected - observed) <= slack:
-            wanted = finite(expected)
-            objections.append(
-                Difference("oracle", "wrong_value", quantity, wanted, observed, slack)
-            )
-    blurred = allowed > BLUR_LIMIT and not objections
-    unchecked = ("everything: rounding decides the likelihood here",) * blurred
-    return Valuation(
-        likelihood, float(loglik), noise, tuple(objections), unchecked, not (objections or blurred)
-    )
+            check = f"fit.{quantity}"
+            objections.append(objection(check, quantity, finite(expected), observed, slack))
+    if allowed > BLUR_LIMIT and not objections:
+        reason = "rounding decides the likelihood here"
+        return Valuation(likelihood, float(loglik), noise, doubt=reason)
+    return Valuation(likelihood, float(loglik), noise, tuple(objections), confirmed=not objections)
 
 
 def _reach(likelihood: Likelihood, point: Vector, half_unit: float) -> tuple[float, float]:

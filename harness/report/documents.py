@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 from harness.report.findings import digits
 from harness.report.reply import Document
-from harness.values.finding import Case, Finding, Review
+from harness.values.finding import Finding
 from harness.values.fit import Fit
 from harness.values.run import Run
 
@@ -18,33 +18,35 @@ def fit_summary(fit: Fit) -> Document:
     return {key: getattr(fit, key) for key in ("status", "termcode", "iterations", "loglik")}
 
 
-def fit_result(
-    case: Case, build: str, backend: str, fit: Fit | None, review: Review | None
-) -> Document:
+def fit_result(finding: Finding, backend: str) -> Document:
+    case, fit, review = finding.case, finding.fit, finding.review
     names = case.model.parameter_names() if case.model and fit and fit.estimates else ()
     parameters = zip_longest(names, fit.estimates, fit.std_errors) if fit else ()
     return {
         "case": case.name,
         "input_sha256": case.sha256,
-        "build": build,
+        "build": finding.build,
         "backend": backend,
         **{key: getattr(fit, key, None) for key in _FIT_KEYS},
         "parameters": [{"name": n, "value": v, "std_error": e} for n, v, e in parameters],
         "oracle_loglik": review and review.loglik,
         "exact_loglik": review and review.exact_loglik,
-        "objections": review.objections if review else (),
-        "oracle_objections": review.objections if review else (),
+        "objections": finding.against("oracle"),
+        "oracle_objections": finding.against("oracle"),
+        "checks": finding.checks,
+        "general_bugs": finding.general_bugs,
         "oracle_unchecked": review.unchecked if review else (),
         "notices": case.notices,
     }
 
 
 def finding_result(finding: Finding, backend: str) -> Document:
-    return fit_result(finding.case, finding.build, backend, finding.fit, finding.review) | {
+    return fit_result(finding, backend) | {
         "verdict": finding.verdict,
         "kind": finding.kind,
         "differences": finding.differences,
         "bug": next(iter(finding.bugs), None),
+        "similar_bugs": finding.similar_bugs,
         "unexcused": finding.unexcused,
         "unexplained": finding.to_file,
         "matching_digits": digits(finding),
@@ -58,6 +60,7 @@ def run_document(run: Run) -> Document:
     return {
         "status": (outcome := run.outcome).status.lower(),
         "gaps": outcome.gaps,
+        "base": run.base,
         "changed": run.changed,
         "unreached": run.unreached,
         "not_compared": len({f.case.name for f in run.findings if f.verdict == "unavailable"}),

@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.values.fault import KIND_WORDS, Difference
+from harness.values.fault import KIND_WORDS, Difference, gravest
 from harness.values.finding import Finding
 from harness.values.run import Run
+from harness.values.text import capitalised
 
 _VERDICT_WORDS = {
     "new": "New",
     "input_changed": "Changed input",
     "missing": "Missing",
-    "fixed": "Fixed",
+    "fixed": "Better",
+    "regression": "Moved",
 }
 
 
@@ -39,15 +41,15 @@ def groups(run: Run) -> list[Group]:
 
     def rank(group: Group) -> int:
         worst = group.findings[0]
-        return ranks.index(worst.kind if worst.verdict == "regression" else None)
+        return ranks.index(worst.kind if worst.to_file else None)
 
     return sorted((Group(*pair) for pair in found.items()), key=rank, reverse=True)
 
 
 def leading(finding: Finding) -> Difference | None:
     """The difference that names its fault."""
-    kind = finding.kind
-    return next((d for d in finding.unexcused or finding.differences if d.kind == kind), None)
+    found = finding.unexcused or finding.differences
+    return gravest(found) if found else None
 
 
 def size(difference: Difference) -> float:
@@ -65,7 +67,7 @@ def where(findings: Sequence[Finding]) -> str:
 
 
 def _heading(finding: Finding) -> str:
-    if finding.verdict != "regression" or not (lead := leading(finding)):
-        return f"{_VERDICT_WORDS[finding.verdict]}, since {finding.note}"
-    text = str(lead.fault)
-    return text[0].upper() + text[1:]
+    """A fault is named even where there is no baseline."""
+    if finding.to_file:
+        return capitalised(str(gravest(finding.unexcused).fault))
+    return f"{_VERDICT_WORDS[finding.verdict]}, since {finding.note}"

@@ -1,11 +1,11 @@
 """A finding and a run in words, for every report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
+from harness.check.better_or_worse import is_exact
 from harness.check.measures import matching_digits
-from harness.check.verdict import shortcut_effect
-from harness.values.fault import KIND_WORDS
-from harness.values.finding import Finding
+from harness.values.fault import KIND_WORDS, gravity
+from harness.values.finding import Finding, Review
 from harness.values.run import Run, spans
 from harness.values.text import command, visible
 
@@ -32,12 +32,12 @@ def digits(finding: Finding) -> float | None:
 def next_step(run: Run) -> str:
     """One command to go on with."""
     failures, options = run.failures, run.rerun.options
-    if regressions := [finding for finding in failures if finding.verdict == "regression"]:
-        worst = min(
-            regressions, key=lambda finding: list(KIND_WORDS).index(finding.kind or "fault")
-        )
-        if run.changed and worst.build not in run.rerun.subjects:
+    if faulty := [finding for finding in failures if finding.to_file]:
+        worst = min(faulty, key=lambda finding: gravity(finding.kind or "fault"))
+        if run.changed and worst.baseline and worst.build not in run.rerun.subjects:
             return command("bisect", None, *options)
+        if not worst.baseline and worst.bugs and run.filed:
+            return command("bugs", "show", worst.bugs[0])
         return run.rerun.command("run", worst.case.name, worst.build, "-v")
     programs = {word: None for f in failures for word in run.rerun.subjects.get(f.build, ())}
     return command("accept", None, *programs, *options, "--reason", "TEXT") if failures else ""
@@ -60,6 +60,14 @@ def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
     return [visible(line) for line in lines]
 
 
+def skipped_checks(review: Review) -> list[str]:
+    """One line for each reason."""
+    by_reason = defaultdict(list)
+    for code, reason in review.skipped().items():
+        by_reason[reason].append(code)
+    return [f"skipped {', '.join(codes)}: {reason}" for reason, codes in by_reason.items()]
+
+
 def caveats(run: Run) -> list[str]:
     """What was compared less strictly, or not at all."""
     lines = []
@@ -69,13 +77,16 @@ def caveats(run: Run) -> list[str]:
             "this compiler or CPU is not the baselines'."
         )
     skipped = Counter(
-        part
+        code
         for f in run.findings
         if f.review and f.fit and f.fit.status == "ok"
-        for part in {_part(note) for note in f.review.unchecked}
+        for code in f.review.skipped()
     )
-    if listed := ", ".join(f"{count} {part}" for part, count in skipped.most_common()):
-        lines.append(f"Not checked by the oracle (-v says why): {listed}")
+    if listed := ", ".join(f"{code} {count}" for code, count in skipped.most_common()):
+        lines.append(f"Skipped checks (-v says why): {listed}")
+    general = Counter(bug for finding in run.findings for bug in finding.general_bugs)
+    if listed := ", ".join(f"{bug} in {count}" for bug, count in sorted(general.items())):
+        lines.append(f"Known faults that are not tied to a case: {listed} result(s)")
     if run.unreached:
         lines.append(
             f"Changed, and run by no case: {spans(run.unreached)}. Add a case that gets there."
@@ -83,19 +94,12 @@ def caveats(run: Run) -> list[str]:
     return lines
 
 
-def _part(note: str) -> str:
-    """What kind of thing the oracle left unchecked."""
-    what = note.partition(":")[0]
-    kinds = {"everything": "fits", "maximum": "maxima", "standard errors": "sets of errors"}
-    return next((kinds[word] for word in kinds if word in what), "minor outputs")
-
-
 def shortcuts(run: Run) -> list[str]:
     gaps = {
         f.case.name: abs((f.review.exact_loglik or 0) - f.fit.loglik)
         for f in run.findings
-        if f.fit and f.review and f.fit.loglik is not None and not f.review.objections
-        if shortcut_effect(f.fit, f.review) and f.case.settings.likelihood != "approximate"
+        if f.fit and f.review and f.fit.loglik is not None and f.passed("fit.loglik")
+        if is_exact(f.fit, f.review) is False
     }
     sizes = ", ".join(
         f"{name.rpartition('/')[2]} {gap:.2g}" for name, gap in list(gaps.items())[:8]

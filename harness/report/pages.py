@@ -62,7 +62,7 @@ def run_page(
         traces=[(p, charts.traces(p.fits, p.observations)) for p in partings if p.fits],
         parted=len(partings),
         unchecked=[
-            (f.case.name, f.build, "; ".join(f.review.unchecked))
+            (f.case.name, f.build, "; ".join(findings.skipped_checks(f.review)))
             for f in run.findings
             if f.review and f.review.unchecked and f.fit and f.fit.status == "ok"
         ],

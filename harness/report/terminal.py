@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from harness.report import faults, findings
 from harness.report.console import STYLES, number, paragraph, say, table
+from harness.report.moves import moved_quantities
 from harness.values.build import Provenance
 from harness.values.finding import Finding
 from harness.values.run import Run
@@ -42,12 +43,12 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
         )
     for group in groups[-_GROUPS:]:
         _show_group(group, detailed=any(group is other for other in groups[-_DETAILED:]))
-    if (worst := groups[-1].findings[0]).verdict == "regression":
+    if (worst := groups[-1].findings[0]).to_file:
         paragraph(f"  rerun: {run.rerun.command('run', worst.case.name, worst.build)}")
     say()
     if run.changed:
         more = f" and {len(run.changed) - _FILES} more" * (len(run.changed) > _FILES)
-        paragraph(f"Changed files: {', '.join(run.changed[:_FILES])}{more}")
+        paragraph(f"Changed since {run.base}: {', '.join(run.changed[:_FILES])}{more}")
     for line in (*run.filed, f"Next: {findings.next_step(run)}"):
         paragraph(line)
 
@@ -69,6 +70,11 @@ def _show_builds(builds: Sequence[Provenance], verbose: bool) -> None:
 def _show_group(group: faults.Group, detailed: bool) -> None:
     worst = group.findings[0]
     paragraph(group.title, "bold yellow" if worst.verdict == "fixed" else "bold red")
+    if similar := sorted({bug for finding in group.findings for bug in finding.similar_bugs}):
+        paragraph(f"  on other cases, the same check fails through {' or '.join(similar)}")
+    unsure = [moved.name for moved in moved_quantities(group.findings) if not moved.confirmed]
+    if unsure and worst.verdict == "fixed":
+        paragraph(f"  moved too, and not confirmed by the oracle: {', '.join(unsure)}")
     if not detailed:
         return
     paragraph(
@@ -79,7 +85,7 @@ def _show_group(group: faults.Group, detailed: bool) -> None:
         objections = (d for d in worst.unexcused if d.against == "oracle" != lead.against)
         for objection in [d for d in objections if d.quantity != "status"][:1]:
             paragraph(f"  {objection}")
-    if worst.verdict == "regression" and worst.note:
+    if worst.verdict == "regression" and worst.note and worst.to_file:
         paragraph(f"  {worst.note}")
 
 
@@ -93,7 +99,7 @@ def _show_finding(run: Run, finding: Finding, width: int) -> None:
     if finding.fit:
         lines += finding.case.notices
         if finding.review:
-            lines += [f"the oracle did not check {what}" for what in finding.review.unchecked]
+            lines += findings.skipped_checks(finding.review)
         if finding.banded and finding.baseline and finding.baseline.band:
             lines.append(f"within its band: {finding.baseline.band.reason}")
     for line in lines:

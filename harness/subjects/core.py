@@ -45,13 +45,13 @@ class Core(Subject):
                 batch, size = [], 0
         return fits
 
-    def answer_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
+    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
         encoded = [wire.encode_in_turn(list(map(self._encoded, queue))) for queue in queues]
         return self.driver.ask(
             encoded,
             self.pace.jobs,
             self.pace.timeout,
-            lambda reply: wire.read_turns(reply, queues[reply.index], wire.read_fit),
+            lambda reply: wire.read_last_turn(reply, queues[reply.index], wire.read_fit),
         )
 
     def _encoded(self, request: Request) -> bytes:
@@ -75,7 +75,12 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
     if not path:
         made.sandbox.put_program(path := f"driver-{os.urandom(6).hex()}", binary)
     driver = Driver(made.sandbox, (*toolchain.emulator, f"./{path}"), build.name)
-    arithmetic, probe = _prove(driver, build)
+    probe = _probe(driver, build)
+    death = probe if isinstance(probe, Fit) else None
+    if isinstance(probe, Fit):
+        probe, arithmetic = wire.Answer({}, 0.0, 0.0, 0.0), Arithmetic(0, 0.0)
+    else:
+        arithmetic = _proven(probe, build)
     provenance = Provenance(
         build=build.name,
         engine=made.source.label,
@@ -96,15 +101,24 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
         gradtol=wire.finite(probe.gradtol),
         steptol=wire.finite(probe.steptol),
     )
-    return Core(provenance, pace, build, driver, tuple(made.units))
+    return Core(provenance, pace, build, driver, tuple(made.units), death=death)
 
 
-def _prove(driver: Driver, build: Build) -> tuple[Arithmetic, wire.Answer]:
-    """Flags alone do not fix the arithmetic, so it is measured."""
-    probe = wire.encode(wire.PROBE, build, Settings())
+def _probe(driver: Driver, build: Build) -> wire.Answer | Fit:
+    """A death is the engine's fault if the same binary can do work in which it has no part."""
+    probe, workload = (wire.encode(task, build, Settings()) for task in (wire.PROBE, wire.WORKLOAD))
     (answer,) = driver.ask([probe], 1, PROBE_SECONDS, wire.read_answer)
-    if isinstance(answer, Fit):
+    if isinstance(answer, Fit) and not driver.ask([workload], 1, PROBE_SECONDS, _survived)[0]:
         raise ProofError(f"build {build.name} cannot run here: {answer.in_words()}")
+    return answer
+
+
+def _survived(reply: wire.Reply) -> bool:
+    return not (reply.signal or reply.exit_code)
+
+
+def _proven(answer: wire.Answer, build: Build) -> Arithmetic:
+    """Flags alone do not fix the arithmetic, so it is measured."""
     found = Arithmetic(answer.word_bits, wire.finite(answer.measured_macheps), answer.fused)
     expected = build.proves
     close = math.isclose(found.macheps, expected.macheps, rel_tol=1e-3)
@@ -114,7 +128,7 @@ def _prove(driver: Driver, build: Build) -> tuple[Arithmetic, wire.Answer]:
             f"expected {_described(expected)}, found {_described(found)}",
             f"Check the flags in builds/{build.name}.yaml, and the engine's cmacheps().",
         )
-    return found, answer
+    return found
 
 
 def _described(arithmetic: Arithmetic) -> str:

@@ -50,17 +50,16 @@ class Package(Subject):
         fits = self.driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
         return fits if self.build.extension else self._beside_c_engine(requests, fits)
 
-    def answer_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
-        answers = self.driver.ask(
+    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
+        fits = self.driver.ask(
             list(map(package_wire.encode_in_turn, queues)),
             self.pace.jobs,
             self.pace.timeout,
-            lambda reply: wire.read_turns(reply, queues[reply.index], self._read),
+            lambda reply: wire.read_last_turn(reply, queues[reply.index], self._read),
         )
         if self.build.extension:
-            return answers
-        pairs = zip(queues, answers, strict=True)
-        return [self._beside_c_engine(queue[-len(fits) :], fits) for queue, fits in pairs]
+            return fits
+        return self._beside_c_engine([queue[-1] for queue in queues], fits)
 
     def _read(self, reply: wire.Reply, request: Request) -> Fit:
         fit, delivery = package_wire.read_delivery(reply, request.model)
@@ -120,6 +119,8 @@ def install_package(
         sandbox, (*toolchain.python, f"{folder}/.driver.py", folder), build.name, heading
     )
     (probe,) = driver.ask([package_wire.encode_probe()], 1, _PROBE_SECONDS, package_wire.read_probe)
+    death = probe if isinstance(probe, Fit) else None
+    probe = Probe("c" if build.extension else "python") if isinstance(probe, Fit) else probe
     provenance = Provenance(
         build=build.name,
         engine=source.label,
@@ -137,7 +138,7 @@ def install_package(
         arithmetic=build.proves,
     )
     scripts = b"".join(c for n, c in source.package.items() if "/" not in n or "/_build" in n)
-    return Package(provenance, pace, build, driver, probe, scripts, fresh)
+    return Package(provenance, pace, build, driver, probe, scripts, fresh, death=death)
 
 
 def _wheel(source: Source, sandbox: Sandbox, pace: Pace, fresh: bool) -> tuple[str, bytes, str]:

@@ -25,6 +25,9 @@ def outputs(fit: Fit, delivery: Delivery) -> dict[str, Output]:
     if result := delivery.fit.value:
         found.update(_of_result(fit, result))
     found.update(_of_forecasts(delivery.forecast.value, delivery.forecast_fuf.value))
+    # Absent where they are lost, as it is in the baselines from before this was looked at.
+    if delivery.kept_fit.value and result and any(result.std_errors):
+        found["forecast.keeps_fit"] = "yes"
     if (text := delivery.write_pre.value) is not None:
         found["rewrite.printed"] = _digest(text)
     if model := delivery.reload.value:

@@ -8,7 +8,6 @@ import msgspec
 from msgspec.structs import replace
 from packaging.requirements import Requirement
 
-from harness.errors import ProofError
 from harness.formats.inp_writer import write_inp
 from harness.subjects import wire
 from harness.subjects.package_outputs import outputs
@@ -69,11 +68,13 @@ def _line(message: dict[str, object]) -> bytes:
     return msgspec.json.encode(message) + b"\n"
 
 
-def read_probe(reply: wire.Reply) -> Probe:
+def read_probe(reply: wire.Reply) -> Probe | Fit:
+    """What the package shows of itself or, where its own code fails, a fit that says how."""
     answer = _read_answer(reply)
+    if failure := answer.load.failure:
+        return _died(failure)
     if not answer.probe.value:
-        failure = answer.probe.failure or answer.load.failure
-        raise ProofError(f"the package cannot fit a small model here: {failure}")
+        return Fit("crash", f"the package cannot fit a small model: {answer.probe.failure}")
     return replace(answer.probe.value, unmet=_unmet(answer.probe.value))
 
 
@@ -107,10 +108,14 @@ def read_delivery(reply: wire.Reply, model: Model) -> tuple[Fit, Delivery]:
         failure = delivery.load.failure or delivery.fit.failure
         assert failure
         if failure.fatal:
-            fit = Fit("timeout" if failure.kind == "timeout" else "crash", failure.message)
+            fit = _died(failure)
         else:
             fit = Fit("refused", str(failure), ifault=answer.ifault or None)
     return replace(fit, outputs=outputs(fit, delivery), cpu_seconds=reply.cpu_seconds), delivery
+
+
+def _died(failure: Failure) -> Fit:
+    return Fit("timeout" if failure.kind == "timeout" else "crash", failure.message)
 
 
 def _read_answer(reply: wire.Reply) -> _Answer:

@@ -1,16 +1,13 @@
 """What is tested. Nothing above this layer asks which kind of subject it has."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
 
 from harness.values.build import Provenance
 from harness.values.fit import Fit, Request
-
-_IN_TURN = 200  # fits in one process
 
 
 class Progress:
@@ -41,6 +38,8 @@ class Subject(ABC):
 
     provenance: Provenance
     pace: Pace
+    # How the engine's own code failed when it was first tried. That is then its every answer.
+    death: Fit | None = field(default=None, kw_only=True)
     nudges: ClassVar[int] = 22  # refits with other last bits, to measure a band
 
     @property
@@ -56,6 +55,8 @@ class Subject(ABC):
         return not request.malformed
 
     def fit(self, requests: Sequence[Request]) -> list[Fit]:
+        if self.death:
+            return [self.death] * len(requests)
         if not requests:
             return []
         with self.pace.progress.task(self.name, len(requests)) as advance:
@@ -70,21 +71,9 @@ class Subject(ABC):
         timeout = min(self.pace.timeout, 2 + 100 * slowest) if slowest else self.pace.timeout
         return replace(self, pace=self.pace._replace(timeout=timeout))
 
-    def fit_in_turn(self, requests: Sequence[Request]) -> dict[int, Fit]:
-        """Fits that follow others in one process, by their places."""
-        size = min(_IN_TURN, math.ceil(len(requests) / self.pace.jobs)) or 1
-        parts = [range(len(requests))[i : i + size] for i in range(0, len(requests), size)]
-        # Each process starts with its last request, so that every fit has one before it.
-        queues = [[requests[place] for place in (part[-1], *part)] for part in parts]
-        return {
-            place: fit
-            for part, turns in zip(parts, self.answer_in_turn(queues), strict=True)
-            for place, fit in zip(reversed(part), reversed(turns), strict=False)
-        }
-
-    def answer_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
-        """A process for each queue, where it can. A death stands alone, for the last request."""
-        return [[] for _ in queues]
+    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit] | None:
+        """The last fit of each queue, which one process works through. None where it cannot."""
+        return None
 
     def is_made_from(self, file: str) -> bool:
         """Whether this file of the engine's repository went into its build."""

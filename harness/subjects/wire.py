@@ -178,14 +178,13 @@ def read_fit(reply: Reply, request: Request) -> Fit:
     return replace(fit, outputs=fit.outputs | rest)
 
 
-def read_turns(
+def read_last_turn(
     reply: Reply, requests: Sequence[Request], read: Callable[[Reply, Request], Fit]
-) -> list[Fit]:
-    """A death loses all the answers, and stands for the last."""
+) -> Fit:
     turns = _decode_turns(reply.answer).turns if reply.answer else []
     if len(turns) != len(requests):
-        return [read_death(reply)]
-    return [read(replace(reply, answer=t), r) for t, r in zip(turns, requests, strict=True)]
+        return read_death(reply)
+    return read(replace(reply, answer=turns[-1]), requests[-1])
 
 
 def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:

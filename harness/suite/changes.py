@@ -1,4 +1,4 @@
-"""What differs from the baselines' own engine, and how much of that no case executed."""
+"""What differs from the base, and how much of that no case executed."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from harness.errors import EvidenceError
 from harness.suite import python_lines
 from harness.suite.coverage import measure_coverage
-from harness.suite.lineage import is_own, own_source
 from harness.suite.suite import Suite
 from harness.toolchain.ctext import code_lines, statement_around
 from harness.toolchain.source import CORE, TEXTS, Source, is_module
@@ -21,16 +20,12 @@ from harness.values.run import Place, Run, spans
 def with_changes(suite: Suite, run: Run) -> Run:
     """The run with its changed files, those that nothing ran, and the lines never reached."""
     session = suite.session
-    if (
-        not any(made.engine_sha256 for made in run.builds)
-        or session.source.wheel
-        or is_own(session)
-    ):
+    if not any(made.engine_sha256 for made in run.builds) or session.source.wheel:
         return run
     try:
-        before = own_source(session, suite.recipes)
+        before = session.base
         files = changed_files(before, session.source)
-        run = replace(run, changed=tuple(files))
+        run = replace(run, base=before.label, changed=tuple(files))
         run = replace(run, unreached=tuple(_unreached(suite, before, files)))
     except EvidenceError as error:
         gap = Gap("Changed lines were not traced", error.cause, weight="stated")

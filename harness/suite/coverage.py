@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.errors import EvidenceError, UsageError
+from harness.suite.measure import requests_for
 from harness.suite.suite import Suite
 from harness.toolchain.compiler import object_name
 from harness.values.build import Build
@@ -49,7 +50,7 @@ def measure_coverage(suite: Suite, build: Build, units: Sequence[str] = ()) -> l
     plain = lab.compilation(source, build).cached_objects()
     folder = compilation.make(lab.jobs, {unit: plain[unit] for unit in plain.keys() - {*units}})
     subject = lab.install(b"", compilation, f"{folder}/driver")
-    subject.fit(list(suite.requests(subject, suite.cases).values()))
+    subject.fit(list(requests_for(subject, suite.cases).values()))
 
     head, _, tail = sandbox.toolchain.compiler[0].rpartition("gcc")
     gcov = ["env", "--chdir", folder, f"{head}gcov{tail}", "--json-format", "--stdout"]

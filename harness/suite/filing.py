@@ -1,5 +1,7 @@
 """File what a run found and no record explains. The verdicts stay as they are."""
 
+from collections import defaultdict
+
 from msgspec.structs import replace
 
 from harness import storage
@@ -26,6 +28,9 @@ def file_run(suite: Suite, run: Run) -> Run:
         filings = file_regressions(Store(workspace), [Sightings.of(replace(run, rerun=rerun))])
     except EvidenceError as error:  # the verdicts matter more than their record
         return replace(run, filed=(f"Nothing was filed: {error.cause}",))
-    homes = {(r.case, r.build): (f.record.id,) for f in filings for r in f.results}
+    homes: dict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)
+    for filing in filings:
+        for result in filing.results:
+            homes[result.case, result.build] += (filing.record.id,)
     findings = (replace(f, bugs=homes.get((f.case.name, f.build), f.bugs)) for f in run.findings)
     return replace(run, findings=tuple(findings), filed=tuple(map(str, filings)))

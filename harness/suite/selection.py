@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from harness.bank.baselines import baseline_file
-from harness.bank.workspace import ADDED_BUILDS, DEFAULT_BUILDS
-from harness.suite.lineage import is_own
+from harness.bank.baselines import has_baselines
+from harness.bank.workspace import USUAL_BUILDS
 from harness.suite.session import Recipe, Session
 from harness.suite.suite import Suite
+from harness.values.build import Build
+from harness.values.outcome import Gap, Weight
 
 
 def for_run(
@@ -15,22 +16,43 @@ def for_run(
     cases: Sequence[str] = (),
     shard: tuple[int, int] = (1, 1),
 ) -> Suite:
-    """The package and the sanitizers are added for an engine that is not the baselines' own."""
-    if named or session.source.wheel:
-        return Suite(session, named or session.workspace.builds(["wheel"]), cases, shard)
-    added = () if is_own(session) else ADDED_BUILDS
-    return Suite(session, session.workspace.builds([*DEFAULT_BUILDS, *added]), cases, shard, added)
+    if named:
+        return Suite(session, named, cases, shard)
+    builds, gaps = default_builds(session)
+    return Suite(session, builds, cases, shard, gaps)
+
+
+def default_builds(session: Session) -> tuple[list[Build], list[Gap]]:
+    """Each usual build that has baselines, or all where none has. The gaps name the others."""
+    builds, gaps = possible_builds(session, USUAL_BUILDS)
+    bare = [build for build in builds if not has_baselines(session.workspace, build.name)]
+    if not bare or bare == builds:
+        return builds, gaps
+    names = [build.name for build in bare]
+    remedy = f"To add them: {session.rerun([]).command_on('accept', names)} --reason TEXT"
+    gaps.append(Gap(f"Not run: {', '.join(names)}", "there are no baselines", remedy, "stated"))
+    return [build for build in builds if build not in bare], gaps
 
 
 def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) -> Suite:
-    """The usual four, and any other build that has baselines and can run here."""
-    workspace, later = session.workspace, (*ADDED_BUILDS, "python")
-    if named or session.source.wheel:
-        recipes = named or workspace.builds(["wheel"])
-        return Suite(session, recipes, cases, added=[r.name for r in recipes if r.name in later])
-    others = [name for name in workspace.build_names() if baseline_file(workspace, name).exists()]
-    builds = workspace.builds([*DEFAULT_BUILDS, *ADDED_BUILDS, *others])
-    optional = [build.name for build in builds if build.name not in DEFAULT_BUILDS]
-    return Suite(
-        session, builds, cases, added=[n for n in optional if n in later], optional=optional
-    )
+    """The usual builds and any other that has baselines. Only those of `run` have to run here."""
+    if named:
+        return Suite(session, named, cases)
+    workspace = session.workspace
+    others = [name for name in workspace.build_names() if has_baselines(workspace, name)]
+    builds, gaps = possible_builds(session, [*USUAL_BUILDS, *others])
+    needed = default_builds(session)[0]
+    optional = [build.name for build in builds if build not in needed]
+    return Suite(session, builds, cases, gaps=gaps, optional=optional)
+
+
+def possible_builds(
+    session: Session, names: Sequence[str], weight: Weight = "stated"
+) -> tuple[list[Build], list[Gap]]:
+    """A wheel has no C source, and csrc/ alone has no package."""
+    source, builds = session.source, session.workspace.builds(names)
+    lacking = [build for build in builds if not source.can_make(build)]
+    reason = "the engine is a wheel" if source.wheel else "the engine has only csrc/"
+    what = f"Not run: {', '.join(build.name for build in lacking)}"
+    gaps = [Gap(what, reason, weight=weight)] if lacking else []
+    return [build for build in builds if build not in lacking], gaps

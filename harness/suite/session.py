@@ -24,7 +24,7 @@ Recipe = Build | Program  # how a subject is made
 
 
 class Session:
-    """`engine` is what --engine names, and `options` are the others that a rerun needs."""
+    """`engine` and `against` are as typed, and `options` are what else a rerun needs."""
 
     def __init__(
         self,
@@ -33,10 +33,12 @@ class Session:
         engine: str | Source | None = None,
         options: tuple[str, ...] = (),
         nearby: Checkout | None = None,
+        against: str | None = None,
     ) -> None:
         self.workspace = workspace
         self.lab = lab
         self.engine_choice = engine
+        self.against = against
         self._options = options
         self._baselines: dict[str, dict[str, Baseline]] = {}
         self._nearby = nearby  # the checkout that holds the current folder or the workspace
@@ -49,6 +51,15 @@ class Session:
             self.engine_choice, self.workspace.releases(), self._nearby, self.lab.progress.announce
         )
 
+    @cached_property
+    def base(self) -> Source:
+        """What "changed" is measured from: --against, or else the pinned release."""
+        if self.against:
+            return self.with_engine(self.against).source
+        if self.tests_pinned_by_default:
+            return self.source
+        return self.with_release(self.workspace.releases().pinned).source
+
     @property
     def checkout(self) -> Checkout | None:
         """The folder that the engine comes from, or else the one nearby."""
@@ -60,7 +71,7 @@ class Session:
         return not (self.engine_choice or self._nearby)
 
     def with_engine(self, choice: str | Source) -> "Session":
-        return Session(self.workspace, self.lab, choice, self._options, self.checkout)
+        return Session(self.workspace, self.lab, choice, self._options, self.checkout, self.against)
 
     def with_release(self, version: str) -> "Session":
         return self.with_engine(RELEASE_PREFIX * Path(version).exists() + version)
@@ -120,16 +131,24 @@ def open_session(
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
+    against: str | None = None,
 ) -> Session:
     """Its lab is a context manager, which the caller ends."""
-    given = {"--workspace": workspace, "--backend": backend != "auto" and backend}
+    given = {
+        "--against": against,
+        "--workspace": workspace,
+        "--backend": backend != "auto" and backend,
+    }
     options = tuple(word for name, value in given.items() if value for word in (name, str(value)))
     checkout = Checkout.holding(Path.cwd())
     found = find_workspace(
         Path(workspace) if workspace else None, checkout.folder if checkout else None
     )
     checkout = checkout or (Checkout.holding(found.root) if found.writable else None)
-    return Session(found, Lab(RECIPES, backend, jobs, timeout, progress), engine, options, checkout)
+    lab = Lab(RECIPES, backend, jobs, timeout, progress)
+    if found.finish_writing():
+        lab.progress.announce("an earlier command was interrupted; its files are now all written")
+    return Session(found, lab, engine, options, checkout, against)
 
 
 def is_strict(choice: bool | None) -> bool:

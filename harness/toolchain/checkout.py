@@ -77,6 +77,16 @@ class Checkout(NamedTuple):
         """The commits that changed what ships, newest first, along first parents."""
         return self._git("rev-list", "--first-parent", tip, "--", *_PATHS).decode().split()
 
+    def commits_changing(self, path: Path, text: str = "") -> list[str]:
+        """Those that changed a file or folder, or how often a text stands in it. Newest first."""
+        pickaxe = [f"-S{text}", "--text"] if text else []
+        listed = self._git("log", "--format=%H", "--no-show-signature", *pickaxe, "--", str(path))
+        return listed.decode().split()
+
+    def has_edits(self, path: Path) -> bool:
+        """Whether tracked files there differ from the last commit."""
+        return bool(self._git("status", "--porcelain", "--untracked-files=no", "--", str(path)))
+
     def title(self, commit: str) -> str:
         return self._git("log", "-1", "--format=%s", commit).decode(errors="replace").strip()
 

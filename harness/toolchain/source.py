@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,7 +14,7 @@ from harness import download, storage
 from harness.errors import EvidenceError, UsageError
 from harness.toolchain import index
 from harness.toolchain.backend import Announce, silently
-from harness.values.build import Edit, Releases
+from harness.values.build import Build, Edit, Releases
 
 API_HEADER = "fue_api.h"
 CORE = "csrc/"
@@ -45,6 +44,13 @@ class Source(Struct, frozen=True):
         if self.wheel:
             return storage.sha256(self.wheel)
         return _directory_hash({n: c for n, c in self.tree().items() if not n.startswith(TEXTS)})
+
+    def digest_for(self, build: Build) -> str:
+        """Of all that the build is made from."""
+        return self.package_digest() if build.subject == "package" else self.digest()
+
+    def can_make(self, build: Build) -> bool:
+        return self.has_package if build.subject == "package" else not self.wheel
 
     def tree(self) -> dict[str, bytes]:
         return {CORE + name: content for name, content in self.files.items()} | self.package
@@ -114,17 +120,6 @@ def load_archive(path: Path) -> Source:
         if path.suffix == ".whl"
         else _unpack(content, path.name)
     )
-
-
-def remember(source: Source) -> None:
-    """Keep an accepted source in the cache, where a later control run finds it."""
-    for digest in (source.digest(), source.package_digest()):
-        storage.cache_put("sources", digest, msgspec.msgpack.encode(source))
-
-
-def recall(digest: str) -> Source | None:
-    entry = storage.cache_get("sources", digest)
-    return msgspec.msgpack.decode(entry, type=Source) if entry else None
 
 
 def _directory_hash(files: Mapping[str, bytes]) -> str:

@@ -1,9 +1,11 @@
 """What is wrong with a result, and what makes two wrong results the same fault."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct
+
+from harness.values.checks import FAILURE_WORDS
 
 Aspect = Literal["read", "fit", "forecast", "rewrite", "report", "memory", "package"]
 # `exact` is the likelihood without the engine's shortcuts.
@@ -38,16 +40,18 @@ KIND_WORDS: dict[Kind, str] = {
 
 
 class Fault(NamedTuple):
-    """What went wrong, apart from where."""
+    """What went wrong, apart from where. Two results have the same fault if these are equal."""
 
+    check: str  # a code of `values.checks`
     aspect: Aspect
     kind: Kind
-    mark: str = ""  # a signal or exit code, a sanitizer's function, or the oracle's objection
+    mark: str = ""  # what tells it from others of its check: a signal, an exception or a field
 
     def __str__(self) -> str:
-        aspect = "" if self.aspect == "fit" else f"{self.aspect}: "
-        words = "a failure" if self.kind == "fault" and self.mark else KIND_WORDS[self.kind]
-        return aspect + words + (f" ({self.mark})" if self.mark else "")
+        if not (words := FAILURE_WORDS.get(self.check)):
+            words = "a failure" if self.kind == "fault" and self.mark else KIND_WORDS[self.kind]
+            words = words if self.aspect == "fit" else f"{self.aspect}: {words}"
+        return f"{words} ({self.mark})" if self.mark else words
 
 
 class Difference(Struct, frozen=True):
@@ -60,12 +64,17 @@ class Difference(Struct, frozen=True):
     observed: float | str | None
     allowed: float = 0.0
     aspect: Aspect = "fit"
-    mark: str = ""  # what tells its fault from others, where the quantity does not
+    mark: str = ""
+    check: str = ""  # empty in files from before checks had codes
 
     @property
     def fault(self) -> Fault:
-        objection = self.quantity.partition("[")[0] if self.against == "oracle" else ""
-        return Fault(self.aspect, self.kind, self.mark or objection)
+        return Fault(self.check, self.aspect, self.kind, self.mark)
+
+    @property
+    def name(self) -> str:
+        """The quantity without its index."""
+        return self.quantity.partition("[")[0]
 
     def __str__(self) -> str:
         return self.described(self.against)
@@ -79,8 +88,27 @@ class Difference(Struct, frozen=True):
         return text
 
 
-def gravest(kinds: Iterable[Kind]) -> Kind:
-    return min(kinds, key=list(KIND_WORDS).index)
+def objection(
+    check: str,
+    quantity: str,
+    expected: float | str | None,
+    observed: float | str | None,
+    allowed: float = 0.0,
+    kind: Kind = "wrong_value",
+    mark: str = "",
+) -> Difference:
+    """A difference from what the oracle expects."""
+    aspect = cast(Aspect, check.partition(".")[0])
+    return Difference("oracle", kind, quantity, expected, observed, allowed, aspect, mark, check)
+
+
+def gravity(kind: Kind) -> int:
+    """0 for the gravest kind."""
+    return list(KIND_WORDS).index(kind)
+
+
+def gravest(differences: Iterable[Difference]) -> Difference:
+    return min(differences, key=lambda difference: gravity(difference.kind))
 
 
 def _shown(value: float | str | None) -> str:

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from harness.values.fault import Against, Aspect, Difference, Kind, gravest
+from harness.values.checks import CheckStatus
+from harness.values.fault import Against, Aspect, Difference, Fault, Kind, gravest
 from harness.values.fit import Fit, Request, Settings, Status
 from harness.values.model import Model
 from harness.values.outcome import Gap
@@ -15,6 +17,7 @@ Verdict = Literal[
     "agrees", "known", "regression", "fixed", "new", "input_changed", "missing", "unavailable"
 ]
 PASSING: tuple[Verdict, ...] = ("agrees", "known")
+EVERY = "*"  # the case and the build of a general pin
 
 
 class Case(Struct, frozen=True):
@@ -50,8 +53,36 @@ class Review(Struct, frozen=True, omit_defaults=True):
     loglik: float | None = None  # at the engine's estimates, with the engine's conventions
     exact_loglik: float | None = None
     objections: tuple[Difference, ...] = ()
-    unchecked: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()  # each skipped check, as `code: reason`
     dropped: tuple[str, ...] = ()  # the engine's shortcuts that the fit does without
+    passed: tuple[str, ...] = ()
+    version: int = 0  # of the oracle
+
+    def skipped(self) -> dict[str, str]:
+        """The reasons, by code."""
+        parts = (note.partition(": ") for note in self.unchecked)
+        return {code: reason for code, _, reason in parts}
+
+    def checks(self) -> dict[str, CheckStatus]:
+        statuses: dict[str, CheckStatus] = dict.fromkeys(self.passed, "passed")
+        statuses.update(dict.fromkeys(self.skipped(), "skipped"))
+        statuses.update(dict.fromkeys((found.check for found in self.objections), "failed"))
+        return statuses
+
+    def shows(self, fault: Fault) -> bool:
+        return any(found.fault == fault for found in self.objections)
+
+    def updated_by(self, newer: "Review") -> "Review":
+        """With the other review's outcome for the checks that it has."""
+        codes = newer.checks()
+        objections = (found for found in self.objections if found.check not in codes)
+        unchecked = (note for note in self.unchecked if note.partition(":")[0] not in codes)
+        return replace(
+            self,
+            objections=(*objections, *newer.objections),
+            unchecked=(*unchecked, *newer.unchecked),
+            passed=(*(code for code in self.passed if code not in codes), *newer.passed),
+        )
 
 
 class Baseline(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -72,17 +103,25 @@ class Baseline(Struct, frozen=True, omit_defaults=True, kw_only=True):
     review: Review
     fit: Fit
 
+    def lacks_outputs_of(self, fit: Fit) -> bool:
+        """The first release stored none."""
+        return fit.status == self.fit.status and bool(fit.outputs) and not self.fit.outputs
+
 
 class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
-    """One fault of one result, described so closely that no other passes for it."""
+    """One fault of one result, described so closely that no other passes for it.
+
+    A general pin is of a fault that shows in every case. It has no values: baselines hold those.
+    """
 
     case: str
     build: str
     against: Against
+    check: str = ""
     aspect: Aspect = "fit"
     kind: Kind | None = None
     mark: str = ""
-    status: Status
+    status: Status | None = None
     termcode: int | None = None
     loglik: float | None = None
     band: float = 0.0  # how far logL may move
@@ -92,9 +131,27 @@ class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, k
     changed: dict[str, Any] | None = None  # every value of the fit that is not the baseline's
     values: dict[str, tuple[float, float]] = {}  # in its place, old pins have sums with slacks
 
+    @property
+    def is_general(self) -> bool:
+        return self.build == EVERY
+
+    @property
+    def fault(self) -> Fault:
+        return Fault(self.check, self.aspect, self.kind or "fault", self.mark)
+
+    def is_of(self, fault: Fault) -> bool:
+        """Whether this is the same fault, wherever it shows and whatever its values.
+
+        A result is compared with its baseline or its reference as a whole, so it can differ from
+        either in one way only. The first release's pins have no mark, and stand for any.
+        """
+        if self.check != fault.check:
+            return False
+        return self.against != "oracle" or self.mark == EVERY or self.fault == fault
+
 
 class Known(NamedTuple):
-    """A pin of an accepted record. With no record, a fault that the released engine has too."""
+    """A pin of an accepted record."""
 
     bug: str
     pin: Pin
@@ -109,12 +166,16 @@ class Finding(Struct, frozen=True, kw_only=True):
     fit: Fit | None = None
     baseline: Baseline | None = None
     review: Review | None = None
-    differences: tuple[Difference, ...] = ()
+    checks: dict[str, CheckStatus] = {}
+    differences: tuple[Difference, ...] = ()  # without those that a general pin excuses
     unexcused: tuple[Difference, ...] = ()  # those that no accepted record pins
-    unexplained: tuple[Pin, ...] = ()  # what a record would have to pin to excuse them
+    unexplained: tuple[Pin, ...] = ()  # what a new record would have to pin to excuse them
     moved: tuple[Known, ...] = ()  # known faults with new values, as their records would pin them
     gone: tuple[Known, ...] = ()
     bugs: tuple[str, ...] = ()
+    general_bugs: tuple[str, ...] = ()  # the records whose general pins excuse a failed check
+    similar_bugs: tuple[str, ...] = ()  # those that pin an unexcused fault on other cases
+    obstacle: str = ""  # why `accept` refuses it
     banded: bool = False  # compared within its rounding band
     gap: Gap | None = None
     note: str = ""
@@ -125,10 +186,16 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def to_file(self) -> tuple[Pin, ...]:
-        """What follows from a fix belongs to the record of the fault that it mends."""
+        """A change for the better needs no record."""
         return () if self.verdict == "fixed" else self.unexplained
 
     @property
     def kind(self) -> Kind | None:
         found = self.unexcused or self.differences
-        return gravest(difference.kind for difference in found) if found else None
+        return gravest(found).kind if found else None
+
+    def passed(self, check: str) -> bool:
+        return self.checks.get(check) == "passed"
+
+    def against(self, source: Against) -> list[Difference]:
+        return [difference for difference in self.differences if difference.against == source]

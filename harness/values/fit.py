@@ -12,6 +12,8 @@ Status = Literal["ok", "invalid", "refused", "nothing_free", "unsupported", "cra
 Rounding = Literal["nearest", "down", "up", "zero"]
 Output = str | tuple[float | str, ...]  # among numbers, the words nan, inf and -inf
 Positive = Annotated[float, Meta(gt=0, le=1)]
+FITTED = ("ok", "nothing_free")
+NO_ANSWER = ("crash", "timeout", "invalid")
 FIELDS = "fit.fields"  # the output that names the fields of the engine's result
 SANITIZER = "memory.report"  # the output of a crash that a sanitizer reported
 SHORTFALL = 1e-3  # in logL: as far as two converged searches may end apart
@@ -100,6 +102,10 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     @property
     def converged(self) -> bool:
         return self.status == "ok" and self.termcode == 1
+
+    @property
+    def returned_loglik(self) -> float | None:
+        return self.placeholder_loglik if self.status == "nothing_free" else self.loglik
 
     @property
     def ended_its_process(self) -> bool:

@@ -19,6 +19,7 @@ STEPS: dict[str, Aspect] = {
     "write_out": "report",
     "write_pre": "rewrite",
     "forecast_fuf": "forecast",
+    "kept_fit": "forecast",
     "reload": "rewrite",
     "refit": "rewrite",
 }
@@ -88,17 +89,17 @@ class Probe(Struct, frozen=True):
     """What a package shows of itself."""
 
     engine: Engine  # the one that was seen to run
-    claimed_engine: str  # empty for a release that does not say
-    version: str
-    metadata_version: str
-    said: str  # all warnings and output, from the import to the end of a fit
-    arithmetic: str  # the floating-point modes that the import changed
-    cpuinfo: str
-    libc: str
-    python: str
-    libraries: dict[str, str]  # the versions of those that it loaded
-    requirements: tuple[str, ...]
-    broken: dict[str, str]  # the error of each module that does not compile, or command not load
+    claimed_engine: str = ""  # empty for a release that does not say
+    version: str = ""
+    metadata_version: str = ""
+    said: str = ""  # all warnings and output, from the import to the end of a fit
+    arithmetic: str = ""  # the floating-point modes that the import changed
+    cpuinfo: str = ""
+    libc: str = ""
+    python: str = ""
+    libraries: dict[str, str] = {}  # the versions of those that it loaded
+    requirements: tuple[str, ...] = ()
+    broken: dict[str, str] = {}  # the error of each module or command that does not load
     unmet: dict[str, str] = {}  # the libraries that pip would not install, with what it requires
 
 
@@ -111,6 +112,7 @@ class Delivery(Struct, frozen=True):
     write_out: Step[str] = Step()
     write_pre: Step[str] = Step()
     forecast_fuf: Step[Forecast] = Step()
+    kept_fit: Step[bool] = Step()  # whether the standard errors are still those of the fit
     reload: Step[Model] = Step()  # of the .pre that it wrote
     refit: Step[float] = Step()  # its logL
     proof: Probe | None = None

@@ -1,7 +1,7 @@
 """All that a run found, from which every report is drawn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from msgspec import Struct
@@ -22,6 +22,10 @@ class Rerun(Struct, frozen=True):
     def command(self, verb: str, case: str | None, build: str, *more: str) -> str:
         chosen = self.subjects.get(build, ("--build", build))
         return command(verb, case, *chosen, *self.options, *more)
+
+    def command_on(self, verb: str, builds: Iterable[str]) -> str:
+        chosen = (self.subjects.get(build, ("--build", build)) for build in dict.fromkeys(builds))
+        return command(verb, None, *(word for words in chosen for word in words), *self.options)
 
 
 class Place(Struct, frozen=True):
@@ -48,7 +52,8 @@ class Run(Struct, frozen=True, kw_only=True):
     builds: tuple[Provenance, ...] = ()
     gaps: tuple[Gap, ...] = ()  # those of no single finding
     irreproducible: tuple[str, ...] = ()  # the builds whose two clean compiles differ
-    changed: tuple[str, ...] = ()  # the files that are not those of the baselines' own engine
+    base: str = ""
+    changed: tuple[str, ...] = ()  # the files that differ from those of the base
     unreached: tuple[Place, ...] = ()  # changed lines of C that no case executed
     strict: bool = False
     tested: str = ""

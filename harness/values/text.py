@@ -10,6 +10,10 @@ def command(verb: str, case: str | None, *options: str) -> str:
     return " ".join(["fue-harness", verb, *map(_quoted, words)])
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def visible(text: str) -> str:
     """Text on one line, with control characters spelled out."""
     if text.isprintable():

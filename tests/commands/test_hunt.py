@@ -1,9 +1,9 @@
 import pytest
+from harness.commands.hunt.records import Records
 
 from harness.bank.cases import load_file
 from harness.bank.workspace import Workspace
 from harness.commands.hunt.examples import save
-from harness.commands.hunt.records import Records
 from harness.commands.hunt.sightings import DISAGREEMENT, Sighting, seen_in
 from harness.values.fault import Fault
 from harness.values.finding import Review

@@ -1,25 +1,20 @@
 """Make today's fits the baselines: all of them with their records, or nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from harness import storage
 from harness.bank.baselines import baseline_files, baseline_of
 from harness.bugs.store import Store
 from harness.check.bands import disturbed, measure_band
-from harness.check.fixes import is_lower, new_objections
-from harness.check.verdict import same_input
 from harness.commands.accept.preview import show_preview
-from harness.commands.accept.records import Settlement, settle
-from harness.errors import HarnessError, RefusedError, UsageError
+from harness.commands.accept.records import Rows, settle
+from harness.errors import EvidenceError, RefusedError, UsageError
 from harness.parallel import in_parallel
 from harness.report.documents import run_document
 from harness.report.reply import Reply
 from harness.subjects.subject import Subject
 from harness.suite.suite import Suite
-from harness.toolchain.source import remember
-from harness.values.fault import KIND_WORDS
 from harness.values.finding import Baseline, Finding
 from harness.values.run import Run
 from harness.values.text import visible
@@ -29,21 +24,31 @@ _OBSTACLES_SHOWN = 10
 
 
 def accept(suite: Suite, reason: str | None, strict: bool) -> Reply:
-    suite.session.workspace.require_writable()
+    workspace = suite.session.workspace
+    workspace.require_writable()
     run = suite.run(strict=strict)
+    if lacking := [gap for gap in run.gaps if gap.weight == "blocking"]:
+        raise EvidenceError(f"nothing was accepted: {lacking[0]}")
     changes = [finding for finding in run.findings if _changes_baseline(finding)]
-    if error := _refusal(changes, reason):
-        settled = [] if isinstance(error, RefusedError) else settle(suite, run, changes, "TEXT")
+    error: RefusedError | UsageError | None = _refusal(run)
+    if error:
+        settled = []
+    elif not (reason and reason.strip()):
+        error = UsageError("nothing was accepted: a reason is needed", "Add --reason TEXT.")
+        settled = settle(suite, run, _new_rows(suite, run, "", bands=False), "")
     else:
-        settled = _store(suite, run, changes, reason or "")
+        rows = _new_rows(suite, run, reason, bands=True)
+        with workspace.locked():
+            settled = settle(suite, run, rows, reason)
+            files = Store(workspace).files_of([record for record, _ in settled])
+            workspace.write_together({**baseline_files(workspace, rows), **files})
+
     accepted = replace(run, findings=() if error else tuple(changes))
     # What is left to judge is whether every case could be had.
-    rest = replace(run, findings=tuple(f for f in run.findings if not f.fit)).outcome
+    absent = replace(run, findings=tuple(f for f in run.findings if f.case.gap))
     outcome = replace(
-        rest,
-        compared=sum(not finding.case.gap for finding in run.findings),
-        failures=0,
-        gaps=tuple(gap for gap in rest.gaps if "fue-harness accept" not in gap.remedy),
+        absent.outcome,
+        compared=len(run.findings) - len(absent.findings),
         summary=f"{len(changes)} baseline(s) changed on {', '.join(b.build for b in run.builds)}",
     )
     records = [{"id": record.id, "action": action} for record, action in settled]
@@ -58,85 +63,63 @@ def accept(suite: Suite, reason: str | None, strict: bool) -> Reply:
 def _changes_baseline(finding: Finding) -> bool:
     if not (finding.fit and finding.baseline):
         return not finding.case.gap
-    outdated = finding.fit.outputs and not finding.baseline.fit.outputs
-    moved = any(difference.against == "baseline" for difference in finding.differences)
-    return bool(moved or outdated or finding.verdict in ("missing", "input_changed", "unavailable"))
+    if finding.against("baseline") or finding.baseline.lacks_outputs_of(finding.fit):
+        return True
+    case, stored = finding.case, finding.baseline.reference_sha256
+    lost_reference = stored not in (None, case.reference and case.reference.sha256)
+    return lost_reference or not finding.passed("baseline")
 
 
-def _refusal(changes: Sequence[Finding], reason: str | None) -> HarnessError | None:
-    lines = [
-        f"  {visible(f.case.name)} on {f.build}: {why}" for f in changes if (why := _obstacle(f))
-    ]
-    if lines:
-        head = f"nothing was accepted, because of {len(lines)} result(s):"
-        return RefusedError(
-            "\n".join([head, *lines[:_OBSTACLES_SHOWN]]),
-            "If that is intended, `fue-harness run` files a record and `bugs accept` accepts it.",
-        )
-    if not (reason and reason.strip()):
-        return UsageError("nothing was accepted: a reason is needed", "Add --reason TEXT.")
-    return None
-
-
-def _obstacle(finding: Finding) -> str | None:
-    case, baseline, fit = finding.case, finding.baseline, finding.fit
-    if case.broken_reference or not fit:
-        return case.broken_reference
-    if objections := new_objections(finding):
-        return f"the oracle objects ({objections[0]})"
-    if finding.verdict == "fixed":
+def _refusal(run: Run) -> RefusedError | None:
+    if not (refused := [finding for finding in run.findings if finding.obstacle]):
         return None
-    if baseline and not same_input(case, baseline):
-        baseline = None
-    if fit.status == "unsupported" and not baseline:
-        return f"{fit.message}, so there is no fit to accept: remove the case"
-    for difference in finding.unexcused:
-        against, kind = difference.against, difference.kind
-        # A difference from history that the baseline already has is not this change's doing.
-        if against == "oracle" or (against == "reference" and baseline):
-            continue
-        lower = kind == "lower_optimum" and (against != "baseline" or is_lower(finding))
-        if lower or (kind == "fault" and fit.status != "ok"):
-            return f"{KIND_WORDS[kind]} against the {against}: {fit.in_words()}"
-    return None
+    lines = [f"nothing was accepted, because of {len(refused)} result(s):"]
+    for finding in refused[:_OBSTACLES_SHOWN]:
+        lines.append(f"  {visible(finding.case.name)} on {finding.build}: {finding.obstacle}")
+    if similar := sorted({bug for finding in refused for bug in finding.similar_bugs}):
+        lines.append(f"On other cases, the same check fails through {' or '.join(similar)}.")
+    rerun = run.rerun.command_on("run", [finding.build for finding in refused])
+    return RefusedError(
+        "\n".join(lines),
+        f"If that is to stand, `{rerun}` files it, and `fue-harness bugs accept` accepts it.",
+    )
 
 
-def _store(suite: Suite, run: Run, changes: Sequence[Finding], reason: str) -> list[Settlement]:
-    def rows_of(subject: Subject) -> dict[str, Baseline | None]:
-        own = [finding for finding in changes if finding.build == subject.name]
-        rows: dict[str, Baseline | None] = dict.fromkeys(finding.case.name for finding in own)
-        fitted = [finding for finding in own if finding.fit]
-        for start in range(0, len(fitted), _CASES_AT_ONCE):
-            measured = _baselines(subject, fitted[start : start + _CASES_AT_ONCE], reason)
-            rows |= {baseline.case: baseline for baseline in measured}
+def _new_rows(suite: Suite, run: Run, reason: str, *, bands: bool) -> Rows:
+    """The baselines that change, by build and case. None removes one."""
+
+    def of(subject: Subject) -> dict[str, Baseline | None]:
+        rows: dict[str, Baseline | None] = {}
+        moved = []
+        for finding in run.on(subject.name).findings:
+            case, fit, review, old = finding.case, finding.fit, finding.review, finding.baseline
+            if _changes_baseline(finding):
+                rows[case.name] = None
+                if fit and review:
+                    moved.append(
+                        (finding, baseline_of(case, subject.provenance, fit, review, reason))
+                    )
+            elif old and review and review.checks() != old.review.checks() and not finding.banded:
+                rows[case.name] = replace(old, review=review)  # the same fit, by a newer oracle
+        for start in range(0, len(moved), _CASES_AT_ONCE):
+            some = moved[start : start + _CASES_AT_ONCE]
+            renewed = _with_bands(subject, some) if bands else [row for _, row in some]
+            rows |= {row.case: row for row in renewed}
         return rows
 
-    workspace, store = suite.session.workspace, Store(suite.session.workspace)
-    pairs = zip(suite.subjects, in_parallel(rows_of, suite.subjects, 2), strict=True)
-    rows = {subject.name: changed for subject, changed in pairs if changed}
-    if rows and any(made.engine_sha256 for made in run.builds):
-        remember(suite.session.source)
-    with storage.locked(workspace.references), storage.locked(store.folder):
-        settled = settle(suite, run, changes, reason)
-        records = store.files_of([record for record, _ in settled])
-        storage.write_together(baseline_files(workspace, rows) | records)
-    return settled
+    pairs = zip(suite.subjects, in_parallel(of, suite.subjects, 2), strict=True)
+    return {subject.name: rows for subject, rows in pairs if rows}
 
 
-def _baselines(subject: Subject, findings: Sequence[Finding], reason: str) -> Iterator[Baseline]:
-    """Each fit with its measured band."""
-    trials = {
-        f.case.name: list(filter(subject.supports, disturbed(f.case.request(), subject.nudges)))
-        for f in findings
-        if f.fit
-        and f.fit.status in ("ok", "invalid", "nothing_free")
-        and not f.case.request().malformed
-    }
-    refits = iter(subject.fit([trial for group in trials.values() for trial in group]))
-    by_case = {name: [next(refits) for _ in group] for name, group in trials.items()}
-    for finding in findings:
-        assert finding.fit and finding.review
-        baseline = baseline_of(
-            finding.case, subject.provenance, finding.fit, finding.review, reason
-        )
-        yield replace(baseline, band=measure_band(finding.fit, by_case.get(baseline.case, ())))
+def _with_bands(subject: Subject, moved: Sequence[tuple[Finding, Baseline]]) -> list[Baseline]:
+    trials = []
+    for finding, row in moved:
+        request = finding.case.request()
+        has_numbers = row.fit.status in ("ok", "invalid", "nothing_free") and not request.malformed
+        copies = disturbed(request, subject.nudges) if has_numbers else []
+        trials.append(list(filter(subject.supports, copies)))
+    refits = iter(subject.fit([trial for group in trials for trial in group]))
+    return [
+        replace(row, band=measure_band(finding.fit or row.fit, [next(refits) for _ in group]))
+        for (finding, row), group in zip(moved, trials, strict=True)
+    ]

@@ -16,7 +16,7 @@ from harness.report.terminal import show_run
 from harness.subjects.program import Program
 from harness.suite.filing import file_run
 from harness.suite.session import Session
-from harness.values.fault import KIND_WORDS
+from harness.values.fault import KIND_WORDS, gravity
 
 _LISTED = 10
 
@@ -25,14 +25,13 @@ def audit_release(
     session: Session,
     out: Path,
     *,
-    against: str | None,
     programs: Sequence[Program],
     key: Path | None,
     file: bool,
 ) -> Reply:
     bundle.require_empty(out)
     signer = load_signer(key) if key else None
-    audit = release.audit(session, against, programs)
+    audit = release.audit(session, programs)
     outcome, notes = audit.run.outcome, _notes(audit, programs)
     verdict = f"engine {session.source.label} {'may not' if outcome.exit_code else 'may'} ship"
     title = f"{outcome.status}: {verdict}."
@@ -68,7 +67,7 @@ def _notes(audit: release.Audit, programs: Sequence[Program]) -> list[str]:
 
 def _moves(moves: Sequence[Move]) -> list[str]:
     lines = []
-    ordered = sorted(moves, key=lambda move: list(KIND_WORDS).index(move.kind))
+    ordered = sorted(moves, key=lambda move: gravity(move.kind))
     groups: dict[str, dict[str, Move]] = {}
     for move in ordered:
         groups.setdefault(_heading(move), {}).setdefault(move.case, move)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.bank.workspace import ADDED_BUILDS, DEFAULT_BUILDS
-from harness.commands.bisect.releases import Move, moved_since
+from harness.bank.workspace import USUAL_BUILDS
+from harness.commands.bisect.releases import Move, moved_since_base
 from harness.subjects.program import Program
 from harness.suite.changes import with_changes
+from harness.suite.selection import possible_builds
 from harness.suite.session import Recipe, Session
 from harness.suite.suite import Suite
 from harness.values.run import Run
@@ -29,18 +30,15 @@ class Audit(NamedTuple):
 
 
 def audit_suite(session: Session, programs: Sequence[Program], more: Sequence[str] = ()) -> Suite:
-    recipes: list[Recipe] = [
-        *session.workspace.builds([*DEFAULT_BUILDS, *ADDED_BUILDS, *more]),
-        *programs,
-    ]
+    builds, gaps = possible_builds(session, [*USUAL_BUILDS, *more], "blocking")
+    recipes: list[Recipe] = [*builds, *programs]
     session.lab.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
-    return Suite(session, recipes, added=[*ADDED_BUILDS, *(program.name for program in programs)])
+    return Suite(session, recipes, gaps=gaps)
 
 
-def audit(session: Session, against: str | None, programs: Sequence[Program]) -> Audit:
+def audit(session: Session, programs: Sequence[Program]) -> Audit:
     started = _now()
-    older = session.with_engine(against) if against else None
-    label = older.source.label if older else None  # a bad name fails before the long work
+    label = session.base.label if session.against else None  # a bad name fails before the long work
     suite = audit_suite(session, programs)
     run = with_changes(suite, suite.run(strict=True, thorough=True, fresh=True))
     again = session.subjects([suite.recipes[made.build] for made in run.builds], fresh=True)
@@ -51,7 +49,7 @@ def audit(session: Session, against: str | None, programs: Sequence[Program]) ->
         # Only names: the evidence must hold no path of this machine.
         rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
-    moves = moved_since(older, run) if older else []
+    moves = moved_since_base(session, run) if session.against else []
     return Audit(suite, run, second, started, _now(), label, moves)
 
 

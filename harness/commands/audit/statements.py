@@ -167,7 +167,8 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
 def _workspace_files(audit: Audit) -> Iterator[Resource]:
     workspace = audit.suite.session.workspace
     paths = [baseline_file(workspace, name) for name in audit.suite.recipes]
-    paths += [*sorted(workspace.references.glob("[!.]*.yaml")), *Store(workspace).files()]
+    paths += [*sorted(workspace.references.glob("[!.]*.yaml"))]
+    paths += [path for record in Store(workspace).records() for path in record.files()]
     for path in paths:
         if path.is_file():
             yield _resource(

@@ -1,11 +1,10 @@
 """Ask of any state of the engine: which faults does it show on these cases?"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from harness.bank.baselines import baseline_of
 from harness.errors import CompileError, ProofError
-from harness.suite.control import as_control
-from harness.suite.examine import examine
+from harness.suite.other_engine import compare_with, other_subject
 from harness.suite.suite import Suite
 from harness.toolchain.source import Source
 from harness.values.build import Build
@@ -14,42 +13,43 @@ from harness.values.finding import Case, Finding
 from harness.values.fit import Fit
 
 
+class Failure(NamedTuple):
+    """One fault on one case."""
+
+    case: Case
+    fault: Fault
+
+
 class Bench:
     """One build of a suite. The verdicts are those of `run`."""
 
-    def __init__(self, suite: Suite, build: Build, good: Source | None) -> None:
-        self.suite, self.build = suite, build
-        self._standing: set[tuple[str, Fault]] = set()
+    def __init__(self, suite: Suite, build: Build, base: Source) -> None:
+        self.suite, self.build, self._base = suite, build, base
         self._fits: list[Fit] = []
-        rows = suite.baselines[build.name] = dict(suite.baselines[build.name])
-        # A case without a baseline is held to what the good engine makes of it.
-        if good and (
-            bare := [case for case in suite.cases if case.model and case.name not in rows]
-        ):
-            control = as_control(suite.session, good).subject(build)
-            bare = [case for case in bare if suite.applies(control, case)]
-            fits = control.fit(requests := [case.request() for case in bare])
-            for case, fit, review in zip(bare, fits, examine(control, requests, fits), strict=True):
-                rows[case.name] = baseline_of(case, control.provenance, fit, review)
-            found = suite.judge(control, bare)
-            self._standing = {(f.case.name, d.fault) for f in found for d in f.unexcused}
 
-    def failures(self, source: Source, cases: Sequence[Case]) -> list[Finding]:
+    def failures(self, source: Source, cases: Sequence[Case]) -> list[Failure]:
         subject = self.suite.session.lab.make(source, self.build)
         try:
-            findings = list(self.suite.judge(subject.impatient(self._fits), cases))
+            findings = self.suite.judge(subject.impatient(self._fits), cases)
         finally:
             subject.remove()
         self._fits = self._fits or [finding.fit for finding in findings if finding.fit]
-        return [finding for finding in findings if self.faults(finding)]
+        held = [finding for finding in findings if finding.verdict != "new"]
+        found = [Failure(f.case, d.fault) for f in held if f.to_file for d in f.unexcused]
+        return found + self._since_base([f for f in findings if f.verdict == "new"])
 
-    def faults(self, finding: Finding) -> list[Fault]:
-        name = finding.case.name
-        return [d.fault for d in finding.unexcused if (name, d.fault) not in self._standing]
+    def _since_base(self, findings: Sequence[Finding]) -> list[Failure]:
+        """A case without a baseline fails where it differs from the base."""
+        if not findings:
+            return []
+        base = other_subject(self.suite.session, self._base, self.build)
+        requests, fits = [f.case.request() for f in findings], [f.fit for f in findings if f.fit]
+        pairs = zip(findings, compare_with(base, requests, fits), strict=True)
+        return [Failure(f.case, d.fault) for f, compared in pairs for d in compared.differences]
 
-    def shown(self, source: Source, cases: Sequence[Case]) -> set[Fault] | None:
+    def shown(self, source: Source, case: Case) -> set[Fault] | None:
         """None where the source does not compile."""
         try:
-            return {fault for f in self.failures(source, cases) for fault in self.faults(f)}
+            return {failure.fault for failure in self.failures(source, [case])}
         except (CompileError, ProofError):
             return None

@@ -1,23 +1,22 @@
 """From a red run to the lines: each independent cause, with its commit and its hunks."""
 
-import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 
-from harness.bank.workspace import DEFAULT_BUILDS
-from harness.commands.bisect.bench import Bench
+from harness.commands.bisect.bench import Bench, Failure
 from harness.commands.bisect.commits import Boundary, find_boundary
 from harness.commands.bisect.hunks import Hunks, Patch
 from harness.errors import CompileError, EvidenceError
 from harness.search.minimise import shrink
-from harness.suite.lineage import own_source
+from harness.suite.selection import default_builds
 from harness.suite.session import Session
 from harness.suite.suite import Suite
 from harness.toolchain.checkout import EDITED
 from harness.toolchain.source import CORE, Source
-from harness.values.fault import KIND_WORDS, Fault
-from harness.values.finding import Case, Finding
+from harness.values.build import Build
+from harness.values.fault import Fault, gravity
+from harness.values.finding import Case
 
 _MOST_CAUSES = 8
 _MOST_PIECES = 60
@@ -49,9 +48,7 @@ class Search:
 
     def __init__(self, session: Session, cases: Sequence[str], step: Callable[[], None]) -> None:
         self._session, self._cases, self._step = session, cases, step
-        self._own: Source | None = None
-        with contextlib.suppress(EvidenceError):  # git may know a good commit all the same
-            self._own = own_source(session)
+        self._base = _base(session)
         self._patch: Patch | None = None
         self._left: Hunks = ()
         self.causes: list[Cause] = []
@@ -59,18 +56,16 @@ class Search:
         self.unfinished = ""
 
     def run(self, build: str | None) -> None:
-        for name in [build] if build else self._builds():
-            recipe = self._session.workspace.build(name)
-            suite = Suite(self._session, [recipe], self._cases)
-            self.tried.append(name)
-            self._exhaust(Bench(suite, recipe, self._own))
+        for recipe in [self._session.workspace.build(build)] if build else self._builds():
+            self.tried.append(recipe.name)
+            self._exhaust(Bench(Suite(self._session, [recipe], self._cases), recipe, self._base))
 
-    def _builds(self) -> Iterator[str]:
-        """The quickest first. Once one has failed, only the package can add a cause."""
-        yield from (name for name in (*DEFAULT_BUILDS, "sanitized") if not self.causes)
-        beyond_core = any(not hunk.file.startswith(CORE) for hunk in self._left)
-        if self._session.source.has_package and (beyond_core or not self.causes):
-            yield "wheel"
+    def _builds(self) -> Iterator[Build]:
+        """Those of `run`, the core first. Once one has failed, only the package can add a cause."""
+        for build in sorted(default_builds(self._session)[0], key=lambda b: b.subject != "core"):
+            beyond_core = any(not hunk.file.startswith(CORE) for hunk in self._left)
+            if not self.causes or (build.subject == "package" and beyond_core):
+                yield build
 
     def _exhaust(self, bench: Bench) -> None:
         while not self._patch or self._left:
@@ -89,33 +84,23 @@ class Search:
                 return
             self.causes.append(self._explain(bench, failures))
 
-    def _explain(self, bench: Bench, failures: Sequence[Finding]) -> Cause:
-        ranks = list(KIND_WORDS)
+    def _explain(self, bench: Bench, failures: Sequence[Failure]) -> Cause:
         witness, fault = min(
-            ((finding, fault) for finding in failures for fault in bench.faults(finding)),
-            key=lambda pair: (ranks.index(pair[1].kind), len(pair[0].case.content or b"")),
+            failures, key=lambda f: (gravity(f.fault.kind), len(f.case.content or b""))
         )
-        cases = [witness.case]
-        if fault.aspect == "memory" and not self._shows(bench, self._session.source, cases, fault):
-            cases = bench.suite.cases  # it needs the fits before it
-        boundary = self._boundary(bench, cases, fault)
         if not self._patch:
-            if not (good := self._own or (boundary and boundary.good)):
-                raise EvidenceError(
-                    "there is no good engine to compare with",
-                    "The baselines' own engine is neither in the cache nor in git's history.",
-                )
-            self._patch = Patch(good, self._session.source)
+            self._patch = Patch(self._base, self._session.source)
             self._left = self._patch.hunks
         patch = self._patch
-        if self._shows(bench, patch.applied(()), cases, fault):
+        if self._shows(bench, patch.applied(()), witness, fault):
             raise EvidenceError(
-                f"{witness.case.name} fails on {witness.build} with the baselines' own engine too",
-                "So no hunk is the cause. See what `fue-harness run -v` says of it.",
+                f"{witness.name} fails on {bench.build.name} with {self._base.label} too",
+                "That is the base, so no hunk is the cause. Name one that passes with --against.",
             )
+        boundary = self._boundary(bench, witness, fault)
 
         def still(sets: list[Hunks]) -> Iterator[bool]:
-            return (self._shows(bench, patch.applied(hunks), cases, fault) for hunks in sets)
+            return (self._shows(bench, patch.applied(hunks), witness, fault) for hunks in sets)
 
         guilty = shrink(self._left, patch.smaller, still)
         self._left = tuple(hunk for hunk in self._left if hunk not in guilty)
@@ -132,10 +117,10 @@ class Search:
         )
         if boundary and boundary.skipped:
             title += f" (or one of the {boundary.skipped} before, which do not compile)"
-        alike = [finding.case.name for finding in failures if fault in bench.faults(finding)]
-        return Cause(str(fault), witness.case.name, witness.build, commit, title, hunks, alike)
+        alike = [failure.case.name for failure in failures if failure.fault == fault]
+        return Cause(str(fault), witness.name, bench.build.name, commit, title, hunks, alike)
 
-    def _boundary(self, bench: Bench, cases: Sequence[Case], fault: Fault) -> Boundary | None:
+    def _boundary(self, bench: Bench, witness: Case, fault: Fault) -> Boundary | None:
         checkout = self._session.checkout
         label = self._session.source.label
         if self._session.source.sdist_sha256 or not (
@@ -145,11 +130,24 @@ class Search:
 
         def is_bad(source: Source) -> bool | None:
             self._step()
-            faults = bench.shown(source, cases)
+            faults = bench.shown(source, witness)
             return None if faults is None else fault in faults
 
-        return find_boundary(checkout, tip, self._own, is_bad)
+        return find_boundary(checkout, tip, self._base, is_bad)
 
-    def _shows(self, bench: Bench, source: Source, cases: Sequence[Case], fault: Fault) -> bool:
+    def _shows(self, bench: Bench, source: Source, witness: Case, fault: Fault) -> bool:
         self._step()
-        return fault in (bench.shown(source, cases) or ())
+        return fault in (bench.shown(source, witness) or ())
+
+
+def _base(session: Session) -> Source:
+    """--against, or the last commit that changed the baselines, or else the pinned release."""
+    checkout, baselines = session.checkout, session.workspace.references / "baselines"
+    if checkout and not session.against:
+        if checkout.has_edits(baselines):  # `accept` has run since the last commit
+            commit = checkout.commit("HEAD")
+        else:
+            commit = next(iter(checkout.commits_changing(baselines)), None)
+        if commit:
+            return checkout.source_at(commit)
+    return session.base

@@ -12,6 +12,7 @@ from harness.report.console import paragraph, say
 from harness.report.reply import Document, Reply
 from harness.suite.session import Session
 from harness.values.outcome import Gap, Outcome
+from harness.values.text import capitalised
 
 _DIFF_LINES = 12
 _ROOT_CAUSE = re.compile(
@@ -64,7 +65,7 @@ def bisect(session: Session, case: str | None, build: str | None) -> Reply:
         for cause in causes:
             say()
             paragraph(
-                f"{cause.fault[0].upper()}{cause.fault[1:]}, in {cause.case} on {cause.build}",
+                f"{capitalised(cause.fault)}, in {cause.case} on {cause.build}",
                 "bold",
             )
             for line in _described(cause):

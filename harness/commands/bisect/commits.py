@@ -8,19 +8,18 @@ from harness.errors import UsageError
 from harness.toolchain.checkout import Checkout
 from harness.toolchain.source import Source
 
-_SEARCHED = 300  # commits, for the one that the baselines belong to
+_SEARCHED = 300  # commits, for the base
 
 
 class Boundary(NamedTuple):
     """Where a fault comes in. With no bad commit, it is in the uncommitted edits."""
 
-    good: Source
     bad: str | None
     skipped: int = 0  # commits just before the bad one that do not compile
 
 
 def find_boundary(
-    checkout: Checkout, tip: str, own: Source | None, is_bad: Callable[[Source], bool | None]
+    checkout: Checkout, tip: str, base: Source, is_bad: Callable[[Source], bool | None]
 ) -> Boundary | None:
     """None where no commit is good."""
     commits = checkout.history(tip)
@@ -36,16 +35,12 @@ def find_boundary(
     def verdict(place: int) -> bool | None:
         return is_bad(state) if (state := source(place)) else None
 
-    def is_own(place: int) -> bool:
+    def is_base(place: int) -> bool:
         state = source(place)
-        return bool(
-            own
-            and state
-            and (state.files, state.package_digest()) == (own.files, own.package_digest())
-        )
+        return bool(state and state.package_digest() == base.package_digest())
 
-    # Commits older than the baselines differ from them too, so the search must not pass theirs.
-    oldest = next(filter(is_own, range(min(len(commits), _SEARCHED))), None)
+    # Commits older than the base differ from the baselines too, so the search must not pass it.
+    oldest = next(filter(is_base, range(min(len(commits), _SEARCHED))), None)
     steps = [*(2**k - 1 for k in range(len(commits).bit_length())), len(commits) - 1]
     tried = (place for place in ([0, oldest] if oldest is not None else steps) if place >= 0)
     if (good := next((place for place in tried if verdict(place) is False), None)) is None:
@@ -56,6 +51,4 @@ def find_boundary(
             unknown.add(middle)
         else:
             bad, good = (middle, good) if verdict(middle) else (bad, middle)
-    last_good = source(good)
-    assert last_good
-    return Boundary(last_good, commits[bad] if bad >= 0 else None, good - bad - 1)
+    return Boundary(commits[bad] if bad >= 0 else None, good - bad - 1)

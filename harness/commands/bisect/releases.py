@@ -12,12 +12,14 @@ from harness.report.console import say, table
 from harness.report.documents import fit_summary
 from harness.report.reply import Document
 from harness.suite.changes import changed_files
+from harness.suite.other_engine import compare_with, other_subject
 from harness.suite.session import Session
 from harness.toolchain.source import CORE, Source
 from harness.values.build import Build
 from harness.values.fault import KIND_WORDS, Difference, Kind, gravest
 from harness.values.finding import Case
 from harness.values.fit import Fit
+from harness.values.model import Model
 from harness.values.run import Run
 
 
@@ -57,18 +59,19 @@ class Bisection(Struct, frozen=True):
     steps: list[Step]
 
 
-def moved_since(older: Session, run: Run) -> list[Move]:
-    """How the fits of a run differ from those of another engine."""
+def moved_since_base(session: Session, run: Run) -> list[Move]:
     moves = []
-    builds = (
-        b for b in run.builds if b.engine_sha256 and (older.source.has_package or not b.artifact)
-    )
-    for subject in older.subjects([made.build for made in builds]):
-        own = [(f.case, f.fit) for f in run.on(subject.name).findings if f.fit]
-        earlier = subject.impatient([fit for _, fit in own]).fit([c.request() for c, _ in own])
-        for (case, fit), before in zip(own, earlier, strict=True):
-            moves.append(_move(case, subject.name, before, fit))
-    return [move for move in moves if move]
+    builds = session.workspace.builds([made.build for made in run.builds if made.engine_sha256])
+    for build in filter(session.base.can_make, builds):
+        cases, fits = zip(
+            *((f.case, f.fit) for f in run.on(build.name).findings if f.fit), strict=True
+        )
+        base = other_subject(session, session.base, build)
+        compared = compare_with(base, [case.request() for case in cases], fits, _across_releases)
+        for case, fit, (before, found) in zip(cases, fits, compared, strict=True):
+            if found:
+                moves.append(_move(case, build.name, before, fit, found))
+    return moves
 
 
 def bisect(session: Session, case: Case, build_name: str) -> Bisection:
@@ -92,19 +95,24 @@ def bisect(session: Session, case: Case, build_name: str) -> Bisection:
         (fit,) = subject.impatient([g.fit for g in generations[-1:]]).fit([case.request()])
         generations.insert(0, Generation([source.label for source in group], fit))
     steps = [
-        Step(before.versions[-1], after.versions[0], move, _changed_files(old[-1], new[0], build))
+        Step(
+            before.versions[-1],
+            after.versions[0],
+            _move(case, build.name, before.fit, after.fit, found),
+            _changed_files(old[-1], new[0], build),
+        )
         for (old, before), (new, after) in pairwise(zip(groups, generations, strict=True))
-        if (move := _move(case, build.name, before.fit, after.fit))
+        if (found := _across_releases(case.request().model, before.fit, after.fit))
     ]
     return Bisection(case.name, build.name, generations, steps)
 
 
-def _move(case: Case, build: str, before: Fit, after: Fit) -> Move | None:
-    model = case.request().model
-    if not (found := differences(model, _as_all_report(before), _as_all_report(after))):
-        return None
-    kind = gravest([difference.kind for difference in found])
-    return Move(case.name, build, kind, before.in_words(), after.in_words(), found)
+def _move(case: Case, build: str, before: Fit, after: Fit, found: tuple[Difference, ...]) -> Move:
+    return Move(case.name, build, gravest(found).kind, before.in_words(), after.in_words(), found)
+
+
+def _across_releases(model: Model, before: Fit, after: Fit) -> tuple[Difference, ...]:
+    return differences(model, _as_all_report(before), _as_all_report(after))
 
 
 def _as_all_report(fit: Fit) -> Fit:

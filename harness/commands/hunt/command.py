@@ -5,27 +5,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from harness.bugs.store import Store
 from harness.commands.hunt.examples import require_folder, save
-from harness.commands.hunt.records import Records
 from harness.commands.hunt.search import Extent, Find, Search
 from harness.commands.hunt.sightings import Lookout
 from harness.report.console import paragraph, say
 from harness.report.reply import Document, Reply
-from harness.suite.control import as_control
-from harness.suite.lineage import own_source
+from harness.suite.other_engine import other_subject
 from harness.suite.session import Session
-from harness.toolchain.source import Source
 from harness.values.build import Build
 from harness.values.outcome import Gap, Outcome
 
 
-def hunt(
-    session: Session, names: Sequence[str] | None, against: str | None, extent: Extent, out: Path
-) -> Reply:
+def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Path) -> Reply:
     require_folder(out)
     builds = session.workspace.builds(names or ["wheel"] * bool(session.source.wheel))
-    lookout = _lookout(session, builds, against)
-    search = Search(lookout, Records(session.workspace), session.lab.progress)
+    lookout = _lookout(session, builds)
+    search = Search(lookout, session.lab.progress)
     finds = [(find, save(find.model, out, _title(find))) for find in search.run(extent)]
     fresh = sum(not find.bugs for find, _ in finds)
     outcome = Outcome(
@@ -35,7 +31,8 @@ def hunt(
         summary=f"{search.tried} model(s) of seed {extent.seed} on "
         f"{', '.join(build.name for build in builds)}: "
         f"{fresh} new find(s), {len(finds) - fresh} known",
-        tested=f"engine {session.source.label}" + f", against {against}" * bool(against),
+        tested=f"engine {session.source.label}"
+        + (f", against {session.against}" if session.against else ""),
     )
     head = {
         "builds": [subject.provenance for subject in lookout.subjects],
@@ -49,31 +46,21 @@ def hunt(
     )
 
 
-def _lookout(session: Session, builds: Sequence[Build], against: str | None) -> Lookout:
-    releases = {}
-    if against:
-        release = session.with_release(against).source
-        if not release.published:  # a package that is built here is set beside its like
-            session = session.with_engine(replace(session.source, published={}))
-        releases = {s.name: s for s in as_control(session, release).subjects(builds)}
-    subjects = session.subjects(builds)
-    if session.source.published and session.source.label == session.workspace.releases().pinned:
-        return Lookout(subjects, (), releases)
-    # A new bug may draw the same objection as a known one, but not on the same models.
-    controls = [as_control(session, _recorded(session, build)).subject(build) for build in builds]
-    edited = any(
-        subject.provenance.engine_sha256 != control.provenance.engine_sha256
-        for subject, control in zip(subjects, controls, strict=True)
-    )
-    return Lookout(subjects, controls if edited else (), releases)
-
-
-def _recorded(session: Session, build: Build) -> Source:
-    """The engine whose faults the records describe."""
-    source = own_source(session)
-    if build.subject == "core" or source.has_package:
-        return source
-    return session.with_release(session.workspace.releases().pinned).source
+def _lookout(session: Session, builds: Sequence[Build]) -> Lookout:
+    base = session.base
+    if not base.published:  # a package that is built here is set beside its like
+        session = session.with_engine(replace(session.source, published={}))
+    bases = {
+        build.name: other_subject(session, base, build)
+        for build in builds
+        if base.digest_for(build) != session.source.digest_for(build)  # it is not its own control
+    }
+    workspace = session.workspace
+    cores = [b.name for b in workspace.builds(workspace.build_names()) if b.subject == "core"]
+    # The core's faults come and go with the arithmetic, wherever it is compiled.
+    kin = {build.name: cores if build.extension else [] for build in builds}
+    known = Store(workspace).known()
+    return Lookout(session.subjects(builds), bases, bool(session.against), known, kin)
 
 
 def _gaps(search: Search) -> Iterator[Gap]:
@@ -89,8 +76,8 @@ def _gaps(search: Search) -> Iterator[Gap]:
 
 
 def _title(find: Find) -> str:
-    aspect, kind, mark = find.sighting.fault
-    return " ".join([*find.bugs[:1], aspect, kind, mark])
+    fault = find.sighting.fault
+    return " ".join([*find.bugs[:1], fault.check, fault.kind, fault.mark])
 
 
 def _document(find: Find, file: Path) -> Document:

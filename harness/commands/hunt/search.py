@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.commands.hunt.examples import Answer, shrunk
-from harness.commands.hunt.records import Records
 from harness.commands.hunt.sightings import Lookout, Sighting
 from harness.search.random_models import draw
 from harness.subjects.subject import Progress
@@ -43,7 +42,6 @@ class Search:
     """It keeps counts and one model for each find, so its memory does not grow."""
 
     lookout: Lookout
-    records: Records
     progress: Progress
     tried: int = 0
     tally: Counter[str] = field(default_factory=Counter)  # of models
@@ -71,7 +69,7 @@ class Search:
     def _note(self, model: Model, sightings: list[Sighting]) -> None:
         shown = set()
         for sighting in sightings:
-            bugs = self.records.explaining(sighting)
+            bugs = self.lookout.explaining(sighting)
             shown.add(key := (sighting.fault, bool(bugs)))
             find = self.finds.setdefault(key, Find(sighting, model, bugs))
             find.builds.update(sighting.builds)
@@ -82,17 +80,14 @@ class Search:
 
     def _shrink(self, find: Find) -> None:
         wanted = find.sighting
-        lookout, stateful = self.lookout.on(wanted.builds), wanted.fault.aspect == "memory"
+        lookout = self.lookout.on(wanted.builds)
         shown: dict[Model, Sighting] = {}
 
         def is_same(sighting: Sighting) -> bool:
             return (sighting.fault, sighting.new) == (wanted.fault, wanted.new)
 
         def ask(models: list[Model]) -> list[Answer]:
-            # What one fit leaves for the next must show in a file that is fitted alone.
-            alone = stateful and wanted.status != "crash"
-            groups = [[model] for model in models] if alone else [models]
-            seen = [one for group in groups for one in lookout.look(group, in_turn=alone)]
+            seen = lookout.look(models)
             for model, one in zip(models, seen, strict=True):
                 shown.update((model, s) for s in filter(is_same, one.sightings))
             return [(m in shown, [*s.fits.values()]) for m, s in zip(models, seen, strict=True)]

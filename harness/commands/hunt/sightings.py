@@ -1,20 +1,21 @@
-"""What a batch of models shows: objections, builds that disagree, and changes from a release."""
+"""What a batch of models shows: objections, builds that disagree, and changes from the base."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from harness.check.change import differences
+from harness.check.known import KnownFaults, bugs_of
 from harness.check.optima import REAL_GAIN
-from harness.oracle.opinion import ask_oracle
 from harness.subjects.subject import Subject
-from harness.suite.examine import state_objections, with_state
+from harness.suite.measure import judge_alone
+from harness.suite.other_engine import compare_with
+from harness.values.checks import REFERENCE
 from harness.values.fault import Fault, gravest
-from harness.values.finding import Review
-from harness.values.fit import Fit, Request, Status
+from harness.values.finding import Case, Finding, Pin
+from harness.values.fit import Fit, Request
 from harness.values.model import Model
 
-DISAGREEMENT = Fault("fit", "lower_optimum", "two builds converge apart")
-_REFUSAL = Fault("fit", "fault", "a refusal of what the baselines' engine fits")
+DISAGREEMENT = Fault("builds", "fit", "lower_optimum", "two builds converge apart")
+_NOT_FITTED = ("refused", "unsupported")
 
 
 class Sighting(NamedTuple):
@@ -22,9 +23,8 @@ class Sighting(NamedTuple):
 
     fault: Fault
     builds: tuple[str, ...]  # those that it takes to show it
-    status: Status
     detail: str
-    new: bool = False  # the engine that the records describe does not show it on this model
+    new: bool = False  # the base does not show it on this model
 
 
 class Seen(NamedTuple):
@@ -32,89 +32,96 @@ class Seen(NamedTuple):
 
     sightings: list[Sighting]
     fits: dict[str, Fit]
-    unchecked: bool  # whether the oracle abstained from a part
+    unchecked: bool  # whether the oracle skipped a check
 
 
 class Lookout(NamedTuple):
-    """The subjects, each with its control and its earlier release where it has them, by build."""
+    """The subjects, and the base on each build where it is another source."""
 
     subjects: Sequence[Subject]
-    controls: Sequence[Subject] = ()
-    releases: Mapping[str, Subject] = {}
+    bases: Mapping[str, Subject]
+    any_change: bool  # whether every difference from the base is a find
+    known: KnownFaults
+    kin: Mapping[str, Sequence[str]]  # for each build, the others whose records hold for it
 
     def on(self, builds: Sequence[str]) -> "Lookout":
-        return self._replace(
-            subjects=[subject for subject in self.subjects if subject.name in builds],
-            controls=[control for control in self.controls if control.name in builds],
-        )
+        return self._replace(subjects=[s for s in self.subjects if s.name in builds])
 
-    def look(self, models: Sequence[Model], *, in_turn: bool = True) -> list[Seen]:
-        seen = self._examine(models, in_turn)
-        doubtful = [i for i, one in enumerate(seen) if one.sightings or _refusals(one)]
-        if self.controls and doubtful:
-            before = Lookout(self.controls)._examine([models[i] for i in doubtful], in_turn)
-            for place, control in zip(doubtful, before, strict=True):
-                seen[place] = _beside_control(seen[place], control)
-        for name in (subject.name for subject in self.subjects if subject.name in self.releases):
-            release = self.releases[name]
-            earlier = release.fit([Request(model) for model in models])
-            for model, one, fit in zip(models, seen, earlier, strict=True):
-                one.sightings.extend(_changes(model, release, fit, one.fits[name]))
+    def look(self, models: Sequence[Model]) -> list[Seen]:
+        seen = _examine(self.subjects, models, self.known)
+        # A new bug may draw the same objection as a known one, but not on the same models.
+        doubtful = [place for place, one in enumerate(seen) if one.sightings]
+        if doubtful and any(subject.name in self.bases for subject in self.subjects):
+            bases = [self.bases.get(subject.name, subject) for subject in self.subjects]
+            before = _examine(bases, [models[place] for place in doubtful], self.known)
+            for place, base in zip(doubtful, before, strict=True):
+                old = {(sighting.fault, sighting.builds) for sighting in base.sightings}
+                found = seen[place].sightings
+                found[:] = [s._replace(new=(s.fault, s.builds) not in old) for s in found]
+        for subject in (subject for subject in self.subjects if subject.name in self.bases):
+            self._add_changes(self.bases[subject.name], models, seen)
         return seen
 
-    def _examine(self, models: Sequence[Model], in_turn: bool) -> list[Seen]:
-        requests = [Request(model) for model in models]
-        judged: list[dict[str, tuple[Fit, Review]]] = [{} for _ in models]
-        for subject in self.subjects:
-            fits = subject.fit(requests)
-            later = state_objections(subject, requests, fits) if in_turn else {}
-            for place, (request, fit) in enumerate(zip(requests, fits, strict=True)):
-                review = with_state(ask_oracle(request, fit), later.get(place))
-                judged[place][subject.name] = (fit, review)
-        return list(map(seen_in, judged))
+    def _add_changes(self, base: Subject, models: Sequence[Model], seen: Sequence[Seen]) -> None:
+        """Any change if that was asked for, and else a refusal of what the base fits."""
+        build, label = base.name, base.provenance.engine
+        places = [
+            place
+            for place, one in enumerate(seen)
+            if self.any_change or one.fits[build].status in _NOT_FITTED
+        ]
+        requests = [Request(models[place]) for place in places]
+        compared = compare_with(base, requests, [seen[place].fits[build] for place in places])
+        for place, (theirs, found) in zip(places, compared, strict=True):
+            if found and (self.any_change or theirs.status == "ok"):
+                worst = gravest(found)
+                fault = worst.fault._replace(mark=f"against {label}")
+                seen[place].sightings.append(
+                    Sighting(fault, (build,), worst.described(label), True)
+                )
+
+    def explaining(self, sighting: Sighting) -> tuple[str, ...]:
+        """The accepted records with this fault: on its own builds, or else on their kin."""
+        if sighting.new:
+            return ()
+        kin = [other for build in sighting.builds for other in self.kin[build]]
+        for builds in (sighting.builds, kin):
+            bugs = self.known.anywhere(sighting.fault, builds)
+            if sighting.fault == DISAGREEMENT:
+                own = (entry for entry in self.known.entries if entry.pin.build in builds)
+                bugs = bugs_of(entry for entry in own if _converges_apart(entry.pin))
+            if bugs:
+                return tuple(sorted(bugs))
+        return ()
 
 
-def seen_in(judged: dict[str, tuple[Fit, Review]]) -> Seen:
-    """From one model's fit and review on each build."""
-    sightings = [
-        Sighting(objection.fault, (build,), fit.status, str(objection))
-        for build, (fit, review) in judged.items()
-        for objection in review.objections
-    ]
+def _converges_apart(pin: Pin) -> bool:
+    """A pin shows a disagreement as a convergence away from a preserved run's."""
+    apart = pin.kind in ("lower_optimum", "higher_optimum")
+    return pin.check == REFERENCE and pin.termcode == 1 and apart
+
+
+def _examine(
+    subjects: Sequence[Subject], models: Sequence[Model], known: KnownFaults
+) -> list[Seen]:
+    cases = [Case(str(number), model) for number, model in enumerate(models)]
+    columns = [judge_alone(subject, cases, known) for subject in subjects]
+    return [seen_in(findings) for findings in zip(*columns, strict=True)]
+
+
+def seen_in(findings: Sequence[Finding]) -> Seen:
+    """From one model's finding on each build."""
+    fits = {finding.build: finding.fit for finding in findings if finding.fit}
+    sightings = [Sighting(d.fault, (f.build,), str(d)) for f in findings for d in f.unexcused]
     # Where the oracle objects to a fit, that objection says more than the disagreement.
     optima = sorted(
-        (fit.loglik, build)
-        for build, (fit, review) in judged.items()
-        if fit.converged and fit.loglik is not None
-        if not any(d.aspect == "fit" and d.fault.mark != "std_errors" for d in review.objections)
+        (f.fit.loglik, f.build)
+        for f in findings
+        if f.fit and f.fit.converged and f.fit.loglik is not None
+        if not any(d.aspect == "fit" and d.check != "fit.std_errors" for d in f.unexcused)
     )
     if optima and optima[-1][0] - optima[0][0] > REAL_GAIN:
         ends = (optima[0], optima[-1])
         detail = ", ".join(f"logL {loglik:.6f} on {build}" for loglik, build in ends)
-        sightings.append(Sighting(DISAGREEMENT, tuple(b for _, b in ends), "ok", detail))
-    fits = {build: fit for build, (fit, _) in judged.items()}
-    return Seen(sightings, fits, any(review.unchecked for _, review in judged.values()))
-
-
-def _refusals(seen: Seen) -> list[str]:
-    return [build for build, fit in seen.fits.items() if fit.status in ("refused", "unsupported")]
-
-
-def _beside_control(seen: Seen, control: Seen) -> Seen:
-    shown = {(sighting.fault, sighting.builds) for sighting in control.sightings}
-    sightings = [s._replace(new=(s.fault, s.builds) not in shown) for s in seen.sightings]
-    sightings += [
-        Sighting(_REFUSAL, (build,), fit.status, fit.in_words(), new=True)
-        for build in _refusals(seen)
-        for fit in [seen.fits[build]]
-        if control.fits[build].status == "ok"
-    ]
-    return seen._replace(sightings=sightings)
-
-
-def _changes(model: Model, release: Subject, earlier: Fit, fit: Fit) -> Iterator[Sighting]:
-    if found := differences(model, earlier, fit):
-        kind, label = gravest(d.kind for d in found), release.provenance.engine
-        worst = next(d for d in found if d.kind == kind)
-        fault = Fault(worst.aspect, kind, f"against {label}")
-        yield Sighting(fault, (release.name,), fit.status, worst.described(label), new=True)
+        sightings.append(Sighting(DISAGREEMENT, tuple(build for _, build in ends), detail))
+    return Seen(sightings, fits, any(f.review and f.review.unchecked for f in findings))

@@ -5,17 +5,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.bank.workspace import DEFAULT_BUILDS
 from harness.commands.hunt.examples import require_folder, save
 from harness.commands.strength.layout import show_strength, strength_document
 from harness.commands.strength.result import Strength
 from harness.commands.strength.trial import Trial
 from harness.errors import EvidenceError
 from harness.report.reply import Reply
+from harness.suite.selection import default_builds
 from harness.suite.session import Session
 from harness.suite.suite import Suite
-
-_ADDED = ("sanitized",)  # the slowest, so the last
 
 
 def measure_strength(
@@ -30,8 +28,11 @@ def measure_strength(
         require_folder(out)
     # A faulty package is built here, so the one without a fault must pass when built here too.
     session = session.with_engine(replace(session.source, published={}))
-    builds = session.workspace.builds(names or [*DEFAULT_BUILDS, *_ADDED])
-    suite = Suite(session, builds, added=() if names else _ADDED)
+    if names:
+        builds = session.workspace.builds(names)
+    else:
+        builds = [build for build in default_builds(session)[0] if build.subject == "core"]
+    suite = Suite(session, builds)
     sound = suite.run(strict=strict)
     if sound.outcome.exit_code:
         raise EvidenceError(
@@ -39,8 +40,7 @@ def measure_strength(
             + sound.outcome.conclusion()[-1],
             "Get `fue-harness run` to pass first.",
         )
-    ran = [build for build in builds if any(made.build == build.name for made in sound.builds)]
-    trial = Trial(suite, ran, sound, seed, shrink=bool(out))
+    trial = Trial(suite, builds, sound, seed, shrink=bool(out))
     attempts = trial.run(count)
     absent = sum(not case.model for case in suite.cases)
     result = Strength(

@@ -49,7 +49,7 @@ class Trial:
         self._hunted = [Request(draw(seed, n)) for n in range(_HUNTED[self.language])]
         self.lines, self._sites = self._coverage()
         bank = [(case.name, case.sha256, case.settings, case.reference) for case in suite.cases]
-        pins = sorted(suite.known.items())
+        pins = suite.known.entries
         key = storage.cache_key(
             __version__, sound.builds, bank, suite.baselines, pins, seed, shrink
         )

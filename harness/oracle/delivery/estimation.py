@@ -5,12 +5,15 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from harness.oracle.delivery.notes import PYTHON, Fitted, Notes
+from harness.oracle.delivery.fitted import PYTHON, Fitted
 from harness.oracle.delivery.reading import has_admissible_seeds
 from harness.oracle.identification import defects
 from harness.oracle.likelihood import Likelihood
-from harness.oracle.review import SE_TOLERANCE, is_maximum, review
+from harness.oracle.notes import Check, Notes
+from harness.oracle.residuals import check_residuals
+from harness.oracle.review import SE_TOLERANCE, check_criteria, is_maximum, review
 from harness.oracle.value import valuation
+from harness.values.checks import STATUS
 from harness.values.fit import FINITE_DIFFERENCES, SHORTFALL, Fit, Request
 from harness.values.invertible import invertible_places
 from harness.values.model import OPERATORS, Model
@@ -37,7 +40,8 @@ def check(notes: Notes, model: Model, fit: Fit, delivery: Delivery) -> Fitted | 
     """The fitted model, where there is one to forecast and write."""
     if (failure := delivery.fit.failure) and not failure.fatal:
         if must_be_fitted(model) and not defects(model):
-            notes.failed(f"fit with ifault {fit.ifault}" if fit.ifault else "fit", failure)
+            call = f"fit[ifault={fit.ifault}]" if fit.ifault else "fit"
+            notes.start(STATUS).raised(call, failure)
         return None
     result = delivery.fit.value
     if not result or fit.status not in ("ok", "nothing_free"):
@@ -45,27 +49,21 @@ def check(notes: Notes, model: Model, fit: Fit, delivery: Delivery) -> Fitted | 
     if fit.status == "nothing_free":
         _check_likelihood(notes, model, result)
     else:
-        _check_convergence(notes, model, as_searched(fit, delivery), result)
-        _check_unnamed_errors(notes, model, as_searched(fit, delivery), result)
+        searched = as_searched(fit, delivery)
+        _check_convergence(notes.start("fit.converged"), model, searched, result)
+        _check_unnamed_errors(notes, model, searched, result)
         if search := result.kept_search():
-            _check_restarts(notes, result, search)
-            _check_inversion(notes, model, result, search)
-        else:
-            notes.skip("restarts and inverted factors", "the engine's own answer was not seen")
-    if delivery.c_estimates:
-        # By this engine's own shortcuts, which need not be those of the other.
-        likelihood = valuation(model, fit).likelihood
-        best, own = likelihood(delivery.c_estimates), likelihood(fit.estimates)
-        if best > own + SHORTFALL:
-            notes.wrong("the C engine's logL", best, own, SHORTFALL, "lower_optimum")
-    count, free = model.observations_used(), len(result.estimates)
-    if len(result.residuals) != count:
-        notes.wrong("number of residuals", str(count), str(len(result.residuals)))
+            _check_restarts(notes.start("fit.restarts"), result, search)
+            _check_inversion(notes.start("fit.inversion"), model, result, search)
+    reason = "the engine's own answer was not seen" if result.estimates else "nothing is free"
+    notes.skip_rest(("fit.converged", "fit.restarts", "fit.inversion"), reason)
+    if delivery.meant_engine == "python":
+        _check_other_engine(notes.start("fit.engines"), model, fit, delivery)
+    if fit.aic is None or fit.bic is None:  # otherwise `oracle.review` has them
+        given = replace(fit, loglik=result.loglik, aic=result.aic, bic=result.bic)
+        check_criteria(notes.start("fit.criteria"), model, given)
+    if len(result.residuals) != model.observations_used():
         return None
-    for name, observed, penalty in (("aic", result.aic, 2), ("bic", result.bic, math.log(count))):
-        expected = penalty * free - 2 * result.loglik
-        if not math.isclose(expected, observed, rel_tol=1e-12, abs_tol=1e-10):
-            notes.wrong(name, expected, observed)
     return Fitted(model.seeded(result.estimates), result)
 
 
@@ -80,42 +78,64 @@ def must_be_fitted(model: Model) -> bool:
 
 def _check_likelihood(notes: Notes, model: Model, result: Result) -> None:
     """With nothing free there is no search, but the values are owed all the same."""
+    count, found = model.observations_used(), len(result.residuals)
+    if found != count:
+        residuals = notes.start("fit.residuals")
+        residuals.wrong("number of residuals", str(count), str(found), mark="count")
     if not must_be_fitted(model):
-        notes.skip("logL", "the oracle has none for this model")
         return
-    (loglik,), (variance,) = Likelihood(model, PYTHON).evaluate(np.zeros((1, 0)))
-    # The review knows how far rounding moves this logL, but takes π as the core has it.
-    opinion = review(Request(model), Fit("ok", loglik=result.loglik, sigma2=result.sigma2))
-    for objection in opinion.objections:
-        pairs = {"loglik": (loglik, result.loglik), "sigma2": (variance, result.sigma2)}
-        if (pair := pairs.get(objection.quantity)) and abs(pair[0] - pair[1]) > objection.allowed:
-            notes.wrong(objection.quantity, *pair, objection.allowed)
+    given = Fit("ok", loglik=result.loglik, sigma2=result.sigma2, residuals=result.residuals)
+    # The valuation knows how far rounding moves this logL, but takes π as the core has it.
+    value, python = valuation(model, given), Likelihood(model, PYTHON)
+    if not (value.confirmed or value.objections):
+        return
+    (loglik,), (variance,) = python.evaluate(np.zeros((1, 0)))
+    pairs = {"loglik": (loglik, result.loglik), "sigma2": (variance, result.sigma2)}
+    slacks = {objection.quantity: objection.allowed for objection in value.objections}
+    for name, (expected, observed) in pairs.items():
+        check = notes.start(f"fit.{name}")
+        if name in slacks and abs(expected - observed) > slacks[name]:
+            check.wrong(name, expected, observed, slacks[name])
             return
+    if found == count:
+        value = value if value.confirmed else value._replace(likelihood=python)
+        check_residuals(notes.start("fit.residuals"), value, given)
 
 
-def _check_convergence(notes: Notes, model: Model, fit: Fit, result: Result) -> None:
+def _check_other_engine(check: Check, model: Model, fit: Fit, delivery: Delivery) -> None:
+    """The Python engine reaches the C engine's optimum."""
+    if not delivery.c_estimates:
+        return
+    # By this engine's own shortcuts, which need not be those of the other.
+    likelihood = valuation(model, fit).likelihood
+    best, own = likelihood(delivery.c_estimates), likelihood(fit.estimates)
+    if best > own + SHORTFALL:
+        check.wrong("the C engine's logL", best, own, SHORTFALL, "lower_optimum")
+
+
+def _check_convergence(check: Check, model: Model, fit: Fit, result: Result) -> None:
     if fit.termcode is not None:
         flat = result.sgrad is not None and result.sgrad <= CONVERGED_GRADIENT
         due = fit.termcode == 1 or (fit.termcode in (2, 3) and flat)
         if due and not result.converged:
-            notes.wrong("converged", "yes", "no")
+            check.wrong("converged", "yes", "no")
             return
     if not result.converged:
         if not result.warned:
-            notes.wrong("warning of a fit that did not converge", "a warning", None)
+            check.wrong("warning of a fit that did not converge", "a warning", None, mark="silent")
     elif fit.termcode != 1:  # the claim of termcode 1 is the core's, which `review` checks
         verdict = is_maximum(Request(model), fit) or _is_near_maximum(model, fit)
         if verdict is None:
-            notes.skip("converged", "the oracle cannot tell whether this is a maximum")
+            check.skip("the oracle cannot tell whether this is a maximum")
         elif not verdict:
-            notes.wrong("converged", "no", "yes", kind="false_convergence")
+            check.wrong("converged", "no", "yes", kind="false_convergence")
 
 
 def _is_near_maximum(model: Model, fit: Fit) -> bool | None:
     """The package's gradient limit is looser than the core's, so only a real gain counts."""
-    objections = review(Request(model), replace(fit, termcode=1, se_method=0, std_errors=()))
-    found = [d.quantity for d in objections.objections if d.kind == "false_convergence"]
-    return found == ["scaled gradient"] if found else None
+    opinion = review(Request(model), replace(fit, termcode=1, se_method=0, std_errors=()))
+    marks = [found.mark for found in opinion.objections if found.check == "fit.maximum"]
+    return marks == ["gradient"] if marks else None
 
 
 def _check_unnamed_errors(notes: Notes, model: Model, fit: Fit, result: Result) -> None:
@@ -123,28 +143,31 @@ def _check_unnamed_errors(notes: Notes, model: Model, fit: Fit, result: Result) 
     if result.se_method or not fit.std_errors:
         return
     opinion = review(Request(model), replace(fit, se_method=FINITE_DIFFERENCES))
-    if wrong := next((d for d in opinion.objections if d.quantity.startswith("std_errors")), None):
+    if "fit.std_errors" in opinion.passed:
+        notes.start("fit.std_errors")
+    elif wrong := next((d for d in opinion.objections if d.check == "fit.std_errors"), None):
         quantity = wrong.quantity.replace("std_errors", "std_errors of no stated method")
-        notes.objections.append(replace(wrong, quantity=quantity, mark=""))
+        notes.objections.append(replace(wrong, quantity=quantity, mark="unnamed_method"))
 
 
-def _check_restarts(notes: Notes, result: Result, kept: Result) -> None:
+def _check_restarts(check: Check, result: Result, kept: Result) -> None:
     """It searches again while it has not converged and gains, and keeps the best."""
     if result.restarts is None:
+        check.skip("this release does not count them")
         return
     best, gains = result.searches[0], 0
     for search in result.searches[1:]:
         if search.loglik > best.loglik + RESTART_GAIN:
             best, gains = search, gains + 1
     if kept is not best:
-        notes.wrong("logL of the best search", best.loglik, result.loglik, kind="lower_optimum")
+        check.wrong("logL of the best search", best.loglik, result.loglik, kind="lower_optimum")
     elif result.restarts != gains:
-        notes.wrong("restarts", str(gains), str(result.restarts))
+        check.wrong("restarts", str(gains), str(result.restarts))
     elif not result.converged and gains < MAX_RESTARTS and best is result.searches[-1]:
-        notes.skip("restarts", "the last one was refused, or was not tried")
+        check.skip("the last one was refused, or was not tried")
 
 
-def _check_inversion(notes: Notes, model: Model, result: Result, search: Result) -> None:
+def _check_inversion(check: Check, model: Model, result: Result, search: Result) -> None:
     """θ and 1/θ have one likelihood. The derivative of the inverse carries the error over."""
     names = model.parameter_names()
     alone = invertible_places(model)
@@ -154,11 +177,12 @@ def _check_inversion(notes: Notes, model: Model, result: Result, search: Result)
         if outside and given == found and name.startswith("yearly"):
             continue  # never promised; the forecast shows what comes of it
         if given != (expected := 1 / found if outside else found):
-            notes.wrong(f"estimates after the search[{name}]", expected, given)
+            check.wrong(f"estimates after the search[{name}]", expected, given, mark="estimates")
             return
         error = search.std_errors[index] / (found**2 if outside else 1)
         allowed = SE_TOLERANCE * error * outside
         if abs(result.std_errors[index] - error) > allowed:
             what = "std_errors of an inverted factor" if outside else "std_errors after the search"
-            notes.wrong(f"{what}[{name}]", error, result.std_errors[index], allowed)
+            mark = "inverted_error" if outside else "other_error"
+            check.wrong(f"{what}[{name}]", error, result.std_errors[index], allowed, mark=mark)
             return

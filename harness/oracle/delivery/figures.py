@@ -1,6 +1,7 @@
 """The figures that the package's report owes: where each stands, and what it should be."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ PLOTTED_DEVIATIONS = 8  # beyond which the report leaves out its plots
 class Figures(NamedTuple):
     """Numbers that a report must print."""
 
-    quantity: str
+    name: str  # the mark of a fault in them, which records store
     pattern: str  # of one line; each # is a number that is compared
     values: Iterable[float]
     section: str = ""  # the words that open the part of the report to look in
@@ -40,19 +41,19 @@ def of_the_fit(model: Model, result: Result) -> Iterator[Figures]:
     yield Figures("lambda", "Box-Cox lambda *:#", [model.box_cox])
     yield Figures("period", "Seasonal period *:#", [model.period])
     yield Figures("differences", "Regular differences *:#", [model.differences])
-    yield Figures("yearly differences", "Annual differences *:#", [model.yearly_differences])
+    yield Figures("yearly_differences", "Annual differences *:#", [model.yearly_differences])
     if model.period > 1:
         flags = [f in model.yearly_factors for f in range(model.period // 2 + 1)]
-        yield Figures("yearly factors", "Irreducible factors:" + "#" * len(flags), flags)
+        yield Figures("yearly_factors", "Irreducible factors:" + "#" * len(flags), flags)
     operators = (difference_operator(model), _operator(model, "ar"), _operator(model, "ma"))
     for name, operator in zip(("u", "phi", "theta"), operators, strict=True):
         terms = _rows(range(1, len(operator)), -operator[1:])
-        yield Figures(f"operator {name}", rf" *{name}\[#\] *=#", terms)
+        yield Figures(f"operator_{name}", rf" *{name}\[#\] *=#", terms)
     yield Figures("sigma2", r"sigma2:# \(#\)", [variance, variance * math.sqrt(2 / count)])
     yield Figures("sigma", "sigma *:#", [math.sqrt(variance)])
     yield Figures("logelf", "logelf:#", [result.loglik])
     criterion = statistics.hannan_quinn(variance, 1 + free_arma(model), count)
-    yield Figures("Hannan-Quinn", "Hannan-Quinn *=#", [criterion])
+    yield Figures("hannan_quinn", "Hannan-Quinn *=#", [criterion])
     yield from _matrices(result)
 
 
@@ -68,13 +69,13 @@ def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
     dates = np.column_stack([periods, years] if model.period > 1 else [years])
     date = "#/#" if model.period > 1 else "#"
     span = [count, *dates[0], *dates[-1]]
-    yield Figures("span of residuals", f"# observations: from{date} to{date}", span)
+    yield Figures("span_of_residuals", f"# observations: from{date} to{date}", span)
     labels = ("Mean", "Standard error of mean", "Variance", "Standard deviation")
     for label, value in zip((*labels, "Skewness", "Kurtosis", "Jarque-Bera"), summary, strict=True):
-        yield Figures(label, f" *{label}:#", [value])
+        yield Figures(re.sub(r"\W", "_", label.lower()), f" *{label}:#", [value])
     for label, at in (("Minimum", residuals.argmin()), ("Maximum", residuals.argmax())):
         extreme = [residuals[at], *dates[at], int(at) + 1]
-        yield Figures(label, rf" *{label}:# at{date} \(observation#\)", extreme)
+        yield Figures(label.lower(), rf" *{label}:# at{date} \(observation#\)", extreme)
 
     scores = (residuals - summary.mean) / summary.deviation
     if abs(scores).max() <= PLOTTED_DEVIATIONS:
@@ -85,7 +86,7 @@ def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
         yield Figures("outliers", rf" *\|#{date}# *\|", outliers, "Table of standardized")
         outside = [int((abs(scores) >= limit).sum()) for limit in (1, 2)]
         shares = _rows(outside, [100 * number / count for number in outside])
-        yield Figures("residuals outside the bands", r"# values outside \S+# %.*", shares)
+        yield Figures("residuals_outside_the_bands", r"# values outside \S+# %.*", shares)
     yield from _correlations(model, residuals)
     yield from _contributions(model, scores, dates)
 
@@ -103,7 +104,7 @@ def _correlations(model: Model, residuals: Vector) -> Iterator[Figures]:
     shown = (yearly | (lags == lags[-1])) & (freedom > 0)
     tests = _rows(lags, statistics.ljung_box(simple, count), freedom).reshape(-1, 3)[shown]
     pattern = r"# +\S+ [|+].{51}[|+] ##"
-    yield Figures("Ljung-Box Q", pattern, tests.ravel(), "Autocorrelation function")
+    yield Figures("ljung_box_q", pattern, tests.ravel(), "Autocorrelation function")
 
 
 def _contributions(model: Model, scores: Vector, dates: Vector) -> Iterator[Figures]:
@@ -116,7 +117,7 @@ def _contributions(model: Model, scores: Vector, dates: Vector) -> Iterator[Figu
         at = int(np.argmax(np.sign(products.sum()) * products))
         rows += [lag, products.sum(), *dates[at], *dates[at + lag], products[at]]
     date = "#/#" if dates.shape[1] > 1 else "#"
-    yield Figures("contributions to the acf", rf" *\| +r\(#\) =#{date} -{date}# *\|", rows)
+    yield Figures("contributions_to_the_acf", rf" *\| +r\(#\) =#{date} -{date}# *\|", rows)
 
 
 def _usual_lags(count: int, period: int) -> int:
@@ -141,7 +142,7 @@ def _matrices(result: Result) -> Iterator[Figures]:
             yield Figures(name, label + fields, matrix[row, : row + 1], f"Estimated {name}")
     rows, columns = np.nonzero(np.tril(abs(correlation) >= 0.7, -1))
     high = _rows(rows + 1, columns + 1, correlation[rows, columns])
-    yield Figures("high correlations", r"corr\[#\]\[#\] =#", high)
+    yield Figures("high_correlations", r"corr\[#\]\[#\] =#", high)
 
 
 def _coefficients(model: Model) -> Iterator[float]:

@@ -3,54 +3,86 @@
 from collections.abc import Iterator
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from harness.oracle import arma
-from harness.oracle.delivery.notes import PYTHON, Fitted, Notes
+from harness.oracle.delivery.fitted import PYTHON, Fitted
 from harness.oracle.forecast import MAX_OBSERVATIONS, forecast
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import Conventions, Vector
+from harness.oracle.notes import Check, Notes, Value
 from harness.oracle.value import conventions_for
 from harness.values.model import Model
 from harness.values.package import Delivery, Forecast, horizon
 
 # Both are in standard errors of the forecast.
 TOLERANCE = 1e-6
-CUT_TOLERANCE = 1e-3  # the size below which the Python likelihood drops the weights of 1/θ(B)
+ROUGH_TOLERANCE = 1e-3
 _ROUNDING = 1e-12
-_OUTSIDE = "forecast with an MA factor that is not invertible"
+
+_Mismatch = tuple[str, Value, Value, float]  # the quantity, ours, theirs, and what is allowed
 
 
 def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
-    """One objection at most, since `forecast_fuf` ends in the code of `forecast`."""
+    """`forecast_fuf` ends in the code of `forecast`, so it is judged only where that is right."""
+    _check_kept_fit(notes.start("forecast.keeps_fit"), fitted, delivery)
     model = fitted.model
     has_ma = bool(model.ma or model.yearly_ma or model.fixed_ma)
     # Without a search, the residuals come from the Python likelihood whichever engine is loaded.
     compiled = fitted.result.extension_loaded and bool(fitted.result.estimates)
-    for call in ("forecast", "forecast_fuf"):
-        if not (given := notes.value_of(call, step := getattr(delivery, call))):
-            if step.failure:
-                return
-            continue
-        cut = has_ma and (call == "forecast_fuf" or not compiled)
-        if cut:
-            notes.skip(f"{call} beyond {CUT_TOLERANCE:g}", "it drops small MA weights")
-        found = Notes("forecast")
-        for conventions, innovations, variance in _readings(fitted, call):
-            before = len(found.objections)
-            if ours := _ours(notes, model, variance, conventions, innovations):
-                _compare(found, call, model, ours, given, cut)
-            if len(found.objections) == before:
-                break
-        else:
-            # A wrong likelihood behind `forecast_fuf` spoils now one figure, now another.
-            mark = (
-                f"values of {call}"
-                if call == "forecast_fuf"
-                else _OUTSIDE * _has_factor_outside(model)
-            )
-            notes.objections.append(replace(found.objections[0], mark=mark))
+    inexact = None
+    for code, call in (("forecast.values", "forecast"), ("forecast.fuf", "forecast_fuf")):
+        check = notes.start(code)
+        if not (given := check.value_of(call, getattr(delivery, call))):
             return
+        try:
+            mismatch = _compare_readings(fitted, call, given, TOLERANCE)
+        except _UnknownError as error:
+            check.skip(str(error))
+            notes.skip_rest(("forecast.fuf", "forecast.digits"), str(error))
+            return
+        if mismatch and has_ma and (call == "forecast_fuf" or not compiled):
+            # A small error from the Python likelihood's MA weights is a fault of its own, which
+            # a record can excuse without excusing a large one.
+            inexact = inexact or mismatch
+            mismatch = _compare_readings(fitted, call, given, ROUGH_TOLERANCE)
+        if mismatch:
+            quantity = mismatch[0]
+            check.wrong(f"{call} {quantity}", *mismatch[1:], mark=_mark(model, call, quantity))
+            return
+    digits = notes.start("forecast.digits")
+    if inexact:
+        digits.wrong(f"forecast {inexact[0]}", *inexact[1:])
+
+
+def _check_kept_fit(check: Check, fitted: Fitted, delivery: Delivery) -> None:
+    if not any(fitted.result.std_errors):
+        check.skip("the fit has no standard errors to keep")
+    elif check.value_of("std_errors", delivery.kept_fit) is False:
+        check.wrong("std_errors after forecast_fuf", "those of the fit", "other values")
+
+
+def _mark(model: Model, call: str, quantity: str) -> str:
+    if call == "forecast_fuf":
+        return ""  # a wrong likelihood behind it spoils now one figure, now another
+    return "non_invertible_ma" if _has_factor_outside(model) else quantity.partition("[")[0]
+
+
+class _UnknownError(Exception):
+    """The oracle has no forecast for this model."""
+
+
+def _compare_readings(
+    fitted: Fitted, call: str, given: Forecast, tolerance: float
+) -> _Mismatch | None:
+    """None if it is right with or without any shortcut, and else how it misses the usual one."""
+    mismatches = []
+    for conventions, innovations, variance in _readings(fitted, call):
+        ours = _ours(fitted.model, variance, conventions, innovations)
+        if not (mismatch := _compare(fitted.model, ours, given, tolerance)):
+            return None
+        mismatches.append(mismatch)
+    return mismatches[0]
 
 
 def _readings(fitted: Fitted, call: str) -> Iterator[tuple[Conventions, Conventions | None, float]]:
@@ -71,22 +103,16 @@ def _readings(fitted: Fitted, call: str) -> Iterator[tuple[Conventions, Conventi
 
 
 def _ours(
-    notes: Notes,
-    model: Model,
-    variance: float,
-    conventions: Conventions,
-    innovations: Conventions | None,
-) -> Forecast | None:
+    model: Model, variance: float, conventions: Conventions, innovations: Conventions | None
+) -> Forecast:
     ar, ma = arma.operators(model)
     dense = len(ma) > 1 or len(ar) > model.observations_used()
     if dense and max(len(model.data), len(ar)) > MAX_OBSERVATIONS:
-        notes.skip("forecast", f"an MA part, and over {MAX_OBSERVATIONS} observations or lags")
-        return None
+        raise _UnknownError(f"an MA part, and over {MAX_OBSERVATIONS} observations or lags")
     try:
         return forecast(model, variance, horizon(model), conventions, innovations)
-    except np.linalg.LinAlgError:
-        notes.skip("forecast", "the covariance of the series is singular")
-        return None
+    except np.linalg.LinAlgError as error:
+        raise _UnknownError("the covariance of the series is singular") from error
 
 
 def _has_factor_outside(model: Model) -> bool:
@@ -97,21 +123,18 @@ def _has_factor_outside(model: Model) -> bool:
     )
 
 
-def _compare(
-    notes: Notes, call: str, model: Model, ours: Forecast, theirs: Forecast, cut: bool
-) -> None:
+def _compare(model: Model, ours: Forecast, theirs: Forecast, tolerance: float) -> _Mismatch | None:
     expected = {name: np.array(values) for name, values in asdict(ours).items()}
     for name, values in asdict(theirs).items():
         wanted, observed = expected[name], np.array(values)
         if len(observed) != len(wanted):
-            notes.wrong(f"{call} steps", str(len(wanted)), str(len(observed)))
-            return
-        allowed = _allowed(name, expected, model.box_cox, CUT_TOLERANCE if cut else TOLERANCE)
+            return "steps", str(len(wanted)), str(len(observed)), 0.0
+        allowed = _allowed(name, expected, model.box_cox, tolerance)
         both_undefined = ~np.isfinite(wanted) & ~np.isfinite(observed)
         if (wrong := np.flatnonzero(~(abs(observed - wanted) <= allowed) & ~both_undefined)).size:
             at = wrong[0]
-            notes.wrong(f"{call} {name}[{at + 1}]", wanted[at], observed[at], allowed[at])
-            return
+            return f"{name}[{at + 1}]", wanted[at], observed[at], allowed[at]
+    return None
 
 
 def _allowed(name: str, expected: dict[str, Vector], power: float, share: float) -> Vector:

@@ -2,26 +2,32 @@
 
 import re
 
-from harness.oracle.delivery.notes import Notes
-from harness.values.fault import Difference
+from harness.oracle.notes import Notes
+from harness.values.finding import Review
 from harness.values.package import Engine, Probe
 
 
-def review_probe(probe: Probe, engine: Engine) -> tuple[Difference, ...]:
+def review_probe(probe: Probe, engine: Engine) -> Review:
     """`engine` is the one that the build is meant to run."""
-    notes = Notes("package")
+    notes = Notes()
+    check = notes.start("package.engine")
     if probe.engine != engine:
-        notes.wrong("engine", engine, probe.engine, kind="fault")
+        check.wrong("engine", engine, probe.engine, kind="fault")
     if probe.claimed_engine not in ("", probe.engine):
-        notes.wrong("engine_backend", probe.engine, probe.claimed_engine)
+        check.wrong("engine_backend", probe.engine, probe.claimed_engine, mark="claim")
     if probe.engine == "python" and not re.search("python", probe.said, re.IGNORECASE):
-        notes.wrong("warning of the Python engine", "a warning", None, kind="fault")
+        check.wrong("warning of the Python engine", "a warning", None, kind="fault", mark="silent")
+    check = notes.start("package.version")
     if probe.version != probe.metadata_version:
-        notes.wrong("__version__", probe.metadata_version or None, probe.version or None)
+        check.wrong("__version__", probe.metadata_version or None, probe.version or None)
+    check = notes.start("package.arithmetic")
     if probe.arithmetic:
-        notes.wrong("floating-point state", "unchanged", probe.arithmetic, kind="settings")
+        check.wrong("floating-point state", "unchanged", probe.arithmetic, kind="settings")
+    check = notes.start("package.requirements")
     for name, required in probe.unmet.items():
-        notes.wrong(f"requirement of {name}", f"one that admits {probe.libraries[name]}", required)
+        wanted = f"one that admits {probe.libraries[name]}"
+        check.wrong(f"requirement of {name}", wanted, required, mark=name)
+    check = notes.start("package.modules")
     for name, error in probe.broken.items():
-        notes.wrong(name, "no error", error, kind="fault")
-    return tuple(notes.objections)
+        check.wrong(name, "no error", error, kind="fault", mark=name)
+    return notes.review()

@@ -10,7 +10,8 @@ from harness.formats.out import read_termcode
 from harness.oracle import statistics
 from harness.oracle.delivery import figures
 from harness.oracle.delivery.figures import Figures
-from harness.oracle.delivery.notes import Fitted, Notes
+from harness.oracle.delivery.fitted import Fitted
+from harness.oracle.notes import Check, Notes, Value
 from harness.values.package import Delivery
 
 _NUMBER = r" *(-?(?>\d+(?:\.\d+)?|nan|inf))"
@@ -24,52 +25,57 @@ _ROUNDING = 1e-13
 
 def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     """One objection at most to the fit's figures, and one to those of its residuals."""
-    if (text := notes.value_of("write_out", delivery.write_out)) is None:
+    check = notes.start("report.figures")
+    if (text := check.value_of("write_out", delivery.write_out)) is None:
         return
     model, result = fitted
     residuals = np.array(result.residuals)
     if len(residuals) < 3 or not result.sigma2 > 0 or not residuals.std() > 1e-9:
-        notes.skip("report", "the residuals are too few or too small for statistics")
+        check.skip(reason := "the residuals are too few or too small for statistics")
+        notes.skip_rest(["report.schwarz"], reason)
         return
     if result.termcode and (announced := read_termcode(text)) != result.termcode:
-        notes.wrong("words for the termcode", str(result.termcode), str(announced))
+        wanted = str(result.termcode)
+        check.wrong("words for the termcode", wanted, str(announced), mark="termcode")
     if result.se_method and f"Standard errors: {result.se_method}\n" not in text:
-        notes.wrong("method of the standard errors", result.se_method, None)
+        check.wrong("method of the standard errors", result.se_method, None, mark="se_method")
     for group in (figures.of_the_fit(model, result), figures.of_the_residuals(model, residuals)):
-        all(_agree(notes, entry, text) for entry in group)
-    _check_schwarz(notes, fitted, text)
-    notes.skip("report", "the drawings, and all but the largest contribution to each acf")
+        for entry in group:
+            if mismatch := _first_mismatch(entry, text):
+                check.wrong(*mismatch, mark=entry.name)
+                break
+    _check_schwarz(notes.start("report.schwarz"), fitted, text)
+    notes.start("report.drawings").skip("only their baseline holds them")
 
 
-def _check_schwarz(notes: Notes, fitted: Fitted, text: str) -> None:
-    """Every report since the C program has twice the penalty, so either form is taken."""
+def _check_schwarz(check: Check, fitted: Fitted, text: str) -> None:
+    """Twice the penalty has a mark of its own, so that its record excuses no other value."""
     variance, count = fitted.result.sigma2, len(fitted.result.residuals)
     parameters = 1 + figures.free_arma(fitted.model)
     usual, doubled = (
-        Figures("Schwarz", "Schwarz *=#", [statistics.schwarz(variance, k * parameters, count)])
+        Figures("schwarz", "Schwarz *=#", [statistics.schwarz(variance, k * parameters, count)])
         for k in (1, 2)
     )
-    if not _agree(Notes("report"), usual, text) and _agree(notes, doubled, text):
-        notes.skip("Schwarz's criterion", "it has twice the textbook's penalty, as it always had")
+    if mismatch := _first_mismatch(usual, text):
+        check.wrong(*mismatch, mark="" if _first_mismatch(doubled, text) else "doubled_penalty")
 
 
-def _agree(notes: Notes, entry: Figures, text: str) -> bool:
+def _first_mismatch(entry: Figures, text: str) -> tuple[str, Value, Value, float] | None:
+    """The quantity, what it should be, what is printed, and how far the two may differ."""
     pattern = f"\n{entry.pattern.replace('#', _NUMBER)} *$"  # found far sooner than ^
     lines = re.finditer(pattern, "\n" + _section(text, entry.section), re.MULTILINE)
     printed = [field for line in lines for field in line.groups()]
     values = list(map(float, entry.values))
     for position, (value, field) in enumerate(zip_longest(values, printed), 1):
-        quantity = entry.quantity + (f"[{position}]" if len(values) > 1 else "")
+        quantity = entry.name + (f"[{position}]" if len(values) > 1 else "")
         if value is None or field is None:
-            notes.wrong(quantity, value, field)
-            return False
+            return quantity, value, field, 0.0
         decimals = len(field.partition(".")[2])
         allowed = 0.5 * 10.0**-decimals + _ROUNDING * abs(value) + 1e-12 if decimals else 0.0
         undefined = not math.isfinite(value) and not math.isfinite(float(field))
         if not undefined and not abs(float(field) - value) <= allowed:
-            notes.wrong(quantity, value, float(field), allowed)
-            return False
-    return True
+            return quantity, value, float(field), allowed
+    return None
 
 
 def _section(text: str, title: str) -> str:

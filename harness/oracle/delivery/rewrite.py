@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from harness.errors import FileError
 from harness.formats.inp import read_inp
 from harness.oracle import arma
-from harness.oracle.delivery.notes import Fitted, Notes
+from harness.oracle.delivery.fitted import Fitted
 from harness.oracle.delivery.reading import has_admissible_seeds, same_model
+from harness.oracle.notes import Notes
 from harness.oracle.review import GAIN_LIMIT
 from harness.values.fault import Kind
 from harness.values.model import Model
@@ -17,29 +18,33 @@ from harness.values.package import Delivery
 
 def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     """Stops at the first objection: a wrong file would fail every later step as well."""
-    if (text := notes.value_of("write_pre", delivery.write_pre)) is None:
+    file = notes.start("rewrite.file")
+    if (text := file.value_of("write_pre", delivery.write_pre)) is None:
         return
     try:
         written = read_inp(text.encode(), "the .pre").model
     except FileError as error:
-        notes.wrong("written file", "readable", str(error), kind="fault")
+        file.wrong("written file", "readable", str(error), kind="fault", mark="unreadable")
         return
     expected = replace(_as_printed(fitted.model, written), forecast=None)
-    if not same_model(notes, expected, written, "written "):
+    if not same_model(file, expected, written, "written "):
         return
     refused = delivery.refit.failure and not delivery.refit.failure.fatal
     if refused and _is_on_the_boundary(written):
-        notes.wrong("written estimates", "admissible", "rounded onto a unit root", kind="fault")
+        found = "rounded onto a unit root"
+        file.wrong("written estimates", "admissible", found, kind="fault", mark="unit_root")
         return
-    again = notes.value_of("reload", delivery.reload)
-    if not again or not same_model(notes, written, again, "reloaded "):
+    reload = notes.start("rewrite.reload")
+    again = reload.value_of("reload", delivery.reload)
+    if not again or not same_model(reload, written, again, "reloaded "):
         return
-    if (loglik := notes.value_of("refit", delivery.refit)) is None:
+    refit = notes.start("rewrite.refit")
+    if (loglik := refit.value_of("refit", delivery.refit)) is None:
         return
     # Two searches that both pass the gradient test can end a few thousandths apart.
     if not abs(loglik - (optimum := fitted.result.loglik)) <= GAIN_LIMIT:
         kind: Kind = "higher_optimum" if loglik > optimum else "lower_optimum"
-        notes.wrong("logL of the refit", optimum, loglik, GAIN_LIMIT, kind)
+        refit.wrong("logL of the refit", optimum, loglik, GAIN_LIMIT, kind)
 
 
 def _is_on_the_boundary(model: Model) -> bool:

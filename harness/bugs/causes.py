@@ -1,0 +1,62 @@
+"""Sort what a run found by cause, so that each cause gets one record."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from harness.bugs.sighting import Sighting
+from harness.values.fault import Fault, gravity
+from harness.values.finding import Pin
+
+
+def by_objection(results: Sequence[Sighting]) -> list[list[Sighting]]:
+    """One group for each objection of the oracle, with the changes that come with it."""
+    groups: dict[Fault, list[Sighting]] = defaultdict(list)
+    for part in (part for result in results for part in _parts(result)):
+        groups[part.fault].append(part)
+    joined: list[list[Sighting]] = []
+    for fault in sorted(groups, key=lambda fault: (-len(_cases(groups[fault])), fault)):
+        if wider := next((group for group in joined if _is_echo(groups[fault], group)), None):
+            wider += groups[fault]
+        else:
+            joined.append(groups[fault])
+    return sorted(joined, key=lambda group: gravity(group[0].fault.kind))
+
+
+def by_change(results: Sequence[Sighting]) -> list[list[Sighting]]:
+    """The results that drew no objection. One edit moves some up and some down, so they are
+    grouped by aspect alone, apart from each new status."""
+    groups: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
+    for result in results:
+        if not any(map(is_objection, result.unexplained)):
+            fault = result.fault
+            groups[fault.aspect, fault.mark if fault.kind == "fault" else ""].append(result)
+    return list(groups.values())
+
+
+def is_objection(pin: Pin) -> bool:
+    return pin.against in ("oracle", "exact")
+
+
+def _parts(result: Sighting) -> Iterator[Sighting]:
+    """One for each objection. The gravest takes the differences from baseline and reference."""
+    changes = [pin for pin in result.unexplained if not is_objection(pin)]
+    objections = [pin for pin in result.unexplained if is_objection(pin)]
+    for objection in sorted(objections, key=lambda pin: gravity(pin.fault.kind)):
+        pins = (objection, *changes)
+        found = (d for d in result.unexcused if any(pin.is_of(d.fault) for pin in pins))
+        yield replace(result, unexplained=pins, unexcused=tuple(found))
+        changes = []
+
+
+def _is_echo(group: Sequence[Sighting], wider: Sequence[Sighting]) -> bool:
+    """Two objections of one kind to much the same cases, such as to logL and to σ²."""
+    fault, other = group[0].fault, wider[0].fault
+    cases, more = _cases(group), _cases(wider)
+    related = fault.aspect == other.aspect or fault.check == other.check
+    return related and cases <= more and 2 * len(cases) >= len(more)
+
+
+def _cases(results: Sequence[Sighting]) -> set[str]:
+    return {result.case for result in results}

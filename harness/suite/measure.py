@@ -1,0 +1,77 @@
+"""Fit cases on one subject, and gather the evidence that `judge` needs."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from harness.check.change import Change, against_baseline
+from harness.check.evidence import Evidence, same_input
+from harness.check.known import KnownFaults
+from harness.check.reference import wants_bfgs_fit
+from harness.check.verdict import judge
+from harness.oracle.opinion import ask_oracle
+from harness.subjects.subject import Subject
+from harness.suite.state import with_state_check
+from harness.values.checks import ORACLE_VERSION
+from harness.values.finding import Baseline, Case, Finding, Review
+from harness.values.fit import NO_ANSWER, Fit, Request
+
+
+def requests_for(subject: Subject, cases: Sequence[Case]) -> dict[tuple[str, bool], Request]:
+    """By case, and by whether it is the second fit that a reference's errors need."""
+    requests = {(case.name, False): case.request() for case in cases if case.model}
+    for case in cases:
+        if wants_bfgs_fit(case, subject.arithmetic):
+            requests[case.name, True] = case.request().with_settings(hessian="bfgs")
+    return {key: request for key, request in requests.items() if subject.supports(request)}
+
+
+def measure(
+    subject: Subject, cases: Sequence[Case], baselines: Mapping[str, Baseline], thorough: bool
+) -> list[Evidence]:
+    """Unless `thorough`, a fit that equals its baseline keeps the baseline's review."""
+    made, requests = subject.provenance, requests_for(subject, cases)
+    fits = dict(zip(requests, subject.fit(list(requests.values())), strict=True))
+    results: list[Evidence] = []
+    stateful = []
+    for case in cases:
+        fit, stored, change = fits[case.name, False], baselines.get(case.name), Change()
+        if stored and same_input(case, stored):
+            change = against_baseline(case.request().model, stored, fit, made.platform())
+        review = _kept_review(stored, fit) if stored and change.equal and not thorough else None
+        # Equal answers from one process each say nothing of the state in another source.
+        if not (review and stored and stored.engine_sha256 == made.engine_sha256):
+            stateful.append(len(results))
+        evidence = Evidence(
+            case=case,
+            build=subject.name,
+            arithmetic=subject.arithmetic,
+            engine_sha256=made.engine_sha256,
+            fit=replace(fit, delivery=None) if fit.delivery else fit,
+            review=review or ask_oracle(case.request(), fit),
+            bfgs_fit=fits.get((case.name, True)),
+            stored=stored,
+            change=change,
+        )
+        results.append(evidence)
+    reviews = with_state_check(
+        subject,
+        [cases[place].request() for place in stateful],
+        [fits[cases[place].name, False] for place in stateful],
+        [results[place].review for place in stateful],
+    )
+    for place, review in zip(stateful, reviews, strict=True):
+        results[place] = replace(results[place], review=review)
+    return results
+
+
+def _kept_review(baseline: Baseline, fit: Fit) -> Review | None:
+    current = baseline.review.version == ORACLE_VERSION
+    return baseline.review if current and fit.status not in NO_ANSWER else None
+
+
+def judge_alone(subject: Subject, cases: Sequence[Case], known: KnownFaults) -> list[Finding]:
+    """With no baseline and no reference. Only what is known of every case is excused."""
+    bare = [replace(case, reference=None, broken_reference="") for case in cases]
+    general = KnownFaults(known.general)
+    return [judge(evidence, general) for evidence in measure(subject, bare, {}, thorough=True)]

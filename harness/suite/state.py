@@ -1,0 +1,76 @@
+"""A process for each fit hides what one fit leaves behind for the next. This check shows it.
+
+What runs before a case depends on that case alone, so its verdict does not depend on the others.
+"""
+
+import math
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from harness.check.change import differences
+from harness.oracle.notes import Notes
+from harness.subjects.subject import Subject
+from harness.values.checks import STATE
+from harness.values.finding import Review
+from harness.values.fit import Fit, Request
+from harness.values.model import Coefficient, Factor, Input, Model
+
+# A small model with many features, which leaves values behind where a case may set none.
+_FORERUNNER = Request(
+    Model(
+        tuple(round(50 + t / 4 + 3 * math.sin(t) + 2 * math.sin(t * t), 2) for t in range(36)),
+        period=4,
+        first_period=2,
+        first_year=1990,
+        inputs=(Input("step", (Coefficient(0.1),), (Coefficient(0.3, free=False),), at=20),),
+        ar=(Factor((Coefficient(0.2),)),),
+        yearly_ar=(Factor((Coefficient(0.1, free=False),)),),
+        ma=(Factor((Coefficient(0.3, free=False),)),),
+        yearly_ma=(Factor((Coefficient(0.2, free=False),)),),
+        fixed_ar=(Factor((Coefficient(-0.2, free=False),), 1.0),),
+        fixed_ma=(Factor((Coefficient(-0.1, free=False),), 1.0),),
+        mean=Coefficient(0.5, free=False),
+        box_cox=0.0,
+        differences=1,
+        yearly_factors=(2,),
+        scale=100.0,
+    )
+)
+
+
+def with_state_check(
+    subject: Subject, requests: Sequence[Request], fits: Sequence[Fit], reviews: Sequence[Review]
+) -> list[Review]:
+    """Each request is fitted again, after a fixed model and after its own with other data."""
+    alive = [place for place, fit in enumerate(fits) if not fit.ended_its_process]
+    queues = {place: [*_before(requests[place]), requests[place]] for place in alive}
+    answers = subject.fit_in_turn(list(queues.values()))
+    if answers is None:
+        return list(reviews)
+    later = dict(zip(alive, answers, strict=True))
+    # A death is not the fault of state if an earlier request dies on its own too.
+    died = [place for place in alive if later[place].ended_its_process]
+    earlier = list(dict.fromkeys(request for place in died for request in queues[place][:-1]))
+    fatal = {
+        r for r, fit in zip(earlier, subject.fit(earlier), strict=True) if fit.ended_its_process
+    }
+
+    def checked(place: int) -> Review:
+        notes = Notes()
+        check = notes.start(STATE)
+        if place not in later or (place in died and fatal.intersection(queues[place])):
+            check.skip("a fit ends its process even when it runs alone")
+        elif found := differences(requests[place].model, fits[place], later[place]):
+            quantity = f"{found[0].quantity}, in a fit that follows others in one process"
+            check.wrong(quantity, found[0].expected, found[0].observed, found[0].allowed)
+        return reviews[place].updated_by(notes.review())
+
+    return [checked(place) for place in range(len(requests))]
+
+
+def _before(request: Request) -> list[Request]:
+    if request.malformed:
+        return [_FORERUNNER]
+    data = tuple(value * (1 + math.sin(t) / 1000) for t, value in enumerate(request.model.data))
+    return [_FORERUNNER, Request(replace(request.model, data=data), request.settings)]

@@ -1,0 +1,61 @@
+"""The checks, by their codes. Records and baselines store the codes, so none may be renamed."""
+
+from typing import Literal
+
+CheckStatus = Literal["passed", "failed", "skipped"]
+
+BASELINE = "baseline"  # the result equals the accepted one
+REFERENCE = "reference"  # the result matches the figures of a past run
+EXACT = "fit.exact"  # the engine's shortcuts do not move logL
+
+# The oracle's checks. Each code starts with the aspect that it belongs to.
+NUMERICAL_CHECKS = (
+    *("fit.loglik", "fit.sigma2", "fit.residuals", "fit.criteria"),
+    *("fit.maximum", "fit.std_errors", "fit.covariance"),
+)
+PACKAGE_CHECKS = (
+    "read.model",
+    *("fit.converged", "fit.restarts", "fit.inversion"),
+    *("forecast.values", "forecast.fuf", "forecast.digits", "forecast.keeps_fit"),
+    *("rewrite.file", "rewrite.reload", "rewrite.refit"),
+    *("report.figures", "report.schwarz"),
+)
+STATUS, STATE, LEAK = "fit.status", "memory.state", "memory.leak"
+
+# What it means that a check has failed.
+FAILURE_WORDS = {
+    EXACT: "a shortcut that moves logL",
+    "read.model": "a file that is misread",
+    "read.refusal": "a malformed file that is not refused",
+    "fit.loglik": "a wrong logL",
+    "fit.sigma2": "a wrong sigma2",
+    "fit.residuals": "wrong residuals",
+    "fit.criteria": "a wrong AIC or BIC",
+    "fit.maximum": "a false convergence",
+    "fit.std_errors": "wrong standard errors",
+    "fit.covariance": "an inconsistent covariance matrix",
+    "fit.converged": "a wrong word on convergence",
+    "fit.restarts": "wrong restarts",
+    "fit.inversion": "an MA factor that is wrongly inverted",
+    "fit.engines": "a Python engine that ends below the C engine",
+    "forecast.values": "a wrong forecast",
+    "forecast.fuf": "a wrong forecast from forecast_fuf",
+    "forecast.digits": "a forecast that is right to three digits only",
+    "forecast.keeps_fit": "a forecast that alters the fit",
+    "rewrite.file": "a wrong .pre file",
+    "rewrite.reload": "a .pre file that does not read back",
+    "rewrite.refit": "a .pre file that refits to another optimum",
+    "report.figures": "a wrong figure in the report",
+    "report.schwarz": "a wrong Schwarz criterion",
+    STATE: "a fit that depends on earlier fits",
+    LEAK: "a memory leak",
+    "package.engine": "a package that runs or names the wrong engine",
+    "package.version": "a package that misstates its version",
+    "package.arithmetic": "an import that changes the floating-point state",
+    "package.requirements": "a library that the package does not require",
+    "package.modules": "a module or command that does not load",
+}
+
+# A baseline keeps the oracle's review. Raise this number when a check is added or changed, so that
+# older reviews are made again.
+ORACLE_VERSION = 1
