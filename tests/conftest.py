@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 import zipfile
 
@@ -31,6 +32,13 @@ def plain_environment():
         patch.setenv("FUE_HARNESS_ARCHIVE", ARCHIVE or str(ROOT / "no-archive"))
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A background job ignores SIGINT, and its children would too. A handler is not inherited."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
@@ -94,15 +102,22 @@ def bank(bank_template, tmp_path):
     return copy_of(bank_template, tmp_path / "bank")
 
 
-@pytest.fixture
-def quick(workspace):
-    """Without the sanitizers, which take most of an audit's clean compiles."""
-    shutil.copy(workspace / "builds/sse2.yaml", workspace / "builds/sanitized.yaml")
-    return workspace
+@pytest.fixture(scope="session")
+def quick_template(workspace_template, tmp_path_factory):
+    folder = copy_of(workspace_template, tmp_path_factory.mktemp("quick") / "workspace")
+    shutil.copy(folder / "builds/sse2.yaml", folder / "builds/sanitized.yaml")
+    cli("accept", "-b", "wheel", "-b", "sanitized", "--reason", "the start", cwd=folder)
+    return folder
 
 
 @pytest.fixture
-def private_cache(tmp_path, workspace):
+def quick(quick_template, tmp_path):
+    """With the usual four builds, but no sanitizers, which take most of an audit's compiles."""
+    return copy_of(quick_template, tmp_path / "workspace")
+
+
+@pytest.fixture
+def private_cache(tmp_path, workspace_template):
     """A cache of its own, which shares only the downloads and the toolchains."""
     cache = tmp_path / "caché de Ana"
     copy_of(storage.cache_folder() / "downloads", cache / "downloads")

@@ -142,7 +142,7 @@ class Done:
 
 
 def two_builds(arguments):
-    """Most tests need neither the package nor the sanitizers, which a changed engine would add."""
+    """Most tests need neither the package nor the sanitizers."""
     judges = {"run", "accept", "pin"} & set(arguments[:1]) or "--fue" in arguments
     return {"FUE_HARNESS_BUILD": "sse2 x87"} if judges and "--binary" not in arguments else {}
 

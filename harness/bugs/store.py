@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,7 +14,7 @@ from harness.bank.workspace import SHIPPED, Workspace
 from harness.bugs.record import Record, markdown
 from harness.check.known import KnownFaults
 from harness.errors import FileError, UsageError
-from harness.values.finding import EVERY, Known, Pin
+from harness.values.finding import Known, Pin
 from harness.values.text import visible
 
 INDEX = "INDEX.md"  # README.md belongs to upstream's own tool
@@ -42,25 +43,18 @@ class Store:
         return found[0]
 
     def known(self) -> KnownFaults:
-        """The pins of accepted records."""
-        records = self.records()
-        own = [Known(record.id, pin) for record in records for pin in record.active_pins]
-        return KnownFaults([*own, *self._known_to_the_harness(records)])
+        """The pins of accepted records, and the general pins of shipped ones that are not here.
 
-    def _known_to_the_harness(self, records: Sequence[Record]) -> Iterator[Known]:
-        """The shipped general pins hold in any workspace, until it closes its copy of their record.
-
-        Otherwise no case could be accepted on the pinned release before each had a pin of its own.
+        Without those, no case could be accepted on the pinned release before it had its own pins.
         """
-        copies = {record.slug: record for record in records}
-        for shipped in Store(Workspace(SHIPPED)).records():
-            if f'"build": "{EVERY}"' not in shipped.text:
-                continue
-            copy = copies.get(shipped.slug)
-            if copy and (not copy.is_accepted or any(pin.is_general for pin in copy.pins)):
-                continue
-            bug = copy.id if copy else f"the shipped {shipped.id}"
-            yield from (Known(bug, pin) for pin in shipped.active_pins if pin.is_general)
+        records = list(map(with_general_pins, self.records()))
+        entries = [Known(record.id, pin) for record in records for pin in record.active_pins]
+        here = {record.slug for record in records}
+        for slug, shipped in _shipped_general_records().items():
+            if slug not in here:
+                bug = f"the shipped {shipped.id}"
+                entries += [Known(bug, pin) for pin in shipped.pins if pin.is_general]
+        return KnownFaults(entries)
 
     @contextmanager
     def editing(self) -> Iterator[None]:
@@ -177,6 +171,20 @@ class Store:
     def _write(path: Path, text: str) -> None:
         if not path.exists() or storage.decode(path.read_bytes()) != text:
             storage.write_atomically(path, text)
+
+
+def with_general_pins(record: Record) -> Record:
+    """A copy of a shipped record gets those that it lacks because it was made before them."""
+    shipped = _shipped_general_records().get(record.slug)
+    if not shipped or record.get("general") or not record.is_accepted:
+        return record
+    general = [pin for pin in shipped.pins if pin.is_general]
+    return record.updated(pins=merged(record.pins, general), general=shipped.get("general"))
+
+
+@cache
+def _shipped_general_records() -> dict[str, Record]:
+    return {r.slug: r for r in Store(Workspace(SHIPPED)).records() if r.get("general")}
 
 
 def merged(older: Sequence[Pin], newer: Sequence[Pin]) -> tuple[Pin, ...]:

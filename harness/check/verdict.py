@@ -82,9 +82,9 @@ def _verdict(
     case, baseline, change = evidence.case, evidence.baseline, evidence.change
     if case.broken_reference:
         return "input_changed" if case.reference else "missing", case.broken_reference
-    if not evidence.stored:
+    if not evidence.stored and evidence.needs_baseline:
         return "new", "there is no baseline yet"
-    if not baseline:
+    if evidence.stored and not baseline:
         return "input_changed", "the input is not the baseline's"
     better = "a known fault has gone" if finding.gone else improvement(evidence, finding.checks)
     if finding.unexcused:
@@ -94,7 +94,7 @@ def _verdict(
         return "regression", _ROUNDING if only_rounding else ""
     if finding.moved and not change.differences:
         return "regression", "a known fault has other values than its record"
-    if baseline.reference_sha256 not in (None, case.reference and case.reference.sha256):
+    if baseline and baseline.has_lost_reference(case):
         return "missing", "the baseline's reference has gone"
     if finding.gone:
         return "fixed", better

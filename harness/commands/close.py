@@ -6,7 +6,7 @@ from packaging.version import Version
 
 from harness.bank.baselines import builds_with_baselines
 from harness.bugs.record import Record
-from harness.bugs.store import Store, merged
+from harness.bugs.store import Store, merged, with_general_pins
 from harness.check.known import KnownFaults
 from harness.check.pins import is_gone_everywhere
 from harness.errors import EvidenceError, RefusedError, UsageError
@@ -32,7 +32,7 @@ def close_record(session: Session, name: str, programs: Sequence[Program]) -> Re
     record = store.find(name)
     if record.status == "fixed":
         raise UsageError(f"{record.id} is closed already")
-    pins = merged(pins_of(record, store.known()), record.observed)
+    pins = merged(with_general_pins(record).pins, record.observed)
     if record.get("drift"):
         _require_calm(session, record)
     else:
@@ -45,8 +45,10 @@ def close_record(session: Session, name: str, programs: Sequence[Program]) -> Re
             record.get("drift"),
         ):
             raise EvidenceError(f"another run updated {record.id} meanwhile", "Try again.")
-        closed = latest.updated(pins=pins).closed(
-            programs[0].name if programs else session.source.label
+        closed = (
+            with_general_pins(latest)
+            .updated(pins=pins)
+            .closed(programs[0].name if programs else session.source.label)
         )
         store.save(closed)
     return closed
@@ -106,11 +108,6 @@ def _suite_for(
         return selection.for_accept(session, (), ())
     recipes |= {name: session.workspace.build(name) for name in sorted(builds)}
     return Suite(session, list(recipes.values()), sorted({pin.case for pin in pins}))
-
-
-def pins_of(record: Record, known: KnownFaults) -> tuple[Pin, ...]:
-    """Its own, and the general ones that the harness knows for it."""
-    return merged(record.pins, [pin for bug, pin in known.general if bug == record.id])
 
 
 def gone_everywhere(suite: Suite, run: Run, general: Sequence[Known]) -> list[Known]:

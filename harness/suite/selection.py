@@ -28,10 +28,14 @@ def default_builds(session: Session) -> tuple[list[Build], list[Gap]]:
     bare = [build for build in builds if not has_baselines(session.workspace, build.name)]
     if not bare or bare == builds:
         return builds, gaps
-    names = [build.name for build in bare]
-    remedy = f"To add them: {session.rerun([]).command_on('accept', names)} --reason TEXT"
-    gaps.append(Gap(f"Not run: {', '.join(names)}", "there are no baselines", remedy, "stated"))
+    gaps.append(without_baselines(session, bare, "Not run"))
     return [build for build in builds if build not in bare], gaps
+
+
+def without_baselines(session: Session, recipes: Sequence[Recipe], what: str) -> Gap:
+    names = [recipe.name for recipe in recipes]
+    remedy = f"To add them: {session.rerun(recipes).command_on('accept', names)} --reason TEXT"
+    return Gap(f"{what}: {', '.join(names)}", "there are no baselines", remedy, "stated")
 
 
 def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) -> Suite:

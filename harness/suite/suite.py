@@ -25,7 +25,8 @@ _BUILDS_AT_ONCE = 4
 class Suite:
     """Selected cases with their baselines and pins, ready to judge any subject.
 
-    `gaps` name the builds that were left out. Those in `optional` need not be able to run here.
+    `gaps` name the builds that were left out. Those in `optional` need not be able to run here,
+    and need not have any baselines yet.
     """
 
     def __init__(
@@ -94,6 +95,8 @@ class Suite:
         cases = [case for case in cases if self.applies(subject, case)]
         results = measure(subject, [case for case in cases if case.model], baselines, thorough)
         results = with_controls(self.session, self.recipes[name], results)
+        if name in self._optional and not baselines:
+            results = [replace(result, needs_baseline=False) for result in results]
         self.evidence.update({(result.case.name, name): result for result in results})
         findings = {result.case.name: judge(result, self.known) for result in results}
         for case in (case for case in cases if not case.model):

@@ -103,6 +103,9 @@ class Baseline(Struct, frozen=True, omit_defaults=True, kw_only=True):
     review: Review
     fit: Fit
 
+    def has_lost_reference(self, case: Case) -> bool:
+        return self.reference_sha256 not in (None, case.reference and case.reference.sha256)
+
     def lacks_outputs_of(self, fit: Fit) -> bool:
         """The first release stored none."""
         return fit.status == self.fit.status and bool(fit.outputs) and not self.fit.outputs

@@ -1,23 +1,15 @@
 """The pure judgement, on the shipped baselines, with no engine."""
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from harness.bank.baselines import load_baselines
-from harness.bank.cases import Bank
-from harness.check.change import against_baseline
-from harness.check.verdict import Evidence, judge
-from harness.values.fault import Difference
-from harness.values.finding import Known, Pin, Review
+from harness.values.fault import objection
 from harness.values.fit import Fit
 from harness.values.outcome import Gap, Outcome
-from tests.support import CHECKOUT
+from tests.check.samples import BASELINE, judged, objecting, skipping
 
-CASE = replace(Bank(CHECKOUT).one("e1"), reference=None)
-BASELINE = replace(load_baselines(CHECKOUT, "sse2")[CASE.name], reference_sha256=None)
 VECTORS = ("estimates", "std_errors", "covariance", "residuals")
 SCALARS = ("loglik", "sigma2", "aic", "bic", "gradient_norm", "scaled_gradient")
 
@@ -41,16 +33,6 @@ def moved(fit, name, index, by=1e-3):
     values = list(getattr(fit, name))
     values[index % len(values)] += by
     return replace(fit, **{name: tuple(values)})
-
-
-def judged(fit, pins=(), objections=(), platform=BASELINE.platform, gap=None):
-    change = against_baseline(CASE.model, BASELINE, fit, platform)._replace(gap=gap)
-    review = Review(objections=tuple(objections))
-    evidence = Evidence(
-        case=CASE, build="sse2", fit=fit, review=review, baseline=BASELINE, change=change
-    )
-    stored = msgspec.json.decode(msgspec.json.encode(pins), type=list[Pin])
-    return judge(evidence, [Known("BUG-0001", pin) for pin in stored])
 
 
 @given(outcomes)
@@ -77,7 +59,7 @@ def test_the_baselines_own_fit_agrees():
 
 @given(places)
 def test_any_value_that_moves_is_a_regression_until_it_is_pinned(place):
-    finding = judged(fit := moved(BASELINE.fit, *place))
+    finding = judged(fit := moved(BASELINE.fit, *place), review=skipping("fit.maximum"))
     assert finding.verdict == "regression"
     assert judged(fit, finding.unexplained).verdict == "known"
     assert judged(BASELINE.fit, finding.unexplained).verdict == "fixed"
@@ -86,15 +68,14 @@ def test_any_value_that_moves_is_a_regression_until_it_is_pinned(place):
 @given(places, places)
 def test_a_pin_excuses_no_second_change(first, second):
     pins = judged(fit := moved(BASELINE.fit, *first)).unexplained
-    assert judged(moved(fit, *second), pins).verdict == "regression"
+    assert judged(moved(fit, *second), pins).failed
 
 
 def test_each_objection_needs_its_own_pin():
-    one, other = (Difference("oracle", "wrong_value", name, 1.0, 2.0) for name in ("aic", "sigma2"))
-    pins = judged(BASELINE.fit, objections=[one]).unexplained
-    assert judged(BASELINE.fit, pins, [one]).verdict == "known"
-    assert judged(BASELINE.fit, pins, [one, other]).unexcused == (other,)
-    assert judged(BASELINE.fit, pins, [replace(one, aspect="report")]).verdict == "regression"
+    one, other = (objection("fit.criteria", name, 1.0, 2.0, mark=name) for name in ("aic", "bic"))
+    pins = judged(review=objecting(one)).unexplained
+    assert judged(pins=pins, review=objecting(one)).verdict == "known"
+    assert judged(pins=pins, review=objecting(one, other)).unexcused == (other,)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,10 @@ import yaml
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank
+from harness.bugs.store import Store
 from harness.oracle.delivery import as_searched, review_delivery
 from harness.oracle.review import review
+from harness.values.checks import PACKAGE_CHECKS
 from harness.values.fit import Fit, Request
 from harness.values.package import STEPS, Delivery, Failure, Step
 from tests.package_support import deliveries
@@ -22,20 +24,20 @@ SOUND = (
     *("features/box_cox_inverse", "features/unidentified", "package/forecast_file"),
     *("package/held_to_many_digits", "package/annual_inputs", "package/long_annual"),
 )
-OUTSIDE = "forecast with an MA factor that is not invertible"
 LIVE = {
-    "box_jenkins/a1": ["rewrite: written estimates"],
-    "features/box_cox_square": ["rewrite: written scale"],
-    "features/ma_flipped": ["fit: std_errors of an inverted factor"],
-    "ordinary/regressor_named_trend": ["read: kind of input"],
-    "ordinary/reworded": ["read: load: ValueError (_next_data)"],
-    "package/annual_yearly_difference": ["forecast: forecast level", "report: operator u"],
-    "package/easter_after_the_horizon": ["forecast: forecast level"],
-    "package/held_ma_outside": [f"forecast: {OUTSIDE}"],
-    "package/nothing_free_with_ma": ["fit: loglik"],
-    "package/slow_ma_weights": ["forecast: values of forecast_fuf"],
-    "package/yearly_ma_outside": [f"forecast: {OUTSIDE}"],
+    "box_jenkins/a1": ["rewrite.file unit_root"],
+    "features/box_cox_square": ["rewrite.file scale"],
+    "features/ma_flipped": ["fit.inversion inverted_error"],
+    "ordinary/regressor_named_trend": ["read.model kind_of_input"],
+    "ordinary/reworded": ["read.model load: ValueError (_next_data)"],
+    "package/annual_yearly_difference": ["forecast.values level", "report.figures operator_u"],
+    "package/easter_after_the_horizon": ["forecast.values level"],
+    "package/held_ma_outside": ["forecast.values non_invertible_ma"],
+    "package/nothing_free_with_ma": ["fit.loglik"],
+    "package/slow_ma_weights": ["forecast.fuf"],
+    "package/yearly_ma_outside": ["forecast.values non_invertible_ma"],
 }
+KNOWN = Store(CHECKOUT).known()
 
 
 @pytest.fixture(scope="module")
@@ -43,10 +45,32 @@ def delivered():
     return deliveries([*SOUND, *LIVE])
 
 
+def objections(model, fit, delivery):
+    """Without those that the release draws on every model."""
+    found = review_delivery(model, fit, delivery).objections
+    return [objection for objection in found if not KNOWN.everywhere(objection.fault)]
+
+
 def faults(model, fit, delivery, /, **values):
     delivery = replace(delivery, **{name: Step(value) for name, value in values.items()})
-    objections = review_delivery(model, fit, delivery).objections
-    return [f"{d.aspect}: {d.mark or d.quantity.partition('[')[0]}" for d in objections]
+    return [f"{d.check} {d.mark}".strip() for d in objections(model, fit, delivery)]
+
+
+def test_each_check_ends_in_one_way(delivered):
+    for case in delivered.values():
+        review = review_delivery(*case)
+        failed = {objection.check for objection in review.objections}
+        endings = [*review.passed, *review.skipped(), *failed]
+        assert len(endings) == len(set(endings))
+        assert set(endings) >= set(PACKAGE_CHECKS)
+
+
+def test_the_faults_of_every_model_have_marks_that_no_other_value_has(delivered):
+    model, fit, delivery = case = delivered[RICH]
+    general = {d.check for d in review_delivery(*case).objections}
+    assert general == {"forecast.digits", "forecast.keeps_fit", "report.schwarz"}
+    text = re.sub(r"(Schwarz *= *)", r"\g<1>1", delivery.write_out.value.replace("= -", "=-"))
+    assert "report.schwarz" in faults(model, fit, delivery, write_out=text)
 
 
 @pytest.mark.parametrize("name", [*SOUND, *LIVE])
@@ -67,11 +91,8 @@ def test_an_inverted_factor_is_reviewed_where_the_search_left_it(delivered):
 @pytest.mark.parametrize(
     ("change", "fault"),
     [
-        ({"aic": 1.0}, "fit: aic"),
-        ({"bic": 1.0}, "fit: bic"),
-        ({"converged": False}, "fit: converged"),
-        ({"restarts": 1}, "fit: restarts"),
-        ({"residuals": (0.0,)}, "fit: number of residuals"),
+        ({"converged": False}, "fit.converged"),
+        ({"restarts": 1}, "fit.restarts"),
     ],
 )
 def test_a_wrong_field_of_the_result(delivered, change, fault):
@@ -79,12 +100,26 @@ def test_a_wrong_field_of_the_result(delivered, change, fault):
     assert faults(*delivered[RICH], fit=result)[0] == fault
 
 
+@pytest.mark.parametrize(
+    ("field", "wrong", "fault"),
+    [
+        ("aic", lambda _: 1.0, "fit.criteria aic"),
+        ("bic", lambda _: float("nan"), "fit.criteria bic"),
+        ("residuals", lambda values: values[1:], "fit.residuals count"),
+        ("residuals", lambda values: tuple(-value for value in values), "fit.residuals"),
+    ],
+)
+def test_a_wrong_field_where_nothing_is_free(delivered, field, wrong, fault):
+    case = delivered["features/nothing_free"]
+    result = case[2].fit.value
+    assert faults(*case, fit=replace(result, **{field: wrong(getattr(result, field))}))[0] == fault
+
+
 def test_a_stuck_search_must_not_pass_for_converged_or_go_unsaid(delivered):
     case = delivered["box_jenkins/a1"]
     result = case[2].fit.value
-    assert "fit: converged" in faults(*case, fit=replace(result, converged=True))
-    unsaid = "fit: warning of a fit that did not converge"
-    assert unsaid in faults(*case, fit=replace(result, warned=False))
+    assert "fit.converged" in faults(*case, fit=replace(result, converged=True))
+    assert "fit.converged silent" in faults(*case, fit=replace(result, warned=False))
 
 
 @pytest.mark.parametrize("call", ["forecast", "forecast_fuf"])
@@ -95,7 +130,7 @@ def test_the_last_step_of_a_forecast_slightly_off(delivered, call, name):
     *early, last = getattr(forecast, name)
     wrong = replace(forecast, **{name: (*early, last + 1e-5 * max(abs(last), 200))})
     delivery = replace(case[2], **{call: Step(wrong)})
-    (objection,) = review_delivery(*case[:2], delivery).objections
+    (objection,) = objections(*case[:2], delivery)
     assert objection.aspect == "forecast"
     assert objection.quantity.partition("[")[0] == f"{call} {name}"
 
@@ -103,17 +138,17 @@ def test_the_last_step_of_a_forecast_slightly_off(delivered, call, name):
 def test_a_misread_model_is_one_objection(delivered):
     model = delivered[RICH][0]
     wrong = replace(model, data=(*model.data[:-1], 0.0))
-    assert faults(*delivered[RICH], load=wrong) == ["read: data"]
-    assert faults(*delivered[RICH], reload=replace(model, ma=())) == ["rewrite: reloaded orders"]
+    assert faults(*delivered[RICH], load=wrong) == ["read.model data"]
+    assert faults(*delivered[RICH], reload=replace(model, ma=())) == ["rewrite.reload orders"]
 
 
 def test_a_rewrite_must_keep_the_estimates_and_the_optimum(delivered):
     _, fit, delivery = case = delivered[RICH]
     estimate = fit.estimates[0]
     text = delivery.write_pre.value.replace(f"{estimate:.4f} 1", f"{estimate + 1e-4:.4f} 1")
-    assert faults(*case, write_pre=text) == ["rewrite: written free value"]
-    assert faults(*case, write_pre=text[:400]) == ["rewrite: written file"]
-    assert faults(*case, refit=fit.loglik - 0.1) == ["rewrite: logL of the refit"]
+    assert faults(*case, write_pre=text) == ["rewrite.file free_value"]
+    assert faults(*case, write_pre=text[:400]) == ["rewrite.file unreadable"]
+    assert faults(*case, refit=fit.loglik - 0.1) == ["rewrite.refit"]
 
 
 def test_every_kind_of_line_with_figures_in_a_report_is_checked(delivered):
@@ -136,14 +171,15 @@ def test_every_kind_of_line_with_figures_in_a_report_is_checked(delivered):
 def test_an_exception_belongs_to_the_aspect_of_its_step(delivered, step):
     model, fit, delivery = delivered[RICH]
     broken = replace(delivery, **{step: Step(failure=Failure("KeyError", "7", "inner"))})
-    assert faults(model, fit, broken) == [f"{STEPS[step]}: {step}: KeyError (inner)"]
+    (objection,) = objections(model, fit, broken)
+    assert (objection.aspect, objection.mark) == (STEPS[step], f"{step}: KeyError (inner)")
 
 
 def test_a_malformed_file_must_be_refused():
     assert faults(None, Fit("refused"), Delivery()) == []
-    assert faults(None, Fit("invalid"), Delivery()) == ["read: a malformed file"]
+    assert faults(None, Fit("invalid"), Delivery()) == ["read.refusal"]
     died = Delivery(fit=Step(failure=Failure("crash", "Aborted")))
-    assert faults(None, Fit("crash"), died) == ["fit: crash on a malformed file"]
+    assert faults(None, Fit("crash"), died) == ["fit.status malformed_crash"]
 
 
 def test_the_package_cases_are_what_their_script_writes(tmp_path):

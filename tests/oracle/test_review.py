@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from harness.oracle.noise import ENGINE
+from harness.oracle import arma
+from harness.oracle.noise import ENGINE, divided
 from harness.oracle.review import review
 from harness.search.seeds import rescaled
 from harness.values.fit import Fit, Request
@@ -47,14 +48,15 @@ def test_next_to_unit_roots_it_is_right_or_abstains():
         request = Request(near_unit_roots(source))
         true = high_precision.loglik(request.model, ENGINE)
         fit = Fit("ok", termcode=2, loglik=true, estimates=request.model.seeds())
+        fit = replace(fit, precision={"loglik": 0.0})  # as a report, it has no residuals
         found = review(request, fit)
         assert not found.objections
         if found.loglik is None or abs(found.loglik - true) > 0.01:
             astray += 1
-            assert found.unchecked[0].startswith("everything")
-        elif not found.unchecked:
+            assert "fit.loglik" in found.skipped()
+        elif not {"fit.loglik", "fit.last_digits"} & found.skipped().keys():
             wrong = review(request, replace(fit, loglik=true + 0.1))
-            assert wrong.objections or wrong.unchecked
+            assert "fit.loglik" not in wrong.passed
             caught += bool(wrong.objections)
     assert caught > 80
     assert astray > 5
@@ -62,7 +64,7 @@ def test_next_to_unit_roots_it_is_right_or_abstains():
 
 def test_an_explosive_estimate_has_no_likelihood():
     request = Request(replace(model("f"), ar=(Factor((Coefficient(0.5),)),)))
-    fit = Fit("ok", termcode=1, loglik=-100.0, estimates=(1.1, 50.0))
+    fit = Fit("ok", termcode=1, loglik=-100.0, estimates=(1.1, 50.0), residuals=(0.0,) * 70)
     assert faults(request, fit) == {"loglik"}
 
 
@@ -79,11 +81,40 @@ def test_the_criteria_follow_from_the_likelihood(sound, name):
     assert faults(request, replace(fit, **{name: None})) == set()
 
 
+@pytest.mark.parametrize(
+    ("wrong", "fault"),
+    [
+        (lambda values: [-value for value in values], "residuals"),
+        (lambda values: [*values[1:], values[0]], "residuals"),
+        (lambda values: [0.0, *values[1:]], "residuals"),
+        (lambda values: [*values[:-1], values[-1] * 1.0001], "residuals"),
+        (lambda values: values[1:], "number of residuals"),
+    ],
+    ids=["negated", "shifted", "first lost", "last digits", "one short"],
+)
+def test_wrong_residuals(sound, wrong, fault):
+    request, fit = sound
+    assert "fit.residuals" in review(request, fit).passed
+    assert faults(request, replace(fit, residuals=tuple(wrong(fit.residuals)))) == {fault}
+
+
+@pytest.mark.parametrize(("p", "q", "count"), [(0, 0, 5), (3, 0, 2), (2, 1, 150), (1, 13, 200)])
+def test_the_expected_innovations_are_those_of_a_long_moving_average(p, q, count):
+    source, past = np.random.default_rng(0), 400
+    ar, ma = (np.poly(source.uniform(-0.6, 0.6, order)) * np.ones(1) for order in (p, q))
+    weights = divided(np.concatenate([ma, np.zeros(past + count)]), ar)
+    lags = np.arange(past, past + count)[:, None] - np.arange(past + count)
+    loadings = np.where(lags >= 0, weights[lags], 0.0)
+    series = loadings @ source.normal(size=past + count)
+    expected = (loadings.T @ np.linalg.solve(loadings @ loadings.T, series))[past:]
+    assert arma.expected_innovations(ar, ma, series) == pytest.approx(expected, abs=1e-8)
+
+
 def test_errors_from_bfgs_must_come_from_a_covariance_matrix(fit_on):
     request = Request(model("e1")).with_settings(hessian="bfgs")
     (fit,) = fit_on("sse2", [request])
     assert faults(request, fit) == set()
-    assert review(request, fit).unchecked == ("standard errors: from BFGS",)
+    assert review(request, fit).skipped() == {"fit.std_errors": "they come from BFGS"}
     wider = tuple(1.000001 * error for error in fit.std_errors)
     assert faults(request, replace(fit, std_errors=wider)) == {"std_errors against covariance"}
     assert faults(request, replace(fit, std_errors=wider[1:])) == {"number of std_errors"}
@@ -123,7 +154,8 @@ def test_a_printed_fit_is_allowed_its_rounding_and_no_more(sound):
     shown, precision = printed(fit, 3)
     assert "loglik" in faults(request, shown)
     found = review(request, replace(shown, precision=precision))
-    assert (found.objections, found.unchecked) == ((), ())
+    assert found.objections == ()
+    assert {"fit.loglik", "fit.maximum", "fit.std_errors"} <= set(found.passed)
     off = replace(shown, loglik=shown.loglik + 1e-3)
     assert faults(request, replace(off, precision=precision)) == {"loglik"}
 
@@ -140,7 +172,7 @@ def test_estimates_that_print_as_zero_confirm_nothing(sound):
     shown = replace(fit, estimates=(*fit.estimates[:-1], 0.0), aic=None, bic=None)
     found = review(small, replace(shown, precision={"estimates": 5e-7}))
     assert found.objections == ()
-    assert found.unchecked == ("everything: the estimates are printed with too few digits",)
+    assert found.skipped()["fit.loglik"] == "the estimates are printed with too few digits"
 
 
 @pytest.mark.parametrize("name", ["ma_flipped", "yearly_ma_flipped", "fixed_ma_flipped"])

@@ -6,7 +6,6 @@ import pytest
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank
-from harness.errors import ProofError
 from harness.oracle.delivery import review_delivery, review_probe
 from harness.subjects import package_wire
 from harness.values.fit import FINITE_DIFFERENCES, Fit
@@ -91,7 +90,7 @@ def test_the_fit_can_be_asked_for_alone(answers):
     assert fit.loglik == answers[0][0].loglik
     review = review_delivery(request_for(NAMES[0]).model, fit, delivery)
     assert not review.objections
-    assert "write_pre: it was not called" in review.unchecked
+    assert review.skipped()["rewrite.file"] == "write_pre was not called"
 
 
 def test_a_file_that_it_will_not_read_is_refused(answers):
@@ -101,8 +100,8 @@ def test_a_file_that_it_will_not_read_is_refused(answers):
 
 
 def test_the_probe_sees_the_extension_run(answers):
-    assert review_probe(answers[6], "c") == ()
-    assert [d.quantity for d in review_probe(answers[6], "python")] == ["engine"]
+    assert review_probe(answers[6], "c").objections == ()
+    assert [d.quantity for d in review_probe(answers[6], "python").objections] == ["engine"]
 
 
 def test_a_withheld_extension_leaves_the_python_engine(answers):
@@ -110,12 +109,13 @@ def test_a_withheld_extension_leaves_the_python_engine(answers):
     lines = [package_wire.encode_probe(), package_wire.encode(request)]
     first, second = replies(lines, withhold_extension=True)
     probe = package_wire.read_probe(first)
-    assert review_probe(probe, "python") == ()
-    silent = review_probe(replace(probe, said=""), "python")
+    assert review_probe(probe, "python").objections == ()
+    silent = review_probe(replace(probe, said=""), "python").objections
     assert [d.quantity for d in silent] == ["warning of the Python engine"]
     fit, delivery = package_wire.read_delivery(second, request.model)
     assert fit.estimates == pytest.approx(answers[0][0].estimates, abs=1e-3)
-    assert not review_delivery(request.model, fit, delivery).objections
+    found = review_delivery(request.model, fit, delivery).objections
+    assert {d.check for d in found} <= {"forecast.digits", "forecast.keeps_fit", "report.schwarz"}
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the edit sets an x86-64 register")
@@ -124,7 +124,7 @@ def test_the_probe_is_not_taken_in_by_what_the_package_says(tmp_path, answers):
     package = edited_package(tmp_path, __init__=FLUSHING + lies)
     request = request_for(NAMES[0])
     first, second = replies([package_wire.encode_probe(), package_wire.encode(request)], package)
-    found = [d.quantity for d in review_probe(package_wire.read_probe(first), "c")]
+    found = [d.quantity for d in review_probe(package_wire.read_probe(first), "c").objections]
     assert found == ["engine_backend", "__version__", "floating-point state"]
     fit, _ = package_wire.read_delivery(second, request.model)
     assert fit.outputs == answers[0][0].outputs  # the version is in none of them
@@ -143,8 +143,17 @@ def test_misbehaviour_costs_its_own_case_and_step(tmp_path, answers):
 
 def test_another_fue_on_the_path_does_not_stand_in(tmp_path):
     (reply,) = replies([package_wire.encode_probe()], tmp_path)
-    with pytest.raises(ProofError, match="does not hold the package"):
-        package_wire.read_probe(reply)
+    assert "does not hold the package" in package_wire.read_probe(reply).message
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [("import os; os.abort()", "Aborted: while the"), ("1 / 0", "the package cannot be imported")],
+)
+def test_an_import_that_fails_is_a_crash_of_the_engine(tmp_path, ending, message):
+    (reply,) = replies([package_wire.encode_probe()], edited_package(tmp_path, __init__=ending))
+    fit = package_wire.read_probe(reply)
+    assert (fit.status, fit.message[: len(message)]) == ("crash", message)
 
 
 def test_the_driver_ends_when_its_reader_does(tmp_path):

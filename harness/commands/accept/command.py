@@ -65,9 +65,7 @@ def _changes_baseline(finding: Finding) -> bool:
         return not finding.case.gap
     if finding.against("baseline") or finding.baseline.lacks_outputs_of(finding.fit):
         return True
-    case, stored = finding.case, finding.baseline.reference_sha256
-    lost_reference = stored not in (None, case.reference and case.reference.sha256)
-    return lost_reference or not finding.passed("baseline")
+    return finding.baseline.has_lost_reference(finding.case) or not finding.passed("baseline")
 
 
 def _refusal(run: Run) -> RefusedError | None:

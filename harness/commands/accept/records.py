@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from harness.bugs import wording
 from harness.bugs.record import Record
-from harness.bugs.store import Store, merged
+from harness.bugs.store import Store, merged, with_general_pins
 from harness.check import pins
 from harness.check.change import Change
 from harness.check.evidence import Evidence
 from harness.check.known import KnownFaults
 from harness.check.verdict import judge
-from harness.commands.close import gone_everywhere, pins_of, require_engine_that_had
+from harness.commands.close import gone_everywhere, require_engine_that_had
 from harness.suite.suite import Suite
 from harness.values.checks import BASELINE
 from harness.values.finding import Baseline, Pin
@@ -100,8 +100,8 @@ def _changed(
     if changes.gone:
         require_engine_that_had(suite.session, record)
     dropped = [*changes.gone, *changes.replaced]
-    before = pins_of(record, suite.known)
-    left = merged([pin for pin in before if pin not in dropped], changes.moved)
+    record = with_general_pins(record)
+    left = merged([pin for pin in record.pins if pin not in dropped], changes.moved)
     # A build without baselines is not in use here, and holds no record open.
     in_use = {p.build for p in left if p.is_general or suite.session.baselines(p.build)}
     if not dropped:
@@ -112,7 +112,7 @@ def _changed(
     if not changes.gone:
         superseded = record.updated(status="wontfix", accepted=reason, pins=())
         return Settlement(superseded, "closed as intended")
-    return Settlement(record.updated(pins=before).closed(engine), "closed")
+    return Settlement(record.closed(engine), "closed")
 
 
 def _is_of_this_change(record: Record, renewed: Results) -> bool:

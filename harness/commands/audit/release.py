@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.bank.baselines import has_baselines
 from harness.bank.workspace import USUAL_BUILDS
 from harness.commands.bisect.releases import Move, moved_since_base
 from harness.subjects.program import Program
 from harness.suite.changes import with_changes
-from harness.suite.selection import possible_builds
+from harness.suite.selection import possible_builds, without_baselines
 from harness.suite.session import Recipe, Session
 from harness.suite.suite import Suite
 from harness.values.run import Run
@@ -33,7 +34,9 @@ def audit_suite(session: Session, programs: Sequence[Program], more: Sequence[st
     builds, gaps = possible_builds(session, [*USUAL_BUILDS, *more], "blocking")
     recipes: list[Recipe] = [*builds, *programs]
     session.lab.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
-    return Suite(session, recipes, gaps=gaps)
+    if bare := [p for p in programs if not has_baselines(session.workspace, p.name)]:
+        gaps.append(without_baselines(session, bare, "Held only to the references and the oracle"))
+    return Suite(session, recipes, gaps=gaps, optional=[program.name for program in bare])
 
 
 def audit(session: Session, programs: Sequence[Program]) -> Audit:

@@ -8,7 +8,7 @@ from harness.check.optima import REAL_GAIN
 from harness.subjects.subject import Subject
 from harness.suite.measure import judge_alone
 from harness.suite.other_engine import compare_with
-from harness.values.checks import REFERENCE
+from harness.values.checks import NUMERICAL_CHECKS, REFERENCE
 from harness.values.fault import Fault, gravest
 from harness.values.finding import Case, Finding, Pin
 from harness.values.fit import Fit, Request
@@ -32,7 +32,7 @@ class Seen(NamedTuple):
 
     sightings: list[Sighting]
     fits: dict[str, Fit]
-    unchecked: bool  # whether the oracle skipped a check
+    unchecked: bool  # whether the oracle skipped a check of the fit
 
 
 class Lookout(NamedTuple):
@@ -124,4 +124,5 @@ def seen_in(findings: Sequence[Finding]) -> Seen:
         ends = (optima[0], optima[-1])
         detail = ", ".join(f"logL {loglik:.6f} on {build}" for loglik, build in ends)
         sightings.append(Sighting(DISAGREEMENT, tuple(build for _, build in ends), detail))
-    return Seen(sightings, fits, any(f.review and f.review.unchecked for f in findings))
+    skipped = (code for f in findings if f.review for code in f.review.skipped())
+    return Seen(sightings, fits, any(code in NUMERICAL_CHECKS for code in skipped))

@@ -58,7 +58,7 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
 def _check_kept_fit(check: Check, fitted: Fitted, delivery: Delivery) -> None:
     if not any(fitted.result.std_errors):
         check.skip("the fit has no standard errors to keep")
-    elif check.value_of("std_errors", delivery.kept_fit) is False:
+    elif check.value_of("kept_fit", delivery.kept_fit) is False:
         check.wrong("std_errors after forecast_fuf", "those of the fit", "other values")
 
 

@@ -1,0 +1,54 @@
+import json
+import shutil
+from fnmatch import fnmatch
+
+import pytest
+
+from harness.bank.workspace import USUAL_BUILDS
+from tests import support
+from tests.support import cli, commit, write_engine
+
+
+class Project:
+    """A git checkout of the engine with part of the shipped bank, as a maintainer has it."""
+
+    def __init__(self, folder, bank, patterns, builds):
+        self.folder = shutil.copytree(bank, write_engine(folder, whole=True), dirs_exist_ok=True)
+
+        def is_kept(name):
+            return any(fnmatch(name, f"*/{pattern}") for pattern in patterns)
+
+        for path in folder.glob("series/*/*.inp"):
+            if not is_kept(f"{path.parent.name}/{path.stem}"):
+                path.unlink()
+        for path in folder.glob("reference_runs/*.yaml"):
+            path.unlink()
+        for path in folder.glob("reference_runs/baselines/*.jsonl"):
+            rows = [json.loads(line) for line in path.read_text().splitlines()]
+            kept = [row | {"reference_sha256": None} for row in rows if is_kept(row["case"])]
+            path.write_text("".join(json.dumps(row) + "\n" for row in kept if path.stem in builds))
+        self.builds = [word for build in builds for word in ("-b", build)]
+        commit(folder, "the start")
+
+    def __call__(self, *arguments, **options):
+        return cli(*arguments, cwd=self.folder, **support.USUAL_BUILDS, **options)
+
+    def edit(self, *edits):
+        """The release with these edits, in place of any before."""
+        write_engine(self.folder, *edits, whole=True)
+
+    def accept(self, *cases, **options):
+        return self("accept", *cases, *self.builds, "--reason", "intended", **options)
+
+    def statuses(self):
+        return {r["id"]: r["status"] for r in self("bugs", "list", "--json").json["bugs"]}
+
+
+@pytest.fixture
+def project(tmp_path, bank_template):
+    """project(*cases, builds=...) has baselines for those cases on those builds alone."""
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    return lambda *cases, builds=USUAL_BUILDS: Project(
+        tmp_path / "fue", bank_template, cases, builds
+    )

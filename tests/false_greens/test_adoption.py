@@ -1,0 +1,67 @@
+"""A project may start at any release, and follow upstream's history from there."""
+
+import json
+
+from harness.bank.workspace import Workspace
+from harness.bugs.store import Store
+from tests.support import LOWER, cli, records
+
+CASES = ("f", "g", "a1", "no_arma", "compimp", "large_units", "infinite_errors*", "huge_first*")
+
+
+def adopt(work, version):
+    """Accept the records that a run files, and then the baselines. Returns those records."""
+    before = work.statuses()
+    work("run", "--engine", version, code=None)
+    filed = [bug for bug, status in work.statuses().items() if status != before.get(bug)]
+    if work.accept("--engine", version, code=None).code:
+        for bug in filed:
+            work("bugs", "accept", bug, "--reason", "as released")
+        work.accept("--engine", version)
+    work("run", "--engine", version)
+    return filed
+
+
+def test_an_old_release_closes_no_record_whose_case_it_cannot_fit(project):
+    work = project("*", builds=("sse2",))
+    filed = adopt(work, "0.1.3")
+    statuses = work.statuses()
+    assert {statuses[f"BUG-00{number}"] for number in (28, 30, 31)} == {"open"}
+
+    store = Store(Workspace(work.folder))
+    causes = [{p.fault for p in store.find(bug).pins if p.against == "oracle"} for bug in filed]
+    assert len(filed) > 2
+    assert all(len({fault.check for fault in cause}) <= 3 for cause in causes)
+    assert max(path.stat().st_size for path in records(work.folder)) < 40_000
+
+    accepted = {path: path.read_bytes() for path in records(work.folder)}
+    work.edit(LOWER)
+    assert " filed: " in work("run", code=1).out
+    assert {path: path.read_bytes() for path in accepted} == accepted
+
+
+def test_a_run_passes_after_each_accept_along_the_releases(project):
+    work = project(*CASES, builds=("sse2",))
+    for version in ("0.1.3", "0.1.7", "0.1.9", "0.1.16", "0.1.17"):
+        adopt(work, version)
+    statuses = work.statuses()
+    assert statuses["BUG-0028"] == "open"
+    assert "fixed" in {status for bug, status in statuses.items() if bug > "BUG-0034"}
+
+
+def test_the_long_list_of_a_wide_regression_lies_beside_its_record(bank, engine):
+    options = ("features", "-b", "x87", "--engine", engine(LOWER))
+    cli("run", *options, cwd=bank, code=1)
+    record = records(bank)[-1]
+    assert (record.name[:8], record.stat().st_size < 20_000) == ("BUG-0035", True)
+    assert len(json.loads(record.with_suffix(".observed.json").read_text())["pins"]) > 100
+    cli("bugs", "accept", 35, "--reason", "for now", cwd=bank)
+    cli("rename", "features/step", "features/a step", cwd=bank)
+    (bank / "bugs/BUG-0035-theirs.md").write_text(
+        records(bank)[9].read_text().replace("0010", "0035").replace("reporter: fue-harness", "")
+    )
+    cli("bugs", "renumber", cwd=bank)
+    assert [path.name[:8] for path in bank.glob("bugs/*.json")] == ["BUG-0036"]
+    cli("run", *options, cwd=bank)
+    next(bank.glob("bugs/*.json")).unlink()
+    assert "pins.json" in cli("run", *options, cwd=bank, code=2).err

@@ -1,0 +1,49 @@
+"""A signal between any two of the renames of `accept` leaves all of its change, or none."""
+
+import signal
+import sys
+
+import pytest
+
+from harness.bank import journal
+from harness.errors import FileError
+from tests.support import COUNTED_FROM_1, cli, copy_of, snapshot
+
+SIGNALLED_AT_A_RENAME = """
+import os, sys
+from harness.cli import main
+sent, left, rename = int(sys.argv.pop(1)), int(sys.argv.pop(1)), os.replace
+def counting(draft, path):
+    global left
+    left -= str(path).startswith(os.getcwd())
+    if not left:
+        os.kill(os.getpid(), sent)
+    rename(draft, path)
+os.replace = counting
+main()
+"""
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_next_command_completes_it(workspace, engine, tmp_path, sent):
+    options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
+    cli("run", *options, cwd=workspace, code=1)
+    before, whole = snapshot(workspace), copy_of(workspace, tmp_path / "whole")
+    cli("accept", *options, "--reason", "x", cwd=whole)
+    # The journal, the two files of baselines, the record and the index.
+    for rename in range(1, 6):
+        copy = copy_of(workspace, tmp_path / str(rename))
+        program = [sys.executable, "-c", SIGNALLED_AT_A_RENAME, str(int(sent)), str(rename)]
+        done = cli("accept", *options, "--reason", "x", program=program, cwd=copy, code=None)
+        assert done.code in (130, -9)
+        cli("bugs", "list", cwd=copy)
+        assert snapshot(copy) == (before if rename == 1 else snapshot(whole))
+
+
+def test_a_journal_touches_nothing_outside_its_workspace(tmp_path):
+    (folder := tmp_path / "workspace/reference_runs").mkdir(parents=True)
+    (mine := tmp_path / "mine").write_text("kept")
+    (folder / ".fue-harness.journal").write_text('{"../mine": null}')
+    with pytest.raises(FileError, match="outside"):
+        journal.finish(folder)
+    assert mine.exists()

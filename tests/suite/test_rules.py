@@ -1,0 +1,321 @@
+"""The rules that hold for any sequence of commands, as docs/architecture.md numbers them."""
+
+import os
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from harness.bank import cases as cases_module
+from harness.bank.workspace import USUAL_BUILDS, Workspace
+from harness.bugs.store import Store
+from harness.check import pins, verdict
+from harness.commands.accept.command import accept
+from harness.commands.close import close_record
+from harness.commands.init import init_workspace
+from harness.commands.rename import rename_case
+from harness.errors import HarnessError
+from harness.formats.inp import read_inp
+from harness.suite import control, selection
+from harness.suite import suite as suite_module
+from harness.suite.filing import file_run
+from harness.suite.session import Session
+from tests.suite import toy_engine as toy
+from tests.suite.toy_engine import CASES, EVERY_CASE, RELEASE
+from tests.support import CHECKOUT, ROOT
+
+BUILDS = ("sse2", "wheel", "sanitized")
+FIXES = (("leak", EVERY_CASE), ("rounded_pi", EVERY_CASE))
+any_index = st.integers(0, 99)
+faults = st.tuples(
+    st.sampled_from(toy.LOSSES + toy.CHANGES + toy.WRONG), st.integers(EVERY_CASE, 1)
+)
+
+
+def pick(items, index):
+    return items[index % len(items)]
+
+
+class Project:
+    """A workspace and a checkout of the toy engine, with the commands of the harness."""
+
+    def __init__(self, folder):
+        self.workspace, self.lab, self.faults = Workspace(folder), toy.ToyLab(), set(RELEASE)
+        self.store = Store(self.workspace)
+
+    def session(self, faults=None):
+        source = toy.source_with(self.faults if faults is None else faults)
+        return Session(self.workspace, self.lab, source, against=toy.source_with(RELEASE))
+
+    def judged(self, cases=(), shard=(1, 1), faults=None):
+        return selection.for_run(self.session(faults), (), cases, shard).run()
+
+    def run(self, builds=()):
+        suite = selection.for_run(self.session(), builds and self.workspace.builds(builds))
+        return file_run(suite, suite.run())
+
+    def accept(self, cases=(), builds=BUILDS):
+        suite = selection.for_accept(self.session(), self.workspace.builds(builds), cases)
+        try:
+            return not accept(suite, "intended", strict=True).error
+        except HarnessError:
+            return False
+
+    def add(self, number, name):
+        (self.workspace.series / f"{name}.inp").write_bytes(CASES[number].content)
+
+    def names(self):
+        return sorted(path.stem for path in self.workspace.series.glob("*.inp"))
+
+    def records(self):
+        return {record.id: record for record in self.store.records()}
+
+
+@pytest.fixture(scope="module")
+def adopted(tmp_path_factory):
+    """Two cases on the release, whose faults have accepted records."""
+    init_workspace(folder := tmp_path_factory.mktemp("adopted"), with_bank=False)
+    for path in (folder / "builds").glob("*.yaml"):
+        if path.stem not in (*BUILDS, "x87", "engines"):
+            path.unlink()
+    shutil.copy(next(ROOT.glob("bugs/BUG-0034-*.md")), folder / "bugs")
+    project = Project(folder)
+    project.add(0, "first")
+    project.add(1, "second")
+    assert not project.accept()
+    project.run(BUILDS)
+    project.store.accept("BUG-0035", "the release has it")
+    assert project.accept()
+    return folder
+
+
+class Maintainer(RuleBasedStateMachine):
+    def __init__(self, adopted):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.project = Project(Path(shutil.copytree(adopted, Path(self.folder.name, "work"))))
+        self.history, self.made = [], 0
+        # The faults that each baseline was accepted with.
+        self.accepted = {(name, b): RELEASE for name in self.project.names() for b in BUILDS}
+        self.run, self.records = self.project.judged(), self.project.records()
+        self.spared = set()  # the cases that the last step must not have turned green
+
+    def teardown(self):
+        self.folder.cleanup()
+
+    def new_name(self):
+        self.made += 1
+        return f"case{self.made}"
+
+    def failing(self):
+        return {finding.case.name for finding in self.run.failures}
+
+    # ---- The steps ----
+
+    @rule(fault=faults)
+    def plant(self, fault):
+        self.history.append(set(self.project.faults))
+        self.project.faults.add(fault)
+
+    @rule(index=any_index)
+    def fix(self, index):
+        if self.project.faults:
+            self.history.append(set(self.project.faults))
+            self.project.faults.remove(pick(sorted(self.project.faults), index))
+
+    @rule()
+    def revert(self):
+        if self.history:
+            self.project.faults = self.history.pop()
+
+    @rule()
+    def move_to_another_machine(self):
+        self.project.lab.machine = 1 - self.project.lab.machine
+
+    @rule(number=st.integers(0, len(CASES) - 1))
+    def add(self, number):
+        if len(self.project.names()) < 4:
+            self.spared = self.failing()
+            self.project.add(number, self.new_name())
+
+    @rule(index=any_index)
+    def rename(self, index):
+        old, new = pick(self.project.names(), index), self.new_name()
+        self.spared = {new if name == old else name for name in self.failing()}
+        rename_case(self.project.workspace, old, new)
+        self.accepted = {(new if n == old else n, b): f for (n, b), f in self.accepted.items()}
+        self.records = self.project.records()
+
+    @rule()
+    def run_and_file(self):
+        run = self.project.run()
+        records = self.project.records()
+        for finding in run.findings:
+            for pin in (pin for pin in finding.to_file if pin.against == "oracle"):
+                closed = [
+                    bug
+                    for bug, record in self.records.items()
+                    if record.status == "fixed"
+                    if any(
+                        p.fault == pin.fault and p.case in (pin.case, "*") for p in record.observed
+                    )
+                ]
+                assert not closed or any(records[bug].is_open for bug in closed), "rule 5"
+
+    @rule(index=any_index)
+    def file_and_accept_a_record(self, index):
+        self.run_and_file()
+        self.check_records()
+        if open_ones := [r.id for r in self.records.values() if r.is_open and r.observed]:
+            self.project.store.accept(pick(open_ones, index), "it may stand")
+            self.records = self.project.records()
+
+    @rule(fault=faults)
+    def plant_and_let_it_stand(self, fault):
+        """Several steps at once, since the states behind them are rarely reached one by one."""
+        self.plant(fault)
+        self.file_and_accept_a_record(-1)
+        self.accept_cases(None)
+
+    @rule(index=any_index)
+    def close_a_record(self, index):
+        try:
+            close_record(self.project.session(), pick(list(self.records), index), ())
+        except HarnessError:
+            assert self.project.records().keys() == self.records.keys()
+
+    @rule(index=st.none() | any_index)
+    def accept_cases(self, index):
+        cases = self.project.names() if index is None else [pick(self.project.names(), index)]
+        self.spared = set() if index is None else self.failing() - set(cases)
+        if self.project.accept(cases):
+            assert not self.project.judged(cases).outcome.exit_code, "rule 3"
+            now = frozenset(self.project.faults)
+            self.accepted |= {(name, build): now for name in cases for build in BUILDS}
+
+    # ---- After each step ----
+
+    @invariant()
+    def the_rules_hold(self):
+        self.run = self.project.judged()
+        self.check_independence()
+        assert self.spared <= self.failing(), "rule 2"
+        self.spared = set()
+        self.check_records()
+        self.check_that_no_fix_excuses_a_fault()
+        self.check_that_agreement_is_earned()
+
+    def check_independence(self):
+        names = self.project.names()
+        verdicts = {(f.case.name, f.build): f.verdict for f in self.run.findings}
+        turn = self.made + len(self.history)
+        part = (
+            self.project.judged([pick(names, turn)])
+            if turn % 2
+            else self.project.judged(shard=(2, 2))
+        )
+        assert all(verdicts[f.case.name, f.build] == f.verdict for f in part.findings), "rule 1"
+
+    def check_that_no_fix_excuses_a_fault(self):
+        new_fixes = {f for f in FIXES if all(f in old for old in self.accepted.values())}
+        if not self.records["BUG-0034"].active_pins:  # then the leak is no longer known
+            new_fixes.discard(("leak", EVERY_CASE))
+        if not (new_fixes := new_fixes - self.project.faults):
+            return
+        alone = self.project.judged(faults=self.project.faults | new_fixes)
+        for without_fix, finding in zip(alone.findings, self.run.findings, strict=True):
+            if without_fix.obstacle and finding.unexcused:
+                assert finding.obstacle, "rule 4"
+
+    def check_records(self):
+        records = self.project.records()
+        for bug, before in self.records.items():
+            now = records[bug]
+            if now.status == "fixed" and before.status != "fixed":
+                self.check_closed(before)
+            elif before.active_pins:
+                assert pinned(now) <= pinned(before), "rule 6"
+        self.records = records
+
+    def check_closed(self, record):
+        results = {(f.case.name, f.build): f for f in self.run.findings}
+        for pin in (*record.pins, *record.observed):
+            if pin.is_general:
+                assert ("leak", EVERY_CASE) not in self.project.faults, "rule 5"
+            elif pin.against == "oracle":
+                number = toy.number_of(results[pin.case, pin.build].case)
+                shown = toy.showing(self.project.faults, number, pin.build)
+                assert not shown & {pin.check, "crash", "unsupported"}, "rule 5"
+
+    def check_that_agreement_is_earned(self):
+        """Also within a band, where an engine that was its own control would pass."""
+        for finding in (f for f in self.run.findings if f.verdict == "agrees"):
+            number, build = toy.number_of(finding.case), finding.build
+            now, then = (
+                toy.answer(number, toy.showing(faults, number, build), build == "sanitized", 0)
+                for faults in (self.project.faults, self.accepted[finding.case.name, build])
+            )
+            assert now == then, "rule 7"
+
+
+def pinned(record):
+    return {(pin.case, pin.build, pin.check, pin.mark) for pin in (*record.pins, *record.observed)}
+
+
+parsed = cache(lambda content: read_inp(content, "case.inp"))
+shipped_build = {build.name: build for build in CHECKOUT.builds(USUAL_BUILDS)}.get
+
+
+def explore(adopted, examples, steps=40):
+    limits = settings(
+        max_examples=examples,
+        stateful_step_count=steps,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    # For speed: no threads, no waiting for the disk, and each unchanging file is parsed once.
+    with (
+        patch.object(suite_module, "in_parallel", lambda work, items, _: list(map(work, items))),
+        patch.object(os, "fsync"),
+        patch.object(cases_module, "read_inp", lambda content, _: parsed(content)),
+        patch.object(Workspace, "build", lambda _, name: shipped_build(name)),
+    ):
+        run_state_machine_as_test(lambda: Maintainer(adopted), settings=limits)
+
+
+def test_the_rules_hold_for_any_sequence_of_commands(adopted):
+    explore(adopted, int(os.environ.get("RULES_EXAMPLES", "50")))
+
+
+def gone_if_nothing_reports_it(seen, entries, faults, checks):
+    absent = [e for e in entries if not any(pins.covers(e.pin, fault) for fault in faults)]
+    return [entry for entry in absent if not pins.is_baseline(entry.pin, seen)]
+
+
+def excused_by_a_fix(evidence, unexcused, obstacle=verdict.obstacle):
+    fixed = verdict.improvement(evidence, evidence.review.checks())
+    return "" if fixed else obstacle(evidence, unexcused)
+
+
+def its_own_control(session, recipe, label, digest):
+    return session.subject(recipe)
+
+
+@pytest.mark.parametrize(
+    ("broken", "place", "name", "old_fault"),
+    [
+        ("rule 4", verdict, "obstacle", excused_by_a_fix),
+        ("rule 5", pins, "gone", gone_if_nothing_reports_it),
+        ("rule 7", control, "_control", its_own_control),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_it_finds_an_old_fault_that_is_put_back(adopted, broken, place, name, old_fault):
+    with patch.object(place, name, old_fault), pytest.raises(AssertionError, match=broken):
+        explore(adopted, 300)
