@@ -51,7 +51,7 @@ def test_the_tutorial_works_as_written(tmp_path):
         if shipped.get(title) != status
     }
     assert changed == {
-        "A lower optimum i": "fixed",
+        "A wrong logL in 1": "fixed",
         "A constant series": "fixed",
         "Responses of δ(B)": "fixed",
         "Results depart fr": "wontfix",

@@ -123,8 +123,10 @@ def _shortcut_effect(evidence: Evidence, own: Sequence[Known]) -> Sequence[Diffe
     fit, review, baseline = evidence.fit, evidence.review, evidence.baseline
     was_exact = baseline and is_exact(baseline.fit, baseline.review)
     judged = was_exact or any(entry.pin.check == EXACT for entry in own)
-    wrong_anyway = any(found.check == "fit.loglik" for found in review.objections)
-    if not judged or wrong_anyway or is_exact(fit, review) is not False:
+    # Only a logL that is right by the engine's own formula shows what the formula costs.
+    status = review.checks().get("fit.loglik")
+    explained = status == "passed" or (fit.status == "nothing_free" and status != "failed")
+    if not (judged and explained and is_exact(fit, review) is False):
         return ()
     values = (review.exact_loglik, fit.returned_loglik, GAP_THAT_MATTERS)
     return [Difference("exact", "wrong_value", "loglik", *values, check=EXACT)]

@@ -32,7 +32,9 @@ def digits(finding: Finding) -> float | None:
 def next_step(run: Run) -> str:
     """One command to go on with."""
     failures, options = run.failures, run.rerun.options
-    if faulty := [finding for finding in failures if finding.to_file]:
+    is_better = any(finding.verdict == "fixed" for finding in failures)
+    acceptable = is_better and not any(finding.obstacle for finding in failures)
+    if not acceptable and (faulty := [finding for finding in failures if finding.to_file]):
         worst = min(faulty, key=lambda finding: gravity(finding.kind or "fault"))
         if run.changed and worst.baseline and worst.build not in run.rerun.subjects:
             return command("bisect", None, *options)

@@ -27,6 +27,7 @@ class Core(Subject):
     build: Build
     driver: Driver
     units: tuple[str, ...]
+    keeps_state = True
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
         fits: list[Fit] = []

@@ -37,6 +37,7 @@ class Package(Subject):
     scripts: bytes  # those that build it
     fresh: bool
     nudges = 6
+    keeps_state = True
 
     def supports(self, request: Request) -> bool:
         return request.settings == Settings()

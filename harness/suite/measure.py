@@ -13,8 +13,8 @@ from harness.oracle.opinion import ask_oracle
 from harness.subjects.subject import Subject
 from harness.suite.state import with_state_check
 from harness.values.checks import ORACLE_VERSION
-from harness.values.finding import Baseline, Case, Finding, Review
-from harness.values.fit import NO_ANSWER, Fit, Request
+from harness.values.finding import Baseline, Case, Finding
+from harness.values.fit import Request
 
 
 def requests_for(subject: Subject, cases: Sequence[Case]) -> dict[tuple[str, bool], Request]:
@@ -38,7 +38,9 @@ def measure(
         fit, stored, change = fits[case.name, False], baselines.get(case.name), Change()
         if stored and same_input(case, stored):
             change = against_baseline(case.request().model, stored, fit, made.platform())
-        review = _kept_review(stored, fit) if stored and change.equal and not thorough else None
+        review = None
+        if stored and change.equal and stored.review.version == ORACLE_VERSION and not thorough:
+            review = stored.review
         # Equal answers from one process each say nothing of the state in another source.
         if not (review and stored and stored.engine_sha256 == made.engine_sha256):
             stateful.append(len(results))
@@ -63,11 +65,6 @@ def measure(
     for place, review in zip(stateful, reviews, strict=True):
         results[place] = replace(results[place], review=review)
     return results
-
-
-def _kept_review(baseline: Baseline, fit: Fit) -> Review | None:
-    current = baseline.review.version == ORACLE_VERSION
-    return baseline.review if current and fit.status not in NO_ANSWER else None
 
 
 def judge_alone(subject: Subject, cases: Sequence[Case], known: KnownFaults) -> list[Finding]:

@@ -43,24 +43,26 @@ def with_state_check(
     subject: Subject, requests: Sequence[Request], fits: Sequence[Fit], reviews: Sequence[Review]
 ) -> list[Review]:
     """Each request is fitted again, after a fixed model and after its own with other data."""
-    alive = [place for place, fit in enumerate(fits) if not fit.ended_its_process]
-    queues = {place: [*_before(requests[place]), requests[place]] for place in alive}
-    answers = subject.fit_in_turn(list(queues.values()))
-    if answers is None:
+    if not (requests and subject.keeps_state):
         return list(reviews)
-    later = dict(zip(alive, answers, strict=True))
-    # A death is not the fault of state if an earlier request dies on its own too.
-    died = [place for place in alive if later[place].ended_its_process]
-    earlier = list(dict.fromkeys(request for place in died for request in queues[place][:-1]))
-    fatal = {
-        r for r, fit in zip(earlier, subject.fit(earlier), strict=True) if fit.ended_its_process
+    first = [_FORERUNNER] if _leaves_a_process(subject.fit([_FORERUNNER])[0]) else []
+    queues = {
+        place: [*first, _with_other_data(request), request]
+        for place, request in enumerate(requests)
+        if _leaves_a_process(fits[place])
     }
+    later = dict(zip(queues, subject.fit_in_turn(list(queues.values())), strict=True))
+    # A death is not the fault of state if the copy with other data dies on its own too.
+    died = [place for place, fit in later.items() if fit.ended_its_process]
+    for place, copy in zip(died, subject.fit([queues[p][-2] for p in died]), strict=True):
+        if copy.ended_its_process:
+            del later[place]
 
     def checked(place: int) -> Review:
         notes = Notes()
         check = notes.start(STATE)
-        if place not in later or (place in died and fatal.intersection(queues[place])):
-            check.skip("a fit ends its process even when it runs alone")
+        if place not in later:
+            check.skip("it ends its process even when it runs alone")
         elif found := differences(requests[place].model, fits[place], later[place]):
             quantity = f"{found[0].quantity}, in a fit that follows others in one process"
             check.wrong(quantity, found[0].expected, found[0].observed, found[0].allowed)
@@ -69,8 +71,12 @@ def with_state_check(
     return [checked(place) for place in range(len(requests))]
 
 
-def _before(request: Request) -> list[Request]:
+def _leaves_a_process(fit: Fit) -> bool:
+    return not fit.ended_its_process and fit.status != "unsupported"
+
+
+def _with_other_data(request: Request) -> Request:
     if request.malformed:
-        return [_FORERUNNER]
+        return request
     data = tuple(value * (1 + math.sin(t) / 1000) for t, value in enumerate(request.model.data))
-    return [_FORERUNNER, Request(replace(request.model, data=data), request.settings)]
+    return Request(replace(request.model, data=data), request.settings)

@@ -30,9 +30,12 @@ def test_a_refusal_is_better_than_a_crash_and_worse_than_a_fit():
 
 def test_a_higher_maximum_is_better_only_where_the_oracle_confirms_it():
     higher = replace(FIT, loglik=FIT.loglik + 1)
-    assert judged(higher).verdict == "fixed"
-    assert judged(higher, review=skipping("fit.maximum")).verdict == "regression"
-    assert judged(replace(higher, termcode=2)).verdict == "regression"
+    sure, unsure = (
+        replace(r, exact_loglik=higher.loglik) for r in (REVIEW, skipping("fit.maximum"))
+    )
+    assert judged(higher, review=sure).verdict == "fixed"
+    assert judged(higher, review=unsure).verdict == "regression"
+    assert judged(replace(higher, termcode=2), review=sure).verdict == "regression"
 
 
 def test_a_dropped_shortcut_excuses_no_objection():

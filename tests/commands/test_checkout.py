@@ -1,5 +1,6 @@
 """A maintainer's day, inside the engine's repository."""
 
+import re
 import shutil
 import subprocess
 
@@ -17,6 +18,7 @@ from tests.support import (
     environment,
     git,
     needs_git,
+    on_another_cpu,
     records,
     snapshot,
 )
@@ -53,13 +55,19 @@ def test_the_checkout_is_the_engine_and_its_commit_is_named(checkout, engine):
     cli("run", "--engine", "no-such-branch", cwd=checkout, code=2)
 
 
-def test_the_control_comes_from_git_where_the_cache_lacks_it(checkout, engine, private_cache):
+def test_the_control_is_the_commit_that_stored_the_baselines(checkout, engine):
     engine(WIDER_UNCERTAINTY)
     cli("accept", "-b", "x87", "--reason", "a small-sample factor", cwd=checkout)
     commit(checkout, "wider errors")
+    on_another_cpu(checkout / "cases")
+    baselines = checkout / "cases/reference_runs/baselines/x87.jsonl"
+    baselines.write_text(re.sub(r'("gradient_norm":)[^,]*', r"\g<1>1e-7", baselines.read_text()))
     engine(WIDER_UNCERTAINTY, COMMENT)
-    done = cli("run", "-b", "x87", "--json", cwd=checkout, FUE_HARNESS_CACHE=private_cache).json
-    assert (done["changed"], done["gaps"]) == (["csrc/internal/qnewtopt.c"], [])
+    done = cli("run", "-b", "x87", "--json", cwd=checkout).json
+    assert done["changed"] == ["csrc/fue_api.c", "csrc/internal/qnewtopt.c"]
+    assert [result["within_band"] for result in done["results"]] == [True] * 3
+    since_then = cli("run", "-b", "x87", "--against", "HEAD", "--json", cwd=checkout).json
+    assert (since_then["changed"], since_then["gaps"]) == (["csrc/internal/qnewtopt.c"], [])
 
 
 def test_init_joins_the_tracker_and_writes_a_workflow(engine):

@@ -86,7 +86,7 @@ def test_a_report_beside_an_input_becomes_its_reference(workspace, tmp_path):
     cli("g", "eml", "chk", program=[BIN / "fue-py"], cwd=folder)
     replace_in(folder / "g.out", "logelf: 244.696", "logelf: 244.695")
     assert "mine/g, with its report" in cli("add", folder, cwd=workspace).out
-    cli("accept", "--reason", "mine", cwd=workspace)
+    assert "its reference" in cli("accept", "--reason", "mine", cwd=workspace, code=1).err
     result = cli("run", "--json", cwd=workspace, code=1).results()["g", "sse2"]
     assert [(d["against"], d["quantity"]) for d in result["differences"]] == [
         ("reference", "loglik")

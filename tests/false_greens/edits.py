@@ -16,7 +16,8 @@ WHOLE_SCALE = (  # BUG-0018
     "src/fue/report.py",
     "def write_pre(",
     "class _Whole(float):\n"
-    "    def __format__(self, _): return f'{float(self):.2f}' if round(self, 2) == self else repr(self)\n"
+    "    def __format__(self, _):"
+    " return f'{float(self):.2f}' if round(self, 2) == self else repr(self)\n"
     "def write_pre(model, *more, **options):\n"
     "    model.refactor = _Whole(model.refactor)\n"
     "    return _write_pre(model, *more, **options)\n"

@@ -31,19 +31,21 @@ def test_without_its_control_a_result_is_not_shown_to_agree(quick, engine, cut_o
 
 
 @pytest.mark.parametrize("edits", [(), (COMMENT,)], ids=["unedited", "edited"])
-def test_an_accepted_checkout_is_a_control_too(workspace, engine, private_cache, edits):
+def test_an_accepted_checkout_is_a_control_too(workspace, engine, tmp_path, edits):
     (workspace / "reference_runs/baselines/x87.jsonl").unlink()
     cli("accept", "-b", "x87", "--engine", engine(*edits), "--reason", "ours", cwd=workspace)
     on_another_cpu(workspace)
     cli("run", "-b", "x87", "--engine", engine(*edits), cwd=workspace)
+    accepted = copy_of(engine(*edits), tmp_path / "accepted")
     options = ("run", "-b", "x87", "--no-file", "--engine", engine(*edits, WIDER_UNCERTAINTY))
-    cli(*options, cwd=workspace, code=1)
-    cli(*options, cwd=workspace, code=3 if edits else 1, FUE_HARNESS_CACHE=private_cache)
+    cli(*options, cwd=workspace, code=3 if edits else 1)  # unedited, it is the pinned release
+    cli(*options, "--against", accepted, cwd=workspace, code=1)
 
 
-def test_a_baseline_of_the_first_release_holds_the_outputs_that_it_lacks(tmp_path, engine):
+def test_what_a_baseline_of_the_first_release_lacks_is_listed(tmp_path, engine):
     home = copy_of(DATA / "format-1", tmp_path / "home")
-    options = ("run", "-b", "x87", "--no-file", "--engine")
-    cli(*options, engine(COMMENT), cwd=home)
-    more = ("fue_api.h", "double  sgrad;", "double sgrad; int restarts;")
-    assert "new: restarts" in cli(*options, engine(more), cwd=home, code=1).out
+    options = ("-b", "x87", "--engine", engine(COMMENT))
+    assert "their baselines lack some outputs" in cli("run", *options, cwd=home).out
+    cli("accept", *options, "--reason", "the upgrade", cwd=home)
+    more = engine(("fue_api.h", "double  sgrad;", "double sgrad; int restarts;"))
+    assert "new: restarts" in cli("run", *options[:3], more, cwd=home, code=1).out

@@ -28,12 +28,11 @@ def test_a_static_variable_that_spoils_the_second_fit(workspace, engine, stateme
     assert cli("fit", *options, "--json", cwd=workspace, code=1).json["results"][0]["objections"]
 
 
-def test_an_overrun_into_the_padding_fails_a_workspace_from_before_the_sanitizers(
-    workspace, engine
-):
+def test_an_overrun_into_the_padding_in_a_workspace_from_before_the_sanitizers(workspace, engine):
     (workspace / "builds/sanitized.yaml").unlink()
     done = cli("run", "--engine", engine(COMMENT), cwd=workspace, **USUAL_BUILDS)
-    assert "To add them: fue-harness accept" in done.out
+    assert "To add them: fue-harness accept --build sanitized" in done.out
+    cli("accept", "-b", "sanitized", "--reason", "as advised", cwd=workspace)
     done = cli("run", "--engine", engine(OVERRUN), cwd=workspace, code=1, **USUAL_BUILDS)
     assert "heap-buffer-overflow in populate_globals" in done.out
     assert "from fue\\_estimate at csrc/fue\\_api.c" in records(workspace)[0].read_text()
@@ -76,8 +75,19 @@ def test_changed_lines_that_no_case_ran_are_named_everywhere(workspace, engine, 
         assert f"fue_api.c:{first}-{first + 1}" in text.replace("\\", "")
 
 
-def test_a_new_leak_fails_and_a_mended_one_does_not(engine):
-    options = ("run", "f", "-b", "sanitized", "--no-file", "--engine")
+def test_a_leak_that_grows_is_refused_and_one_that_shrinks_is_better(bank, engine):
+    options = ("f", "-b", "sanitized", "--engine")
     lost = ("fue_api.c", "free_vector(dev, 1, npar);", "")
-    assert "(a leak)" in cli(*options, engine(lost), code=1).out
-    cli(*options, engine(after_fitting('free(Tm.ifadf); puts("no leak");')))
+    assert "it leaks 16 blocks" in cli("accept", *options, engine(lost), cwd=bank, code=1).err
+    done = cli("run", *options, engine(after_fitting("free(Tm.ifadf);")), cwd=bank, code=1)
+    assert "Better, since it leaks less" in done.out
+
+
+def test_a_value_that_another_model_leaves_behind_shows_in_a_case_alone(workspace, engine):
+    statement = (
+        "static int inputs; if (inputs) result->sigma2 *= 2; inputs |= spec->ninterventions;"
+    )
+    options = ("-b", "x87", "--no-file", "--json", "--engine", engine(after_fitting(statement)))
+    for cases in (["f"], []):
+        results = cli("run", *cases, *options, cwd=workspace, code=1).results()
+        assert results["f", "x87"]["checks"]["memory.state"] == "failed"

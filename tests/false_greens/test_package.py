@@ -23,13 +23,13 @@ def failing_builds(done):
     return {result["build"] for result in done.json["results"] if result["verdict"] == "regression"}
 
 
-def test_an_edit_to_python_fails_a_default_run_and_compiles_nothing(workspace, engine):
-    cli("run", "--engine", engine(whole=True), cwd=workspace, **USUAL_BUILDS)
+def test_an_edit_to_python_fails_a_default_run_and_compiles_nothing(quick, engine):
+    cli("run", "--engine", engine(whole=True), cwd=quick, **USUAL_BUILDS)
     options = ("--engine", engine(NEGATED, whole=True), "--json")
-    done = cli("run", *options, cwd=workspace, code=1, **USUAL_BUILDS)
+    done = cli("run", *options, cwd=quick, code=1, **USUAL_BUILDS)
     assert failing_builds(done) == {"wheel"}
     assert "compiling" not in done.err
-    (gap,) = cli("run", *options, cwd=workspace).json["gaps"]
+    (gap,) = cli("run", *options, cwd=quick).json["gaps"]
     assert gap["reason"] == "src/fue/_engine.py"
 
 
@@ -45,17 +45,17 @@ def test_the_audit_builds_from_what_the_sdist_would_hold(quick, engine):
     assert "Its sdist lacks csrc/fue_api.h" in done.out
 
 
-def test_a_package_that_does_not_build_is_an_error_in_junit(workspace, engine):
+def test_a_package_that_does_not_build_is_an_error_in_junit(quick, engine):
     folder = engine(("setup.py", "import os", "import nothing"), whole=True)
-    cli("run", "--engine", folder, "--junit", "r.xml", cwd=workspace, code=3, **USUAL_BUILDS)
-    assert '<error message="wheel could not run here' in (workspace / "r.xml").read_text()
+    cli("run", "--engine", folder, "--junit", "r.xml", cwd=quick, code=3, **USUAL_BUILDS)
+    assert '<error message="wheel could not run here' in (quick / "r.xml").read_text()
 
 
-def test_a_file_that_only_the_script_lists(workspace, engine):
+def test_a_file_that_only_the_script_lists(quick, engine):
     folder = engine(LISTED, whole=True)
     (folder / "csrc/compat").mkdir()
     (folder / "csrc/compat/eps.c").write_text(EPS)
-    done = cli("run", "--engine", folder, "--json", cwd=workspace, code=1, **USUAL_BUILDS)
+    done = cli("run", "--engine", folder, "--json", cwd=quick, code=1, **USUAL_BUILDS)
     assert failing_builds(done) == {"wheel"}
 
 
@@ -87,13 +87,14 @@ def test_python_that_no_case_runs_is_named(engine):
     assert [gap["reason"] for gap in gaps] == ["src/fue/plots.py", f"src/fue/forecast.py:{last}"]
 
 
-def test_the_releases_own_faults_are_recorded_and_block_no_first_accept(workspace):
+def test_a_new_case_with_a_fault_of_the_release_needs_a_record(workspace):
     cli("add", series("a1"), SERIES / "ordinary/reworded.inp", cwd=workspace)
+    refusal = cli("accept", "--reason", "ours", cwd=workspace, code=1, **USUAL_BUILDS).err
+    assert "`fue-harness run --build wheel" in refusal
+    assert len(cli("run", "-b", "wheel", "--json", cwd=workspace, code=1).json["filed"]) == 2
+    for bug in (1, 2):
+        cli("bugs", "accept", bug, "--reason", "the release has it", cwd=workspace)
     cli("accept", "--reason", "ours", cwd=workspace, **USUAL_BUILDS)
-    titles = [
-        record["title"] for record in cli("bugs", "list", "--json", cwd=workspace).json["bugs"]
-    ]
-    assert [title.split()[1] for title in titles] == [".pre", "reader"]
     done = cli("run", "-b", "wheel", "-b", "sanitized", "--json", cwd=workspace)
     assert {name for (name, _), r in done.results().items() if r["verdict"] == "known"} == {
         "a1",

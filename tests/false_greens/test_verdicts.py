@@ -1,5 +1,6 @@
 """A maintainer's commits, on which earlier releases gave a wrong verdict."""
 
+import re
 import shutil
 import sys
 
@@ -102,13 +103,14 @@ def test_one_verdict_in_the_bank_alone_and_under_pytest(bank, engine):
     options = ("-b", "sse2", "--engine", folder := engine(edits.NO_CUT_AT_40_LAGS), "--json")
     results = cli("run", *options, "--no-file", cwd=bank, code=1).json["results"]
     failing = {r["case"]: r["verdict"] for r in results if r["verdict"] not in ("agrees", "known")}
-    assert set(failing.values()) == {"fixed"}
-    for case in failing:
-        assert cli("run", case, *options, cwd=bank, code=1).verdicts() == {"fixed"}
-    under_pytest = ("--fue", "--fue-build", "sse2", "--fue-engine", folder, "--tb=line")
+    # In that one the cut is too slight for the oracle to see, and only the last digits move.
+    assert [case for case in failing if failing[case] != "fixed"] == ["features/transfer_function"]
+    for case, verdict in failing.items():
+        assert cli("run", case, *options, "--no-file", cwd=bank, code=1).verdicts() == {verdict}
+    under_pytest = ("--fue", "--fue-build", "sse2", "--fue-engine", folder)
     text = cli(*under_pytest, program=PYTEST, cwd=bank, code=1).out
     assert f"{len(failing)} failed" in text
-    assert "regression" not in text.partition("FAILURES")[2]
+    assert len(re.findall(r"^\[XPASS\(strict\)\] fixed", text, re.M)) == len(failing) - 1
 
 
 @pytest.mark.parametrize(
@@ -130,9 +132,7 @@ def test_a_correct_fit_in_place_of_none_is_an_improvement(workspace, engine, end
 
 
 def test_a_fix_that_exposes_a_known_bug_names_it(project):
-    work = project(
-        "yearly_ma_*", "*_ma_outside", "ma_runs_away", "tiny_ma_dropped", builds=("wheel",)
-    )
+    work = project("clean", "yearly_ma_outside", builds=("wheel",))
     work.edit(*edits.INVERTED_MA)
     assert "the same check fails through BUG-0012" in work("run", code=1).out
     assert "BUG-0012" in work.accept(code=1).err
@@ -154,7 +154,7 @@ def test_bisect_blames_no_fix_that_was_accepted(project):
     ("edit", "build", "function"),
     [
         (edits.NO_IMPORT, "wheel", "fit"),
-        (("src/fue/model.py", "import numpy as np", "import numpy as np, no_such"), "wheel", None),
+        (("src/fue/__init__.py", "from .series", "import no_such; from .series"), "wheel", None),
         (("fue_api.c", "spec->chkma       = 1;", "abort();"), "x87", "fue_defaults"),
     ],
     ids=["every fit", "the import", "the defaults"],

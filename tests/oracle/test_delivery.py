@@ -66,7 +66,7 @@ def test_each_check_ends_in_one_way(delivered):
 
 
 def test_the_faults_of_every_model_have_marks_that_no_other_value_has(delivered):
-    model, fit, delivery = case = delivered[RICH]
+    model, fit, delivery = case = delivered["box_jenkins/g"]
     general = {d.check for d in review_delivery(*case).objections}
     assert general == {"forecast.digits", "forecast.keeps_fit", "report.schwarz"}
     text = re.sub(r"(Schwarz *= *)", r"\g<1>1", delivery.write_out.value.replace("= -", "=-"))
