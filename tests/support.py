@@ -13,12 +13,15 @@ import termios
 import threading
 import time
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import yaml
 
 from harness.bank.cases import load_file
+from harness.bank.references import listed_runs
 from harness.bank.workspace import Workspace
 from harness.toolchain.engines import load_source
 
@@ -66,6 +69,27 @@ WIDER_UNCERTAINTY = after_fitting(
 def on_another_cpu(workspace):
     for path in (workspace / "reference_runs/baselines").glob("*.jsonl"):
         path.write_text(re.sub(r'("platform":"[^"]*)"', r'\1 of 1999"', path.read_text()))
+
+
+def keep_only(workspace, patterns, builds):
+    """Drop the other cases from a copy of the shipped bank, and the other builds' baselines."""
+
+    def is_kept(name):
+        return any(fnmatch(name, pattern) for pattern in patterns)
+
+    for path in workspace.glob("series/*/*.inp"):
+        if not is_kept(f"{path.parent.name}/{path.stem}"):
+            path.unlink()
+    for manifest in workspace.glob("reference_runs/*.yaml"):
+        listed = yaml.safe_load(manifest.read_text())
+        listed["runs"] = [run for run in listed["runs"] if is_kept(run["case"])]
+        manifest.write_text(yaml.safe_dump(listed))
+    with_reference = listed_runs(Workspace(workspace))
+    for path in workspace.glob("reference_runs/baselines/*.jsonl"):
+        rows = [json.loads(line) for line in path.read_text().splitlines() if path.stem in builds]
+        for row in (row for row in rows if row["case"] not in with_reference):
+            row.pop("reference_sha256", None)
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows if is_kept(row["case"])))
 
 
 def renew_checksums(bundle):

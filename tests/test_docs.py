@@ -10,6 +10,7 @@ from tests.support import (
     cli,
     commit,
     environment,
+    keep_only,
     needs_archive,
     needs_git,
     write_engine,
@@ -28,14 +29,17 @@ def test_the_provenance_tables_are_current():
 def test_the_tutorial_works_as_written(tmp_path):
     commit(folder := write_engine(tmp_path / "fue", whole=True), "the release")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    script = re.sub(
-        r"(.*) # exit 1", r"status=0; \1 || status=$?; [ $status = 1 ]", "".join(blocks)
-    )
+    steps = re.sub(r"(.*) # exit 1", r"status=0; \1 || status=$?; [ $status = 1 ]", "".join(blocks))
+    init, _, script = steps.partition("git add")
     person = {
         f"GIT_{who}_{key}": "t" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
     }
     path = f"{BIN}:{environment()['PATH']}"
-    done = cli("-ec", script, program=["sh"], cwd=folder, PATH=path, **person)
+    cli("-ec", init, program=["sh"], cwd=folder, PATH=path)
+    # For speed, it goes on with the few cases that its steps concern.
+    cases = ("box_jenkins/[af]*", "*/constant", "*/delta_cut*", "*/transfer_function", "*/RIPC.4")
+    keep_only(folder / "cases", cases, ("sse2", "x87", "wheel", "sanitized"))
+    done = cli("-ec", f"git add{script}", program=["sh"], cwd=folder, PATH=path, **person)
     assert "csrc/internal/drvmlest.c:69, in est" in done.out
     assert "has it as its root cause" in done.out
     assert done.out.count("may ship]") == 2
@@ -51,10 +55,10 @@ def test_the_tutorial_works_as_written(tmp_path):
         if shipped.get(title) != status
     }
     assert changed == {
-        "A wrong logL in 1": "fixed",
+        "A wrong logL in 3": "fixed",
         "A constant series": "fixed",
         "Responses of δ(B)": "fixed",
-        "Results depart fr": "wontfix",
+        "The same likeliho": "wontfix",
     }
 
 
@@ -71,7 +75,7 @@ def test_links_lead_somewhere():
             path = page.parent / target if target else page
             assert path.exists(), (page, target)
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
-            assert anchor in [h.lower().replace(" ", "-").replace("`", "") for h in headings]
+            assert anchor in [re.sub(r"[`?]", "", h.lower().replace(" ", "-")) for h in headings]
 
 
 def test_every_build_has_its_tox_environment_and_matrix_job():

@@ -25,14 +25,24 @@ def by_objection(results: Sequence[Sighting]) -> list[list[Sighting]]:
 
 
 def by_change(results: Sequence[Sighting]) -> list[list[Sighting]]:
-    """The results that drew no objection. One edit moves some up and some down, so they are
-    grouped by aspect alone, apart from each new status."""
-    groups: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
-    for result in results:
+    """The results that drew no objection: one group for each new status, and one for the rest."""
+    groups: dict[str, list[Sighting]] = defaultdict(list)
+    for result in sorted(results, key=lambda result: gravity(result.fault.kind)):
         if not any(map(is_objection, result.unexplained)):
-            fault = result.fault
-            groups[fault.aspect, fault.mark if fault.kind == "fault" else ""].append(result)
+            groups[result.fault.mark if _has_new_status(result) else ""].append(result)
     return list(groups.values())
+
+
+def may_follow_from(change: Sighting, objection: Sighting) -> bool:
+    """Whether a change could be that objection's fault, where the oracle could not see it."""
+    if change.unexplained[0].status == "unsupported":
+        return False
+    same_aspect = change.fault.aspect == objection.fault.aspect
+    return same_aspect and _has_new_status(change) == _has_new_status(objection)
+
+
+def _has_new_status(result: Sighting) -> bool:
+    return any(found.quantity == "status" for found in result.unexcused)
 
 
 def is_objection(pin: Pin) -> bool:

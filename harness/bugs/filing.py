@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.bugs import wording
-from harness.bugs.causes import by_change, by_objection, is_objection
+from harness.bugs.causes import by_change, by_objection, is_objection, may_follow_from
 from harness.bugs.record import SEVERITIES, Record
 from harness.bugs.sighting import Sighting, Sightings, by_engine
 from harness.bugs.store import Store, merged
@@ -62,10 +62,9 @@ def _homes(
             (homes[record] if (record := next(closed, None)) else rest).append(result)
         if rest:
             homes[_home_of(records, group, engine) or len(homes)] += rest
-    objections = {home: group[0].fault.aspect for home, group in homes.items()}
+    objections = {home: group[0] for home, group in homes.items()}
     for group in by_change(results):
-        # With one objection in its aspect, it is that fault in the cases that the oracle passed.
-        alike = [home for home, aspect in objections.items() if aspect == group[0].fault.aspect]
+        alike = [home for home, first in objections.items() if may_follow_from(group[0], first)]
         home = alike[0] if len(alike) == 1 else _home_of(records, group, engine) or len(homes)
         homes[home] += group
     return homes

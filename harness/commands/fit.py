@@ -137,7 +137,7 @@ def _remarks(result: Fitted) -> Iterator[str]:
         elif found.quantity != "status":
             yield f"the oracle objects, in {found.aspect}: {found}"
     if result.finding.general_bugs:
-        yield f"known in any case: {', '.join(result.finding.general_bugs)}"
+        yield f"known in every case: {', '.join(result.finding.general_bugs)}"
     if fit.se_method not in (None, 0, 1):
         yield f"standard errors: {SE_METHODS.get(fit.se_method or 0, 'unknown method')}"
     if fit.status == "ok":

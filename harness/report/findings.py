@@ -9,6 +9,8 @@ from harness.values.finding import Finding, Review
 from harness.values.run import Run, spans
 from harness.values.text import command, visible
 
+_SKIPS_SHOWN = 2
+
 
 def headline(finding: Finding) -> str:
     """What kind of difference it is, and its records."""
@@ -84,11 +86,13 @@ def caveats(run: Run) -> list[str]:
         if f.review and f.fit and f.fit.status == "ok"
         for code in f.review.skipped()
     )
-    if listed := ", ".join(f"{code} {count}" for code, count in skipped.most_common()):
-        lines.append(f"Skipped checks (-v says why): {listed}")
-    general = Counter(bug for finding in run.findings for bug in finding.general_bugs)
-    if listed := ", ".join(f"{bug} in {count}" for bug, count in sorted(general.items())):
-        lines.append(f"Known faults that are not tied to a case: {listed} result(s)")
+    if skipped:
+        listed = [f"{count} {code}" for code, count in skipped.most_common(_SKIPS_SHOWN)]
+        if rest := sum(count for _, count in skipped.most_common()[_SKIPS_SHOWN:]):
+            listed.append(f"{rest} others")
+        lines.append(f"Skipped checks (see -v): {', '.join(listed)}")
+    if general := sorted({bug for finding in run.findings for bug in finding.general_bugs}):
+        lines.append(f"Known in every case: {', '.join(general)}")
     if run.unreached:
         lines.append(
             f"Changed, and run by no case: {spans(run.unreached)}. Add a case that gets there."

@@ -27,7 +27,11 @@ def requests_for(subject: Subject, cases: Sequence[Case]) -> dict[tuple[str, boo
 
 
 def measure(
-    subject: Subject, cases: Sequence[Case], baselines: Mapping[str, Baseline], thorough: bool
+    subject: Subject,
+    cases: Sequence[Case],
+    baselines: Mapping[str, Baseline],
+    thorough: bool,
+    state: bool = True,
 ) -> list[Evidence]:
     """Unless `thorough`, a fit that equals its baseline keeps the baseline's review."""
     made, requests = subject.provenance, requests_for(subject, cases)
@@ -42,7 +46,7 @@ def measure(
         if stored and change.equal and stored.review.version == ORACLE_VERSION and not thorough:
             review = stored.review
         # Equal answers from one process each say nothing of the state in another source.
-        if not (review and stored and stored.engine_sha256 == made.engine_sha256):
+        if state and not (review and stored and stored.engine_sha256 == made.engine_sha256):
             stateful.append(len(results))
         evidence = Evidence(
             case=case,
@@ -67,8 +71,10 @@ def measure(
     return results
 
 
-def judge_alone(subject: Subject, cases: Sequence[Case], known: KnownFaults) -> list[Finding]:
+def judge_alone(
+    subject: Subject, cases: Sequence[Case], known: KnownFaults, state: bool = True
+) -> list[Finding]:
     """With no baseline and no reference. Only what is known of every case is excused."""
     bare = [replace(case, reference=None, broken_reference="") for case in cases]
     general = KnownFaults(known.general)
-    return [judge(evidence, general) for evidence in measure(subject, bare, {}, thorough=True)]
+    return [judge(evidence, general) for evidence in measure(subject, bare, {}, True, state)]

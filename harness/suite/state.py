@@ -47,7 +47,7 @@ def with_state_check(
         return list(reviews)
     first = [_FORERUNNER] if _leaves_a_process(subject.fit([_FORERUNNER])[0]) else []
     queues = {
-        place: [*first, _with_other_data(request), request]
+        place: [*first, _with_other_data(subject, request), request]
         for place, request in enumerate(requests)
         if _leaves_a_process(fits[place])
     }
@@ -75,8 +75,10 @@ def _leaves_a_process(fit: Fit) -> bool:
     return not fit.ended_its_process and fit.status != "unsupported"
 
 
-def _with_other_data(request: Request) -> Request:
+def _with_other_data(subject: Subject, request: Request) -> Request:
     if request.malformed:
         return request
     data = tuple(value * (1 + math.sin(t) / 1000) for t, value in enumerate(request.model.data))
-    return Request(replace(request.model, data=data), request.settings)
+    copy = Request(replace(request.model, data=data), request.settings)
+    brief = copy.with_settings(max_iterations=2)  # its answer is not wanted
+    return brief if subject.supports(brief) else copy

@@ -162,7 +162,7 @@ def test_check_names_a_problem(workspace, old, new, cause):
 
 @given(st.text(min_size=1).filter(lambda text: text == text.strip()), st.floats(1e-20, 1e20))
 def test_any_text_stays_text_in_the_front_matter(text, number):
-    pin = Pin(case=text, build="x87", against="baseline", status="ok", loglik=number, band=1e-8)
+    pin = Pin(case=text, build="x87", against="baseline", check="baseline", loglik=number)
     record = Record(ROOT, FOREIGN).updated(accepted=text, pins=[pin])
     again = Record(ROOT, record.text)
     assert (again.get("accepted"), again.pins, again.status) == (text, (pin,), "open")

@@ -19,6 +19,7 @@ from tests.support import (
     CHECKOUT,
     LOWER,
     ROOT,
+    USUAL_BUILDS,
     cli,
     copy_archive,
     copy_of,
@@ -150,9 +151,9 @@ def test_a_missing_archive_and_a_changed_reference_fail(quick, tmp_path):
 @needs_archive
 def test_a_programs_difference_fails_until_a_record_accepts_it(quick):
     cli("add", next(Path(ARCHIVE).glob(f"40b3*/{RIPC}")).with_suffix(".inp"), cwd=quick)
-    cli("run", cwd=quick, code=1)
+    cli("run", cwd=quick, code=1, **USUAL_BUILDS)
     cli("bugs", "accept", "1", "--reason", "rounding decides", cwd=quick)
-    cli("accept", "--reason", "a new case", cwd=quick)
+    cli("accept", "--reason", "a new case", cwd=quick, **USUAL_BUILDS)
     done = cli("audit", "--out", "b", "--binary", BIN / "fue-py", cwd=quick, code=1)
     assert "RIPC.1 on program:fue-py" in done.out
     cli("bugs", "accept", "2", "--reason", "the library's literals", cwd=quick)

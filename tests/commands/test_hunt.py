@@ -1,12 +1,12 @@
 import pytest
-from harness.commands.hunt.records import Records
 
 from harness.bank.cases import load_file
 from harness.bank.workspace import Workspace
+from harness.bugs.store import Store
 from harness.commands.hunt.examples import save
-from harness.commands.hunt.sightings import DISAGREEMENT, Sighting, seen_in
+from harness.commands.hunt.sightings import DISAGREEMENT, Lookout, Sighting, seen_in
 from harness.values.fault import Fault
-from harness.values.finding import Review
+from harness.values.finding import Case, Finding
 from harness.values.fit import Fit
 from tests.support import CHECKOUT, COMMENT, COUNTED_FROM_1, after_fitting, cli, model, snapshot
 
@@ -36,7 +36,7 @@ def test_a_new_bug_with_a_known_objection_is_found_shrunk_and_adopted(
 ):
     edited = ("--engine", engine(ONE_IN_13))
     done = hunt(*edited, code=1)
-    (find,) = [find for find in new(done) if find["fault"].endswith("(loglik)")]
+    (find,) = [find for find in new(done) if find["fault"] == "a wrong logL"]
     assert done["tried"] == 8
     assert find["observations"] % 13 == 5
     assert find["observations"] <= 60
@@ -48,7 +48,8 @@ def test_a_new_bug_with_a_known_objection_is_found_shrunk_and_adopted(
 
 
 @pytest.mark.parametrize(
-    ("edit", "words"), [(CRASH, "Segmentation fault"), (REFUSAL, "a refusal"), (STATE, "memory")]
+    ("edit", "words"),
+    [(CRASH, "Segmentation fault"), (REFUSAL, "against 0.1.17"), (STATE, "earlier fits")],
 )
 def test_other_new_faults_fail(hunt, engine, edit, words):
     (find,) = new(hunt("--engine", engine(edit), code=1))
@@ -78,12 +79,16 @@ def test_the_package_is_hunted_too(hunt):
 
 
 def test_only_an_accepted_record_explains(workspace):
-    crash = Sighting(Fault("fit", "fault", "Segmentation fault"), ("sse2",), "crash", "")
-    records = Records(CHECKOUT)
-    assert records.explaining(crash) == ("BUG-0009",)
-    assert not records.explaining(crash._replace(new=True))
-    assert not records.explaining(crash._replace(fault=Fault("fit", "fault", "Aborted")))
-    assert not Records(Workspace(workspace)).explaining(crash)
+    fault = Fault("fit.status", "fit", "fault", "Segmentation fault")
+    crash = Sighting(fault, ("sse2",), "")
+    shipped, empty = (
+        Lookout([], {}, False, Store(home).known(), {"sse2": []})
+        for home in (CHECKOUT, Workspace(workspace))
+    )
+    assert shipped.explaining(crash) == ("BUG-0009",)
+    assert not shipped.explaining(crash._replace(new=True))
+    assert not shipped.explaining(crash._replace(fault=fault._replace(mark="Aborted")))
+    assert not empty.explaining(crash)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +99,7 @@ def test_builds_disagree_where_both_converge_apart(termcode, loglik, faults):
         "a": Fit("ok", termcode=1, loglik=-10.0),
         "b": Fit("ok", termcode=termcode, loglik=loglik),
     }
-    seen = seen_in({build: (fit, Review()) for build, fit in fits.items()})
+    seen = seen_in([Finding(case=Case("a"), build=b, verdict="new", fit=fits[b]) for b in fits])
     assert [sighting.fault for sighting in seen.sightings] == faults
 
 

@@ -1,12 +1,10 @@
-import json
 import shutil
-from fnmatch import fnmatch
 
 import pytest
 
 from harness.bank.workspace import USUAL_BUILDS
 from tests import support
-from tests.support import cli, commit, write_engine
+from tests.support import cli, commit, keep_only, write_engine
 
 
 class Project:
@@ -14,19 +12,9 @@ class Project:
 
     def __init__(self, folder, bank, patterns, builds):
         self.folder = shutil.copytree(bank, write_engine(folder, whole=True), dirs_exist_ok=True)
-
-        def is_kept(name):
-            return any(fnmatch(name, f"*/{pattern}") for pattern in patterns)
-
-        for path in folder.glob("series/*/*.inp"):
-            if not is_kept(f"{path.parent.name}/{path.stem}"):
-                path.unlink()
-        for path in folder.glob("reference_runs/*.yaml"):
-            path.unlink()
-        for path in folder.glob("reference_runs/baselines/*.jsonl"):
-            rows = [json.loads(line) for line in path.read_text().splitlines()]
-            kept = [row | {"reference_sha256": None} for row in rows if is_kept(row["case"])]
-            path.write_text("".join(json.dumps(row) + "\n" for row in kept if path.stem in builds))
+        for manifest in folder.glob("reference_runs/*.yaml"):
+            manifest.unlink()
+        keep_only(folder, [f"*/{pattern}" for pattern in patterns], builds)
         self.builds = [word for build in builds for word in ("-b", build)]
         commit(folder, "the start")
 

@@ -23,7 +23,7 @@ def adopt(work, version):
 
 
 def test_an_old_release_closes_no_record_whose_case_it_cannot_fit(project):
-    work = project("*", builds=("sse2",))
+    work = project(*CASES, "easter", "tiny_ma_dropped", "yearly_*", builds=("sse2",))
     filed = adopt(work, "0.1.3")
     statuses = work.statuses()
     assert {statuses[f"BUG-00{number}"] for number in (28, 30, 31)} == {"open"}

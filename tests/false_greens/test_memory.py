@@ -78,7 +78,10 @@ def test_changed_lines_that_no_case_ran_are_named_everywhere(workspace, engine, 
 def test_a_leak_that_grows_is_refused_and_one_that_shrinks_is_better(bank, engine):
     options = ("f", "-b", "sanitized", "--engine")
     lost = ("fue_api.c", "free_vector(dev, 1, npar);", "")
-    assert "it leaks 16 blocks" in cli("accept", *options, engine(lost), cwd=bank, code=1).err
+    assert (
+        "it leaks 11 blocks, baseline 10"
+        in cli("accept", *options, engine(lost), cwd=bank, code=1).err
+    )
     done = cli("run", *options, engine(after_fitting("free(Tm.ifadf);")), cwd=bank, code=1)
     assert "Better, since it leaks less" in done.out
 

@@ -13,7 +13,7 @@ from tests.support import LOWER, WHOLE_BANK, cli, on_a_terminal
 def test_a_green_run_is_short():
     lines = on_a_terminal("run", *WHOLE_BANK, "--no-file")
     assert len(lines) <= 15
-    assert lines[-1].startswith("PASSED")
+    assert lines[-2].startswith("PASSED") and lines[-1].endswith("0.1.17]")
 
 
 def test_the_report_on_an_older_release_fits_a_screen():

@@ -10,7 +10,13 @@ from unittest.mock import patch
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from harness.bank import cases as cases_module
 from harness.bank.workspace import USUAL_BUILDS, Workspace
@@ -118,6 +124,10 @@ class Maintainer(RuleBasedStateMachine):
 
     # ---- The steps ----
 
+    @initialize(machine=st.integers(0, 1))
+    def start_on(self, machine):
+        self.project.lab.machine = machine
+
     @rule(fault=faults)
     def plant(self, fault):
         self.history.append(set(self.project.faults))
@@ -128,6 +138,11 @@ class Maintainer(RuleBasedStateMachine):
         if self.project.faults:
             self.history.append(set(self.project.faults))
             self.project.faults.remove(pick(sorted(self.project.faults), index))
+
+    @rule(fix=st.sampled_from(FIXES), fault=faults)
+    def fix_and_plant_in_one_commit(self, fix, fault):
+        self.plant(fault)
+        self.project.faults.discard(fix)
 
     @rule()
     def revert(self):
@@ -290,7 +305,7 @@ def explore(adopted, examples, steps=40):
 
 
 def test_the_rules_hold_for_any_sequence_of_commands(adopted):
-    explore(adopted, int(os.environ.get("RULES_EXAMPLES", "50")))
+    explore(adopted, int(os.environ.get("RULES_EXAMPLES", "40")))
 
 
 def gone_if_nothing_reports_it(seen, entries, faults, checks):

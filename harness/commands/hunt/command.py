@@ -20,7 +20,7 @@ from harness.values.outcome import Gap, Outcome
 def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Path) -> Reply:
     require_folder(out)
     builds = session.workspace.builds(names or ["wheel"] * bool(session.source.wheel))
-    lookout = _lookout(session, builds)
+    lookout = lookout_for(session, builds)
     search = Search(lookout, session.lab.progress)
     finds = [(find, save(find.model, out, _title(find))) for find in search.run(extent)]
     fresh = sum(not find.bugs for find, _ in finds)
@@ -46,7 +46,7 @@ def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Pat
     )
 
 
-def _lookout(session: Session, builds: Sequence[Build]) -> Lookout:
+def lookout_for(session: Session, builds: Sequence[Build]) -> Lookout:
     base = session.base
     if not base.published:  # a package that is built here is set beside its like
         session = session.with_engine(replace(session.source, published={}))

@@ -80,7 +80,7 @@ class Search:
 
     def _shrink(self, find: Find) -> None:
         wanted = find.sighting
-        lookout = self.lookout.on(wanted.builds)
+        lookout = self.lookout.looking_for(wanted)
         shown: dict[Model, Sighting] = {}
 
         def is_same(sighting: Sighting) -> bool:

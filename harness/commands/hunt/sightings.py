@@ -8,7 +8,7 @@ from harness.check.optima import REAL_GAIN
 from harness.subjects.subject import Subject
 from harness.suite.measure import judge_alone
 from harness.suite.other_engine import compare_with
-from harness.values.checks import NUMERICAL_CHECKS, REFERENCE
+from harness.values.checks import NUMERICAL_CHECKS, REFERENCE, STATE
 from harness.values.fault import Fault, gravest
 from harness.values.finding import Case, Finding, Pin
 from harness.values.fit import Fit, Request
@@ -43,17 +43,19 @@ class Lookout(NamedTuple):
     any_change: bool  # whether every difference from the base is a find
     known: KnownFaults
     kin: Mapping[str, Sequence[str]]  # for each build, the others whose records hold for it
+    state: bool = True  # whether to make the slow check of what one fit leaves for the next
 
-    def on(self, builds: Sequence[str]) -> "Lookout":
-        return self._replace(subjects=[s for s in self.subjects if s.name in builds])
+    def looking_for(self, sighting: Sighting) -> "Lookout":
+        subjects = [subject for subject in self.subjects if subject.name in sighting.builds]
+        return self._replace(subjects=subjects, state=sighting.fault.check == STATE)
 
     def look(self, models: Sequence[Model]) -> list[Seen]:
-        seen = _examine(self.subjects, models, self.known)
+        seen = self._examine(self.subjects, models)
         # A new bug may draw the same objection as a known one, but not on the same models.
         doubtful = [place for place, one in enumerate(seen) if one.sightings]
         if doubtful and any(subject.name in self.bases for subject in self.subjects):
             bases = [self.bases.get(subject.name, subject) for subject in self.subjects]
-            before = _examine(bases, [models[place] for place in doubtful], self.known)
+            before = self._examine(bases, [models[place] for place in doubtful])
             for place, base in zip(doubtful, before, strict=True):
                 old = {(sighting.fault, sighting.builds) for sighting in base.sightings}
                 found = seen[place].sightings
@@ -61,6 +63,11 @@ class Lookout(NamedTuple):
         for subject in (subject for subject in self.subjects if subject.name in self.bases):
             self._add_changes(self.bases[subject.name], models, seen)
         return seen
+
+    def _examine(self, subjects: Sequence[Subject], models: Sequence[Model]) -> list[Seen]:
+        cases = [Case(str(number), model) for number, model in enumerate(models)]
+        columns = [judge_alone(subject, cases, self.known, self.state) for subject in subjects]
+        return [seen_in(findings) for findings in zip(*columns, strict=True)]
 
     def _add_changes(self, base: Subject, models: Sequence[Model], seen: Sequence[Seen]) -> None:
         """Any change if that was asked for, and else a refusal of what the base fits."""
@@ -99,14 +106,6 @@ def _converges_apart(pin: Pin) -> bool:
     """A pin shows a disagreement as a convergence away from a preserved run's."""
     apart = pin.kind in ("lower_optimum", "higher_optimum")
     return pin.check == REFERENCE and pin.termcode == 1 and apart
-
-
-def _examine(
-    subjects: Sequence[Subject], models: Sequence[Model], known: KnownFaults
-) -> list[Seen]:
-    cases = [Case(str(number), model) for number, model in enumerate(models)]
-    columns = [judge_alone(subject, cases, known) for subject in subjects]
-    return [seen_in(findings) for findings in zip(*columns, strict=True)]
 
 
 def seen_in(findings: Sequence[Finding]) -> Seen:
