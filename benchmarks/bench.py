@@ -250,7 +250,9 @@ def wheel(session: Session, scratch: Path) -> Iterator[Row]:
     sandbox, installed = subject.driver.sandbox, subject.driver.command[-1]
     lines: list[bytes] = []
     sandbox.call(["realpath", installed], lines.append)
-    plain = [*sandbox.toolchain.python, "-c", PLAIN_CALLS, lines[0].decode().strip()]
+    place = lines[0].decode().strip()
+    python = ["env", *sandbox.toolchain.loading, f"{place}/.venv/bin/python", "-I"]
+    plain = [*python, "-c", PLAIN_CALLS, place]
     theirs = best(lambda: cost(plain, scratch, OPENBLAS_NUM_THREADS="1"), 3).wall
     ours = best(lambda: cost([*RUN, "host", "-b", "wheel"]), 3).wall
     yield Row("warm run on wheel", ours, "one plain process", theirs, 2)

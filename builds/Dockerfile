@@ -18,12 +18,3 @@ RUN set -eu; export DEBIAN_FRONTEND=noninteractive; \
 
 USER 65534:65534
 WORKDIR /build
-
-# For builds of the package. The harness sends the pinned wheels that fit this image's Python.
-FROM toolchain AS python
-USER 0
-COPY python /tmp/python
-RUN python3 -I /tmp/python/make_environment.py /opt/python /tmp/python/*.whl && rm -r /tmp/python
-ARG INTERPRETER
-LABEL fue-harness.interpreter=$INTERPRETER
-USER 65534:65534

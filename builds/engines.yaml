@@ -17,27 +17,43 @@ releases:
 wheels:
   fue-0.1.0-py3-none-any.whl: 095815cc8641c084d11ec5f16788dafe4334abf090240cf2e7cd6bbca0af109b
   fue-0.1.1-py3-none-any.whl: ec933b32bcfcce4a5793719a0602d53aef8066899a4370d043ccb1a1878b2a66
+  fue-0.1.7-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 4c680492b2d09874329ed7b3d4de496bebf245fd8df8a58a3019c6aa9b6b5333
   fue-0.1.7-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 0b41d00933d8590a014ac8d6996348911e1542bc076f637be388afa7b135e1dd
   fue-0.1.7-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 5faefc2090d9746c5b62fbc4a8f55811a0bd61a9c7fe888cbb193b9429f6e44b
   fue-0.1.7-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 5070b8a1fd145651dcc27d23e8b65728b0f014e80772dee3e62341b163c2bd21
+  fue-0.1.7-py3-none-any.whl: d10ba9b7735a967d6c4ea87c45b44a74cd8f3df97eb7aa2ed1cf95f5065e7f3f
+  fue-0.1.8-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 26f6e4789587fc1e7f8e167cda36b3eaec4caccbad5917d39b0f7c7128d14fcd
   fue-0.1.8-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 5909f7611d5762fb9ffa44cf9392866d880ee23e1cc9c6f7ac3aec2f83073d36
   fue-0.1.8-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 0fbacfe231c02c5036dec494f16d5dc958dcb132c1b6e0f2e940100c9b653962
   fue-0.1.8-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: cb65c8b6089a48581c2928c844e5602583c0ebddf3e3a89814282ab7215d42ed
+  fue-0.1.8-py3-none-any.whl: 2b4bd563038d639952f71f76025d823f2a70508d784baa5875e037ab0b487562
+  fue-0.1.9-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 852e7004ad669f220d697322922f5258d629e67d485fd706d0594c5e7ee531ae
   fue-0.1.9-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 3d1c2184d13980a66592f3fd06ef0fd72a5f1aec96bf34cc1e9f4b858c97039c
   fue-0.1.9-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 061e84202eb758301e85eefeec241c22c957873c4dbf5bf2ed31626c4f61d1c0
   fue-0.1.9-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: fb56cfb3684ce98a7321cee34172854acdbf1d55d7239a8a61ffdf95bf327e52
+  fue-0.1.9-py3-none-any.whl: a35133838ca28c945bf98602cb8c1ba1fb76d06062521e2ff19e3cd5fb7368dd
+  fue-0.1.10-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 9c8d73329fc77bcfdc7cca56a786a43a5356ec5308a6e4eb676c55d3e3e4776b
   fue-0.1.10-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: fe2ba09c0815e2224feae8b892af038986d8e00f97a8533a6daf6535788c303d
   fue-0.1.10-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: d5c7b9ffd27e5b82764eda707808586e85bb5591791203161aaddb3181d24926
   fue-0.1.10-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 3dfb3cc2146d73e6f4a73024ba2a47faa0d59a7445a93c974d9b56272d9ad5ab
+  fue-0.1.10-py3-none-any.whl: 797c0e58daf14964ee5b572a1b308ce10b6e5162af503ece4bc5fda5a5806178
+  fue-0.1.11-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 8e51d010ecadcf240a0c81af90f951b734804383280bcb4e449381c8a894f576
   fue-0.1.11-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 11514e15f05cee11f04343aebbe4f042d8b4f3f992f252b78fd21adde4c69a8b
   fue-0.1.11-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: ca9ad1e4e2415b2a6ffd8d62a884ddfcf949e1e10826db0eaf81ba68d61d0557
   fue-0.1.11-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 4831b7761fd64f6130c4f479f289d09860327feaf8455d8e7899bb6d2ed2d23d
+  fue-0.1.11-py3-none-any.whl: 94b5de03679cac545c121fc3c25d853ce2516790db2a6eb9406c74d83eb50204
+  fue-0.1.14-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 995dbe258c6f2e148e7293dac31a5a53498d10a89f9e582b34885afe1255c545
   fue-0.1.14-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 22d4fcdb10a94ac3e3b18797e4578638fdb6564b1b46d3513db6fba20c8eceac
   fue-0.1.14-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: ee41031573d279657ede339880e290af63da0b4ef577c0c5a79e91ab45c62d22
   fue-0.1.14-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 52c7e71c501c79ec949c97dceb92f8064305ea3bfdd8094a796967833ba1717d
+  fue-0.1.14-py3-none-any.whl: 6f27cda22ca0a9798f1dd23278062419e50cdf2dda3c7ae254579fd195ac7190
+  fue-0.1.16-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 2b7237317a1d4e95c27600469bbf64859f9aba5901585ba221a1501d83b3e84f
   fue-0.1.16-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: cb0b59eca794e8791f6d952732d649fb87967a9dff1ea668d3246ff26528063b
   fue-0.1.16-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 6ee7a91831a9071eb429f6cd685697117e095ac3a95eb4bdea3932d561c2c88a
   fue-0.1.16-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 70e6316a71943126f5d2ae5990ce4ec491eb8be6f4bda1ba0badbbba80f79b1e
+  fue-0.1.16-py3-none-any.whl: 93ac3ea71812c1cb7f83dc86361454a0561005caf4bca61528eb9c00345dea86
+  fue-0.1.17-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 7b334127e9f85e49021d61e7f1c10d66b69760a3bf1230637ddd02d74544d997
   fue-0.1.17-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: f06a677ba8e61c01b9c87c40dd95c3f4bc7e0f8cba5a47124e627ded00afc0a2
   fue-0.1.17-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: ff56330685ceab717c604b0a0362e9d72ea5ccdce0d4553441ff7adb2367365c
   fue-0.1.17-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 960733fb1526d3066924ae4bda902cd7bd0c3a1e5a709da45f6efa3074a2a5dc
+  fue-0.1.17-py3-none-any.whl: d317b670d2d9e2f55cbe083a305c5ec57d31ab310e86fad168281cc2a2416b80

@@ -10,6 +10,7 @@ on stdout, in the order in which they finish.
 
 import contextlib
 import ctypes
+import dis
 import gc
 import importlib
 import importlib.metadata
@@ -36,7 +37,6 @@ LAST_WORDS = 300
 PR_SET_PDEATHSIG = 1
 SCALARS = ("loglik", "sigma2", "aic", "bic", "gnorm", "sgrad")
 COUNTS = ("termcode", "niter", "restarts")
-LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "cffi": "_cffi_backend"}
 FORECASTS = ("level", "diff1", "seasonal_diff")
 
 Json = dict[str, Any]
@@ -133,7 +133,12 @@ def forecast_as_json(forecast: Any) -> Json:
 def failure_as_json(error: BaseException) -> Json:
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     inside = [f for f in frames if f.f_globals.get("__name__", "").partition(".")[0] == "fue"]
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    raising = last and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     return {
+        "own_words": bool(raising and frames[-1] in inside),
         "kind": type(error).__name__,
         "function": inside[-1].f_code.co_name if inside else "",
         "message": " ".join(str(error).split())[:LAST_WORDS],
@@ -304,13 +309,6 @@ class Job:
             "arithmetic": arithmetic(),
             "cpuinfo": Path("/proc/cpuinfo").read_text().partition("\n\n")[0],
             "libc": os.confstr("CS_GNU_LIBC_VERSION") or "",
-            "python": sys.version.split()[0],
-            "libraries": {
-                name: sys.modules[module].__version__
-                for name, module in LIBRARIES.items()
-                if module in sys.modules
-            },
-            "requirements": [line for entry in found for line in entry.requires or ()],
             "broken": self.broken(point for entry in found for point in entry.entry_points),
         }
 
@@ -327,10 +325,7 @@ class Job:
             try:
                 check()
             except Exception as error:
-                # Our environment lacks the libraries that only draw.
-                lacks = isinstance(error, ModuleNotFoundError) and error.name
-                if not lacks or lacks.partition(".")[0] == "fue":
-                    errors[name] = "{kind}: {message}".format(**failure_as_json(error))
+                errors[name] = "{kind}: {message}".format(**failure_as_json(error))
         return errors
 
 
@@ -450,6 +445,7 @@ def main(arguments: list[str]) -> int:
     options, *requests = file.read_bytes().splitlines()
     file.unlink()
     os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="Agg")  # threads do not survive a fork
+    os.environ["MPLCONFIGDIR"] = str(file.parent / "matplotlib")  # and not the user's
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError):  # a lower limit is in force already
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))

@@ -1,6 +1,7 @@
 format: 1
 description: the package with its extension withheld, so that its Python engine runs
 subject: package
+python: "3.11"
 extension: false
 target: x86_64
 flags: []

@@ -1,5 +1,6 @@
 """Downloads that are pinned by hash and bounded in size and time."""
 
+import re
 import time
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,10 @@ def new_session() -> "requests.Session":
     for scheme in ("http://", "https://"):
         session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
     return session
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"://[^/\s]*@", "://", text)
 
 
 def reason(error: Exception) -> str:

@@ -12,7 +12,17 @@ from harness.bank.workspace import RECIPES
 from harness.errors import EvidenceError
 from harness.subjects.lab import Lab
 from harness.suite.session import Session
-from tests.support import ARCHIVE, CHECKOUT, ROOT, cli, copy_of, replace_in, series, write_engine
+from tests.support import (
+    ARCHIVE,
+    CHECKOUT,
+    ROOT,
+    cli,
+    copy_of,
+    replace_in,
+    series,
+    without_slow_audit_builds,
+    write_engine,
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,7 +35,11 @@ def plain_environment():
     """Tests choose strictness and the back end themselves, and never go to GitHub."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            kept = name in ("FUE_HARNESS_CACHE", "FUE_HARNESS_BASE_IMAGE")
+            kept = name in (
+                "FUE_HARNESS_CACHE",
+                "FUE_HARNESS_BASE_IMAGE",
+                "FUE_HARNESS_IMAGE_NETWORK",
+            )
             if name == "CI" or (name.startswith(("GITHUB_", "FUE_HARNESS_")) and not kept):
                 patch.delenv(name)
         patch.setenv("FUE_HARNESS_BACKEND", "host")
@@ -106,6 +120,7 @@ def bank(bank_template, tmp_path):
 def quick_template(workspace_template, tmp_path_factory):
     folder = copy_of(workspace_template, tmp_path_factory.mktemp("quick") / "workspace")
     shutil.copy(folder / "builds/sse2.yaml", folder / "builds/sanitized.yaml")
+    without_slow_audit_builds(folder)
     cli("accept", "-b", "wheel", "-b", "sanitized", "--reason", "the start", cwd=folder)
     return folder
 

@@ -92,6 +92,13 @@ def keep_only(workspace, patterns, builds):
         path.write_text("".join(json.dumps(row) + "\n" for row in rows if is_kept(row["case"])))
 
 
+def without_slow_audit_builds(workspace):
+    """Copies of x87 take their places. wheel-newest also floats, which no test may."""
+    for name in ("wheel-oldest", "wheel-newest", "wheel-old-cpu"):
+        held = (workspace / "builds/x87.yaml").read_text() + "baselines: x87\n"
+        (workspace / f"builds/{name}.yaml").write_text(held)
+
+
 def renew_checksums(bundle):
     files = sorted(file for file in bundle.iterdir() if file.name != "SHA256SUMS")
     lines = (f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in files)
@@ -121,6 +128,7 @@ def write_engine(folder, *edits, version=None, whole=False):
     """The core alone, or the whole sdist. An edit names a file below csrc/, or else the root."""
     source = load_source(version, CHECKOUT.releases())
     files = {name: text for name, text in source.tree().items() if whole or name[:5] == "csrc/"}
+    files = {name: text for name, text in files.items() if not name.startswith("bugs/")}
     for name, old, new in edits:
         name = name if name in files else f"csrc/{name}"
         assert files[name].count(old.encode()) == 1, old
@@ -242,11 +250,13 @@ def copy_of(folder, target):
 
 
 @contextmanager
-def serving(handler):
+def serving(handler, tls=None):
     server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     try:
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
     finally:
         server.shutdown()
         server.server_close()

@@ -13,6 +13,7 @@ from tests.support import (
     keep_only,
     needs_archive,
     needs_git,
+    without_slow_audit_builds,
     write_engine,
 )
 
@@ -39,6 +40,7 @@ def test_the_tutorial_works_as_written(tmp_path):
     # For speed, it goes on with the few cases that its steps concern.
     cases = ("box_jenkins/[af]*", "*/constant", "*/delta_cut*", "*/transfer_function", "*/RIPC.4")
     keep_only(folder / "cases", cases, ("sse2", "x87", "wheel", "sanitized"))
+    without_slow_audit_builds(folder / "cases")
     done = cli("-ec", f"git add{script}", program=["sh"], cwd=folder, PATH=path, **person)
     assert "csrc/internal/drvmlest.c:69, in est" in done.out
     assert "has it as its root cause" in done.out
@@ -80,7 +82,9 @@ def test_links_lead_somewhere():
 
 def test_every_build_has_its_tox_environment_and_matrix_job():
     workflow = yaml.safe_load((ROOT / ".github/workflows/ci.yml").read_text())
-    matrix = workflow["jobs"]["build"]["strategy"]["matrix"]["build"]
+    weekly = yaml.safe_load((ROOT / ".github/workflows/hunt.yml").read_text())
+    jobs = (workflow["jobs"]["build"], weekly["jobs"]["newest"])
+    matrix = [build for job in jobs for build in job["strategy"]["matrix"]["build"]]
     environments = re.search(r"testenv:\{(.*)\}", (ROOT / "tox.ini").read_text())[1].split(",")
     assert sorted(matrix) == sorted(environments) == CHECKOUT.build_names()
 

@@ -67,7 +67,7 @@ def test_old_marks_become_the_codes_that_the_oracle_gives_today():
         ("rewrite", "write_pre: KeyError (f)", "rewrite.file", "write_pre: KeyError (f)"),
         ("report", "Ljung-Box Q", "report.figures", "ljung_box_q"),
         ("report", "Jarque-Bera", "report.figures", "jarque_bera"),
-        ("package", "requirement of cffi", "package.requirements", "cffi"),
+        ("package", "requirement of cffi", "package.modules", "cffi"),
         ("package", "command fuf-py", "package.modules", "command fuf-py"),
     ],
 )

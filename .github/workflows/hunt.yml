@@ -1,4 +1,4 @@
-name: Hunt
+name: Weekly
 
 on:
   schedule:
@@ -36,3 +36,19 @@ jobs:
           name: finds-${{ matrix.name }}
           path: results/finds
           if-no-files-found: ignore
+
+  # Its dependencies float, so it can fail with no change here.
+  newest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    strategy:
+      matrix:
+        build: [wheel-newest]
+    env:
+      BUILD: ${{ matrix.build }}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: ./tox -e "$BUILD" -- --no-file

@@ -15,6 +15,7 @@ from harness.values.build import Build, Releases
 FOLDERS = ("builds", "series", "reference_runs", "bugs")
 TWO_ARITHMETICS = ("sse2", "x87")  # the default of the commands that need no baselines
 USUAL_BUILDS = (*TWO_ARITHMETICS, "wheel", "sanitized")
+AUDIT_BUILDS = (*USUAL_BUILDS, "wheel-oldest", "wheel-newest", "wheel-old-cpu")
 INIT_ADVICE = "Make one of your own: fue-harness init DIR (--with-bank copies the shipped cases)."
 _RELEASES = "engines.yaml"
 
@@ -51,16 +52,16 @@ class Workspace(Struct, frozen=True):
         releases = storage.load_yaml(self.releases_file, Releases)
         if releases.pinned not in releases.releases:
             raise FileError(self.releases_file, None, f"has no hash for {releases.pinned}")
-        # A workspace of the first release lists no wheels.
-        wheels = releases.wheels or storage.load_yaml(RECIPES / _RELEASES, Releases).wheels
+        # An earlier workspace lists fewer wheels, or none.
+        wheels = storage.load_yaml(RECIPES / _RELEASES, Releases).wheels | releases.wheels
         return replace(releases, wheels=wheels)
 
     def build_names(self) -> list[str]:
         return sorted(self._build_files())
 
     def _build_files(self) -> dict[str, Path]:
-        """A workspace from before the package was tested takes those builds from ours."""
-        later = [RECIPES / f"{name}.yaml" for name in ("wheel", "sanitized", "python")]
+        """A workspace from before some of these builds takes them from ours."""
+        later = [RECIPES / f"{name}.yaml" for name in (*AUDIT_BUILDS[2:], "python")]
         files = [*later, *(self.root / "builds").glob("[!.]*.yaml")]
         return {file.stem: file for file in files if file.name != _RELEASES}
 

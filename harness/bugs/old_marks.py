@@ -66,7 +66,7 @@ _MARKS: dict[str, list[tuple[str, str, str]]] = {
         ("warning of the Python engine", "package.engine", "silent"),
         ("__version__", "package.version", ""),
         ("floating-point state", "package.arithmetic", ""),
-        ("requirement of (.*)", "package.requirements", r"\1"),
+        ("requirement of (.*)", "package.modules", r"\1"),
         ("(.*)", "package.modules", r"\1"),
     ],
 }

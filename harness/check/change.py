@@ -19,6 +19,7 @@ from harness.values.finding import Band, Baseline
 from harness.values.fit import FIELDS, SANITIZER, Fit
 from harness.values.model import Model
 from harness.values.outcome import Gap
+from harness.values.text import is_same_answer
 
 SAME_OPTIMUM = 1e-6  # in logL
 USUAL_ROUNDING = Band("the usual tolerances for another platform")
@@ -68,7 +69,7 @@ def differences(
 ) -> tuple[Difference, ...]:
     """One for each quantity that differs, at its worst element."""
     fields, renamed = _other_fields(expected, observed)
-    if (expected.status, expected.ending) == (observed.status, observed.ending):
+    if expected.status == observed.status and is_same_answer(expected.ending, observed.ending):
         values = _other_values(model, expected, observed, band, renamed)
     elif fields and observed.status == "unsupported":
         values = []  # the missing field says it all

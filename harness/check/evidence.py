@@ -19,6 +19,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     bfgs_fit: Fit | None = None  # a second fit, where a reference's standard errors need one
     stored: Baseline | None = None
     change: Change = Change()
+    held_to: str = ""  # the build whose baseline this is, if not its own
     needs_baseline: bool = True  # otherwise, without one, that check is skipped
 
     @property

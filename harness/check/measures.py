@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from harness.values.finding import Band
 from harness.values.fit import FIELDS, Fit
+from harness.values.text import is_same_answer
 
 _TINY = 1e-300
 
@@ -34,11 +35,15 @@ class Measure(NamedTuple):
         if len(wanted) != len(found):
             return [math.inf]
         if str in map(type, (*wanted, *found)):  # words, such as nan, must be the same
-            return [
-                0.0 if a == b else math.inf if str in (type(a), type(b)) else abs(b - a) / scale
-                for a, b, scale in zip(wanted, found, self.scales(expected, wanted), strict=True)
-            ]
+            scales = self.scales(expected, wanted)
+            return list(map(_distance_with_words, wanted, found, scales))
         return list(map(truediv, map(abs, map(sub, found, wanted)), self.scales(expected, wanted)))
+
+
+def _distance_with_words(wanted: Any, found: Any, scale: float) -> float:
+    if isinstance(wanted, str) or isinstance(found, str):
+        return 0.0 if is_same_answer(str(wanted), str(found)) else math.inf
+    return float(abs(found - wanted) / scale)
 
 
 def _absolute(_: Fit, values: Sequence[float]) -> Sequence[float]:

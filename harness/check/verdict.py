@@ -46,7 +46,7 @@ def judge(evidence: Evidence, known: KnownFaults) -> Finding:
     checks = _statuses(evidence, failures)
     general = {fault: _excused_everywhere(evidence, known, fault) for fault in failures}
     failures = {fault: found for fault, found in failures.items() if not general[fault]}
-    found = _sort(evidence, failures, own, _of_its_arithmetic(evidence, known))
+    found = _sort(evidence, failures, own, _borrowed(evidence, known))
     objections = {d.fault for d in found.unexcused if d.against == "oracle"}
     similar = (bug for fault in objections for bug in known.anywhere(fault, [evidence.build]))
     finding = Finding(
@@ -97,7 +97,7 @@ def _verdict(
     if baseline and baseline.has_lost_reference(case):
         return "missing", "the baseline's reference has gone"
     if finding.gone:
-        return "fixed", better
+        return "fixed", f"{better}; `bugs close` closes its record" if evidence.held_to else better
     if change.gap:
         return "unavailable", change.gap.reason
     return "known" if standing else "agrees", ""
@@ -159,12 +159,12 @@ def _gone_here(finding: Finding, known: KnownFaults) -> list[Known]:
     ]
 
 
-def _of_its_arithmetic(evidence: Evidence, known: KnownFaults) -> list[Known]:
-    """What is known of a build holds for a ready-made program with that arithmetic."""
-    if (build := evidence.arithmetic or "sse2") == evidence.build:
+def _borrowed(evidence: Evidence, known: KnownFaults) -> list[Known]:
+    """What is known of a build holds for one that is held to it, and a program with its digits."""
+    if (build := evidence.held_to or evidence.arithmetic or "sse2") == evidence.build:
         return []
     entries = pins.of_this_input(evidence, known.on(evidence.case.name, build))
-    return [entry for entry in entries if entry.pin.check != BASELINE]
+    return [entry for entry in entries if evidence.held_to or entry.pin.check != BASELINE]
 
 
 def _sort(

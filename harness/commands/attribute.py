@@ -46,7 +46,9 @@ def attribute(session: Session, path: Path, names: Sequence[str] | None) -> Repl
     twin = request if report.finite_differences else request.with_settings(hessian="bfgs")
     _ = session.source  # an engine that cannot be had is no build's fault
     candidates, not_tried = [], {}
-    for build in session.workspace.builds(names or session.workspace.build_names()):
+    known = session.workspace.builds(names or session.workspace.build_names())
+    # One that is held to another has that one's arithmetic.
+    for build in (build for build in known if names or not build.baselines):
         try:
             subject = session.subject(build)
             (fit,) = subject.fit([twin if subject.supports(twin) else request])

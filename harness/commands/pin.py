@@ -1,21 +1,25 @@
 """`pin`: move a workspace to another release of the engine."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 
 from harness import storage
 from harness.bank.cases import Bank
 from harness.bank.workspace import Workspace
 from harness.commands.run import run_reply
-from harness.errors import EvidenceError, UsageError
+from harness.errors import EvidenceError, NotFoundError, UsageError
 from harness.report.console import warn
 from harness.report.reply import Document, Reply, telling
 from harness.suite import selection
 from harness.suite.session import Session
-from harness.toolchain import index
+from harness.toolchain import pip
 from harness.toolchain.engines import VERSION
+from harness.toolchain.published import hashes_of_wheels
 from harness.toolchain.source import load_release
 from harness.values.build import Releases
+
+_YANKED = re.compile(r"Reason for being yanked: (.*)")
 
 
 def pin_release(session: Session, version: str, names: Sequence[str] | None) -> Reply:
@@ -23,8 +27,8 @@ def pin_release(session: Session, version: str, names: Sequence[str] | None) -> 
     digest = _pin(session.workspace, version)
     warn(f"pinned fue {version}, sha256 {digest}. The baselines stay until you `accept`.")
     with contextlib.suppress(EvidenceError):  # offline, a listed release is pinned all the same
-        if (why := index.yanked_releases().get(version)) is not None:
-            warn(f"fue {version} was yanked from the package index: {why or 'no reason is given'}")
+        if why := _YANKED.search(pip.download_sdist(version, digest).warnings):
+            warn(f"fue {version} was yanked from the package index: {why[1]}")
     pinned: Document = {"pinned": version, "sha256": digest}
     if not Bank(session.workspace).names:
         return telling(pinned | {"results": []}, ())
@@ -41,9 +45,12 @@ def _pin(workspace: Workspace, version: str) -> str:
         listed = workspace.releases()
         hashes, wheels = dict(listed.releases), dict(listed.wheels)
         if version not in hashes:
-            sdist = index.download_sdist(version)
+            try:
+                (sdist,) = pip.download_sdist(version).files.values()
+            except NotFoundError as error:
+                raise UsageError(f"the package index has no sdist of fue {version}") from error
             hashes[version] = storage.sha256(sdist)
-            wheels = index.list_wheels(version) | wheels
+            wheels = hashes_of_wheels(version) | wheels
             storage.cache_put("downloads", hashes[version], sdist)
         releases = Releases(version, hashes, wheels)
         load_release(version, releases)  # refuses a release that holds no engine

@@ -91,7 +91,8 @@ def caveats(run: Run) -> list[str]:
         if rest := sum(count for _, count in skipped.most_common()[_SKIPS_SHOWN:]):
             listed.append(f"{rest} others")
         lines.append(f"Skipped checks (see -v): {', '.join(listed)}")
-    if general := sorted({bug for finding in run.findings for bug in finding.general_bugs}):
+    general = sorted({bug for finding in run.findings for bug in finding.general_bugs})
+    if general and not run.failures:
         lines.append(f"Known in every case: {', '.join(general)}")
     if run.unreached:
         lines.append(

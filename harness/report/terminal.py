@@ -69,9 +69,11 @@ def _show_builds(builds: Sequence[Provenance], verbose: bool) -> None:
 
 def _show_group(group: faults.Group, detailed: bool) -> None:
     worst = group.findings[0]
-    paragraph(group.title, "bold yellow" if worst.verdict == "fixed" else "bold red")
-    if similar := sorted({bug for finding in group.findings for bug in finding.similar_bugs}):
-        paragraph(f"  on other cases, the same check fails through {' or '.join(similar)}")
+    similar = " or ".join(sorted({bug for f in group.findings for bug in f.similar_bugs}))
+    title = f"{group.title}; see {similar}" if similar and not detailed else group.title
+    paragraph(title, "bold yellow" if worst.verdict == "fixed" else "bold red")
+    if similar and detailed:
+        paragraph(f"  on other cases, the same check fails through {similar}")
     unsure = [moved.name for moved in moved_quantities(group.findings) if not moved.confirmed]
     if unsure and worst.verdict == "fixed":
         paragraph(f"  moved too, and not confirmed by the oracle: {', '.join(unsure)}")

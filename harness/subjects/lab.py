@@ -2,9 +2,12 @@
 
 import os
 import threading
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, Self
+
+from msgspec.structs import replace
 
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
@@ -49,7 +52,7 @@ class Lab:
         return self
 
     def __exit__(self, *_: object) -> None:
-        in_parallel(lambda sandbox: sandbox.close(), list(self._sandboxes.values()))
+        in_parallel(lambda sandbox: sandbox.close(), list(dict.fromkeys(self._sandboxes.values())))
 
     @property
     def backend(self) -> Backend:
@@ -74,26 +77,21 @@ class Lab:
                 return docker
         return HostBackend(say)
 
-    def sandbox(self, build: Build) -> Sandbox:
-        key = (
-            build.name,
-            build.compiler,
-            build.target,
-            build.platform,
-            build.emulate,
-            build.subject,
-            build.sanitize,
-        )
+    def sandbox(self, build: Build, folders: Sequence[Path] = ()) -> Sandbox:
+        """One that can read these folders of the cache."""
+        key = (replace(build, flags=()), tuple(folders))
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._sandboxes:
-                self._sandboxes[key] = self._open(build)
+                self._sandboxes[key] = self._open(build, folders)
         return self._sandboxes[key]
 
-    def _open(self, build: Build) -> Sandbox:
+    def _open(self, build: Build, folders: Sequence[Path]) -> Sandbox:
+        if folders and not (plain := self.sandbox(build)).toolchain.image:
+            return plain  # on the host, it can read them as it is
         try:
-            return self.backend.open(build)
+            return self.backend.open(build, folders)
         except ImageError as error:
-            if self._choice == "docker":
+            if self._choice == "docker" or folders:
                 raise
             self.progress.announce(f"back end for {build.name}: host, because {error.cause}")
             return HostBackend(self.progress.announce).open(build)
@@ -115,12 +113,13 @@ class Lab:
         self, source: Source, build: Build, *, fresh: bool = False, passing: bool = False
     ) -> Subject:
         """A passing subject is one of an experiment's many edits: no cache keeps its binary."""
-        sandbox = self.sandbox(build)
         if build.subject == "package":
-            from harness.subjects.package import install_package
+            from harness.subjects.package_setup import install_package
 
             script = (self._recipes / "package_driver.py").read_bytes()
-            return install_package(source, build, sandbox, script, self.pace, fresh)
+            return install_package(
+                source, build, partial(self.sandbox, build), script, self.pace, fresh
+            )
         made = self.compilation(source, build)
         if fresh or passing:
             return self.install(made.fresh(self.jobs) if fresh else made.transient(self.jobs), made)

@@ -48,7 +48,6 @@ def proof_outputs(probe: Probe) -> dict[str, Output]:
         "engine": probe.engine != "c"
         and f"python, {'said' if 'python' in probe.said.lower() else 'silent'}",
         "arithmetic": probe.arithmetic,
-        "unmet": ", ".join(probe.unmet),
         "broken": ", ".join(probe.broken),
     }
     return {f"package.{name}": fact for name, fact in facts.items() if fact}

@@ -6,7 +6,6 @@ from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
-from packaging.requirements import Requirement
 
 from harness.formats.inp_writer import write_inp
 from harness.subjects import wire
@@ -16,7 +15,6 @@ from harness.values.model import Coefficient, Factor, Model
 from harness.values.package import STEPS, Delivery, Failure, Probe, Result, Step, horizon
 
 Task = Literal["all", "fit"]
-_BROUGHT_BY = {"numpy": ("scipy", "matplotlib")}
 _PROBE_MODEL = Model(
     tuple(round(math.sin(t) + math.sin(t * t), 3) for t in range(40)),
     ar=(Factor((Coefficient(0.1),)),),
@@ -75,21 +73,7 @@ def read_probe(reply: wire.Reply) -> Probe | Fit:
         return _died(failure)
     if not answer.probe.value:
         return Fit("crash", f"the package cannot fit a small model: {answer.probe.failure}")
-    return replace(answer.probe.value, unmet=_unmet(answer.probe.value))
-
-
-def _unmet(probe: Probe) -> dict[str, str]:
-    wanted = {
-        requirement.name.lower(): requirement
-        for requirement in map(Requirement, probe.requirements)
-        if not requirement.marker or requirement.marker.evaluate({"extra": ""})
-    }
-    return {
-        name: str(wanted.get(name, "nothing"))
-        for name, version in probe.libraries.items()
-        if (name in wanted and version not in wanted[name].specifier)
-        or not wanted.keys() & {name, *_BROUGHT_BY.get(name, ())}
-    }
+    return answer.probe.value
 
 
 def read_lines(reply: wire.Reply) -> tuple[tuple[str, int], ...]:

@@ -140,7 +140,8 @@ def read_death(reply: Reply) -> Fit:
         return Fit("timeout", "no answer within the time limit")
     if reported := sanitizer_crash(reply.last_words):
         return reported
-    words = " ".join(reply.last_words[-_LAST_WORDS:].split())
+    own_words = reply.last_words.partition("qemu: uncaught target signal")[0]
+    words = " ".join(own_words[-_LAST_WORDS:].split())
     how = ending(reply.signal, reply.exit_code)
     return Fit("crash", f"{how}: {words}" if words else how)
 

@@ -11,7 +11,7 @@ from harness.suite import python_lines
 from harness.suite.coverage import measure_coverage
 from harness.suite.suite import Suite
 from harness.toolchain.ctext import code_lines, statement_around
-from harness.toolchain.source import CORE, TEXTS, Source, is_module
+from harness.toolchain.source import CORE, Source, is_build_script, is_module
 from harness.values.build import Build
 from harness.values.outcome import Gap
 from harness.values.run import Place, Run, spans
@@ -38,7 +38,7 @@ def _not_run(suite: Suite, before: Source, files: Sequence[str]) -> Iterator[Gap
     old, new = before.tree(), suite.session.source.tree()
     present = [file for file in files if file in new]
     # A build script is a module too, but answers no call of a user's.
-    modules = [file for file in present if is_module(file) and "/_build" not in file]
+    modules = [file for file in present if is_module(file) and not is_build_script(file)]
     unseen = {
         (module, number)
         for module in modules
@@ -62,13 +62,9 @@ def _not_run(suite: Suite, before: Source, files: Sequence[str]) -> Iterator[Gap
 
 def changed_files(before: Source, source: Source) -> list[str]:
     """By their paths in the repository. A core alone is compared with a core alone."""
-    old, new = before.tree(), source.tree()
+    old, new = before.shipped(), source.shipped()
     whole = before.has_package and source.has_package
-    names = (
-        name
-        for name in sorted(old | new)
-        if name.startswith(CORE) or (whole and not name.startswith(TEXTS))
-    )
+    names = (name for name in sorted(old | new) if whole or name.startswith(CORE))
     return [name for name in names if old.get(name) != new.get(name)]
 
 

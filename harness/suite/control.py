@@ -60,7 +60,9 @@ def _named_sources(session: Session, build: Build, label: str, digest: str) -> I
     if label in session.workspace.releases().releases:
         yield session.with_release(label).source
     if checkout := session.checkout:
-        storing = checkout.commits_changing(baseline_file(session.workspace, build.name), digest)
+        storing = checkout.commits_changing(
+            baseline_file(session.workspace, build.baselines or build.name), digest
+        )
         for commit in filter(None, [checkout.commit(label), *reversed(storing)]):
             yield checkout.source_at(commit)
     yield session.base

@@ -30,7 +30,7 @@ def other_subject(session: Session, source: Source, build: Build) -> Subject:
     if build.subject == "package" and not source.has_package:
         raise EvidenceError(f"engine {source.label} has csrc/ and no package around it")
     like_ours = source if session.source.published else replace(source, published={})
-    return session.with_engine(like_ours).subject(build)
+    return session.with_engine(like_ours).subject(session.settled(build))
 
 
 def compare_with(

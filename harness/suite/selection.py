@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from harness.bank.baselines import has_baselines
 from harness.bank.workspace import USUAL_BUILDS
-from harness.suite.session import Recipe, Session
+from harness.errors import UsageError
+from harness.suite.session import Recipe, Session, held_to
 from harness.suite.suite import Suite
 from harness.values.build import Build
 from harness.values.outcome import Gap, Weight
@@ -40,6 +41,11 @@ def without_baselines(session: Session, recipes: Sequence[Recipe], what: str) ->
 
 def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) -> Suite:
     """The usual builds and any other that has baselines. Only those of `run` have to run here."""
+    if held := next((recipe for recipe in named if held_to(recipe)), None):
+        raise UsageError(
+            f"{held.name} has no baselines of its own: it is held to those of {held_to(held)}",
+            "`fue-harness run` files where it differs, and `bugs accept` accepts that.",
+        )
     if named:
         return Suite(session, named, cases)
     workspace = session.workspace

@@ -5,16 +5,19 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.bank.baselines import load_baselines
 from harness.bank.cases import Bank, load_file
 from harness.bank.workspace import RECIPES, Workspace, find_workspace
-from harness.errors import UsageError
+from harness.errors import EvidenceError, UsageError
 from harness.parallel import in_parallel
 from harness.subjects.lab import DEFAULT_TIMEOUT, BackendChoice, Lab
 from harness.subjects.program import Program, find_program, ready_made
 from harness.subjects.subject import Progress, Subject
 from harness.toolchain.checkout import Checkout
 from harness.toolchain.engines import RELEASE_PREFIX, load_source
+from harness.toolchain.published import newest_python
 from harness.toolchain.source import Source
 from harness.values.build import Build
 from harness.values.finding import Baseline, Case
@@ -94,7 +97,22 @@ class Session:
         if isinstance(recipe, Program):
             return ready_made(recipe, self.lab.pace)
         build = self.workspace.build(recipe) if isinstance(recipe, str) else recipe
-        return self.lab.subject(self.source, build, fresh=fresh)
+        return self.lab.subject(self.source, self.settled(build), fresh=fresh)
+
+    def settled(self, build: Build) -> Build:
+        """With a version in place of `python: newest`."""
+        if build.python != "newest":
+            return build
+        if not (newest := newest_python(self.wheels())):
+            raise EvidenceError(
+                f"{build.name} needs a release with binary wheels, and none is pinned"
+            )
+        return replace(build, python=newest)
+
+    def wheels(self) -> list[str]:
+        """The names of a release's published wheels. Other engines go by the pinned release's."""
+        releases = self.workspace.releases()
+        return list(self.source.published or releases.wheels_of(releases.pinned))
 
     def subjects(self, recipes: Sequence[Recipe | str], *, fresh: bool = False) -> list[Subject]:
         return in_parallel(lambda recipe: self.subject(recipe, fresh=fresh), recipes)
@@ -103,6 +121,9 @@ class Session:
         if build not in self._baselines:
             self._baselines[build] = load_baselines(self.workspace, build)
         return self._baselines[build]
+
+    def baselines_for(self, recipe: Recipe) -> dict[str, Baseline]:
+        return self.baselines(held_to(recipe) or recipe.name)
 
     def case(self, choice: str) -> Case:
         """A file, or a case of the bank."""
@@ -122,6 +143,11 @@ class Session:
             engine = ("--engine", spell(str(self._nearby.folder)))
         programs = {r.name: r.options(spell or str) for r in recipes if isinstance(r, Program)}
         return Rerun(engine + (() if spell else self._options), programs)
+
+
+def held_to(recipe: Recipe) -> str:
+    """The build whose baselines it is held to, if it has none of its own."""
+    return recipe.baselines if isinstance(recipe, Build) else ""
 
 
 def open_session(

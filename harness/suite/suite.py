@@ -14,7 +14,7 @@ from harness.parallel import in_parallel
 from harness.subjects.subject import Subject
 from harness.suite.control import with_controls
 from harness.suite.measure import measure
-from harness.suite.session import Recipe, Session
+from harness.suite.session import Recipe, Session, held_to
 from harness.values.finding import Case, Finding
 from harness.values.outcome import Gap, Weight
 from harness.values.run import Run
@@ -41,7 +41,7 @@ class Suite:
         workspace = session.workspace
         self.session = session
         self.recipes = {recipe.name: recipe for recipe in recipes or workspace.builds()}
-        self.baselines = {name: session.baselines(name) for name in self.recipes}
+        self.baselines = {name: session.baselines_for(r) for name, r in self.recipes.items()}
         self.known = Store(workspace).known()
         self.gaps = tuple(gaps)
         # Both are of the last run.
@@ -95,6 +95,8 @@ class Suite:
         cases = [case for case in cases if self.applies(subject, case)]
         results = measure(subject, [case for case in cases if case.model], baselines, thorough)
         results = with_controls(self.session, self.recipes[name], results)
+        if other := held_to(self.recipes[name]):
+            results = [replace(result, held_to=other) for result in results]
         if name in self._optional and not baselines:
             results = [replace(result, needs_baseline=False) for result in results]
         self.evidence.update({(result.case.name, name): result for result in results})

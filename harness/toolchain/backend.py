@@ -1,15 +1,13 @@
 """The seam between the harness and whatever compiles and runs: Docker or this machine."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
 from harness.errors import EvidenceError
 from harness.values.build import Build
-
-if TYPE_CHECKING:
-    from packaging.tags import Tag
 
 Announce = Callable[[str], None]
 COMPILE_SECONDS = 600
@@ -23,26 +21,6 @@ class ImageError(EvidenceError):
     """Docker answers, and cannot make a build's image. The host may still serve."""
 
 
-class Interpreter(NamedTuple):
-    """A CPython on Linux."""
-
-    version: str
-    abiflags: str
-    machine: str
-    glibc: str  # empty with another C library
-
-    def tags(self) -> Iterator["Tag"]:
-        """Those of the wheels that it can load, best first."""
-        from packaging import tags
-
-        major, minor = map(int, self.version.split(".")[:2])
-        newest = int(self.glibc.split(".")[1]) if self.glibc else 0
-        systems = [f"manylinux_2_{glibc}_{self.machine}" for glibc in range(newest, 4, -1)]
-        systems.append(f"linux_{self.machine}")
-        yield from tags.cpython_tags((major, minor), [f"cp{major}{minor}{self.abiflags}"], systems)
-        yield from tags.compatible_tags((major, minor), platforms=systems)
-
-
 class Toolchain(Struct, frozen=True):
     """The commands that compile and run for one build."""
 
@@ -53,10 +31,7 @@ class Toolchain(Struct, frozen=True):
     emulated_by: str | None = None
     image: str | None = None
     linking: tuple[str, ...] = ("-static",)  # the flags that link a program
-    # Only for a build of the package:
-    python: tuple[str, ...] = ()  # starts an isolated Python with the pinned packages
-    packages: str = ""  # its version and theirs
-    interpreter: Interpreter | None = None
+    loading: tuple[str, ...] = ()  # the variables with which an extension finds its libraries
 
     @property
     def backend(self) -> str:
@@ -75,6 +50,9 @@ class Sandbox(Protocol):
 
     toolchain: Toolchain
 
+    def path_of(self, path: Path) -> str:
+        """Of something in the folders of this machine that it was opened with."""
+
     def put(self, files: Mapping[str, bytes]) -> None: ...
 
     def put_program(self, name: str, binary: bytes) -> None: ...
@@ -91,4 +69,4 @@ class Sandbox(Protocol):
 class Backend(Protocol):
     """Where sandboxes come from."""
 
-    def open(self, build: Build) -> Sandbox: ...
+    def open(self, build: Build, folders: Sequence[Path] = ()) -> Sandbox: ...

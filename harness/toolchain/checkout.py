@@ -1,16 +1,22 @@
 """The engine in a folder, and in that folder's git history. Nothing here writes to either."""
 
 import os
+import posixpath
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import storage
-from harness.toolchain.source import API_HEADER, CORE, Source, from_tree, is_source
+from harness import download, storage
+from harness.errors import UsageError
+from harness.toolchain.source import API_HEADER, CORE, Source, from_tree, is_leftover, ships
 
 EDITED = "+edits"  # follows the commit in the label of a tree that differs from it
 _LABEL_DIGITS = 12
 _PATHS = ("csrc", "src", "setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in")
+_LINK_MODE = b"120000"
+_WORKSPACE_MARK = "builds/engines.yaml"
+_WORKSPACE_FOLDERS = ("builds/", "series/", "reference_runs/", "bugs/")
 
 
 class Checkout(NamedTuple):
@@ -31,24 +37,42 @@ class Checkout(NamedTuple):
         return next(map(cls, found), None)
 
     def source(self) -> Source:
-        """With its uncommitted edits."""
+        """With its uncommitted edits, and without the files that git ignores."""
         root = self.folder
         if (root / API_HEADER).is_file():
             paths = {CORE + p.relative_to(root).as_posix(): p for p in storage.visible_files(root)}
-        else:
-            found = [
-                *root.glob("*"),
-                *(p for n in _PATHS[:2] for p in storage.visible_files(root / n)),
-            ]
-            paths = {path.relative_to(root).as_posix(): path for path in found if not path.is_dir()}
-        tree = {name: storage.read_bytes(path) for name, path in paths.items() if is_source(name)}
-        label = root.name
-        if self._git("ls-files", CORE + API_HEADER) and (head := self.commit("HEAD")):
-            edits = self._git("status", "--porcelain", "--untracked-files=all", "-z", "--", *_PATHS)
-            names = os.fsdecode(edits).split("\0")
-            edited = any(n[:2] != "??" or n.endswith(tuple(tree)) for n in names if n)
-            label = head[:_LABEL_DIGITS] + EDITED * edited
-        return from_tree(label, tree)
+            return from_tree(root.name, {name: _read(paths[name]) for name in filter(ships, paths)})
+        new = self._names("ls-files", "-z", "--others", "--exclude-standard")
+        rows = (row.partition("\t") for row in self._names("ls-files", "-z", "--eol"))
+        line_ends = {name: ends.split()[:2] for ends, _, name in rows}
+        if CORE + API_HEADER not in (*line_ends, *new):
+            return self._without_git()
+        tree = {}
+        for name in _of_the_engine([*line_ends, *new]):
+            # A listed folder is a link to one, or a submodule.
+            for path in (
+                [root / name] if (root / name).is_file() else storage.visible_files(root / name)
+            ):
+                tree[path.relative_to(root).as_posix()] = _read(path)
+            if line_ends.get(name) == ["i/lf", "w/crlf"]:  # git converted it for this machine
+                tree[name] = tree[name].replace(b"\r\n", b"\n")
+        if CORE + API_HEADER not in line_ends or not (head := self.commit("HEAD")):
+            return from_tree(root.name, tree)
+        edits = self._names("diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD")
+        is_edited = any(map(ships, _of_the_engine([*edits, *new])))
+        return from_tree(head[:_LABEL_DIGITS] + (EDITED if is_edited else ""), tree)
+
+    def _without_git(self) -> Source:
+        root = self.folder
+        if (root / ".git").exists() and not self._git("rev-parse", "--git-dir"):
+            raise UsageError(
+                f"git cannot list the files of {root.name}, so its source is not known",
+                "Run `git status` there to see why.",
+            )
+        below = (path for name in ("csrc", "src") for path in storage.visible_files(root / name))
+        paths = (path for path in (*root.iterdir(), *below) if path.is_file())
+        names = _of_the_engine(path.relative_to(root).as_posix() for path in paths)
+        return from_tree(root.name, {name: _read(root / name) for name in names})
 
     def commit(self, revision: str) -> str | None:
         found = self._git(
@@ -57,21 +81,17 @@ class Checkout(NamedTuple):
         return found.decode().strip() or None
 
     def source_at(self, commit: str) -> Source:
-        entries = (row.partition(b"\t") for row in self._git("ls-tree", "-rz", commit).split(b"\0"))
-        blobs = {
-            os.fsdecode(name): head.split()[2] for head, _, name in entries if b" blob " in head
-        }
-        blobs = {name: blob for name, blob in blobs.items() if is_source(name)}
-        batch, start, tree = (
-            self._git("cat-file", "--batch", given=b"\n".join(blobs.values())),
-            0,
-            {},
-        )
-        for name in blobs:
+        rows = (row.partition(b"\t") for row in self._git("ls-tree", "-rz", commit).split(b"\0"))
+        entries = {os.fsdecode(name): head.split() for head, _, name in rows if b" blob " in head}
+        names = _of_the_engine(entries)
+        batch = self._git("cat-file", "--batch", given=b"\n".join(entries[n][2] for n in names))
+        start, tree = 0, {}
+        for name in names:
             body = batch.index(b"\n", start) + 1
             end = body + int(batch[start:body].split()[2])
             tree[name], start = batch[body:end], end + 1
-        return from_tree(commit[:_LABEL_DIGITS], tree)
+        links = {name: tree.pop(name) for name in names if entries[name][0] == _LINK_MODE}
+        return from_tree(commit[:_LABEL_DIGITS], _with_links(tree, links))
 
     def history(self, tip: str) -> list[str]:
         """The commits that changed what ships, newest first, along first parents."""
@@ -90,6 +110,9 @@ class Checkout(NamedTuple):
     def title(self, commit: str) -> str:
         return self._git("log", "-1", "--format=%s", commit).decode(errors="replace").strip()
 
+    def _names(self, *arguments: str) -> list[str]:
+        return os.fsdecode(self._git(*arguments)).split("\0")[:-1]
+
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
         """Nothing, where git is absent or refuses."""
         # A hook's GIT_DIR and GIT_INDEX_FILE belong to the folder in which it was started.
@@ -100,3 +123,26 @@ class Checkout(NamedTuple):
         except FileNotFoundError:
             return b""
         return b"" if done.returncode else done.stdout
+
+
+def _of_the_engine(names: Iterable[str]) -> list[str]:
+    """Without leftovers, and without any workspace that the checkout holds."""
+    kept = [name for name in names if not is_leftover(name)]
+    homes = [name.removesuffix(_WORKSPACE_MARK) for name in kept if name.endswith(_WORKSPACE_MARK)]
+    ours = tuple(home + folder for home in homes for folder in _WORKSPACE_FOLDERS)
+    return [name for name in kept if not name.startswith(ours)]
+
+
+def _read(path: Path) -> bytes:
+    return storage.read_bytes(path, download.MAX_BYTES)
+
+
+def _with_links(tree: dict[str, bytes], links: dict[str, bytes]) -> dict[str, bytes]:
+    """Each link has the content of the file or folder that it leads to, as in a working tree."""
+    for _ in links:  # one may lead to another
+        for name, text in links.items():
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(name), os.fsdecode(text)))
+            inside = [other for other in tree if f"{other}/".startswith(f"{target}/")]
+            if not name.startswith(f"{target}/"):
+                tree |= {name + other.removeprefix(target): tree[other] for other in inside}
+    return tree

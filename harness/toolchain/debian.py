@@ -35,6 +35,14 @@ def needs_emulator(build: Build, machine: str) -> bool:
     return build.emulate or not native
 
 
+def cpu_options(build: Build) -> tuple[str, ...]:
+    return ("-cpu", build.cpu) if build.cpu else ()
+
+
+def emulator_name(build: Build) -> str:
+    return " ".join((EMULATORS[build.target], *cpu_options(build)))
+
+
 def gsl_flags(root: str, build: Build) -> tuple[list[str], list[str]]:
     """The flags that compile and that link with a libgsl-dev unpacked at `root`."""
     return [f"-I{root}/usr/include"], [f"-L{root}/usr/lib/{MULTIARCH[build.target]}"]
@@ -49,9 +57,8 @@ def linking_flags(build: Build) -> tuple[str, ...]:
 
 def require_support(build: Build, machine: str) -> None:
     """Only a static program can do without its target's system."""
-    if (build.sanitize or build.subject == "package") and (
-        build.emulate or build.target != machine
-    ):
+    is_dynamic = build.sanitize or build.subject == "package"
+    if (is_dynamic and build.target != machine) or (build.sanitize and build.emulate):
         raise EvidenceError(
             f"build {build.name} must run natively on {build.target}, and cannot on {machine}",
             "Use Docker, with the build's platform set to its target and no `emulate`.",

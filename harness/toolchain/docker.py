@@ -2,23 +2,24 @@
 
 import contextlib
 import io
+import struct
 import tarfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from harness.errors import EvidenceError
-from harness.toolchain import debian, environment
+from harness.toolchain import debian
 from harness.toolchain.backend import Announce, Finished, Toolchain
-from harness.toolchain.docker_exec import STDOUT, output_of
-from harness.toolchain.docker_image import MACHINES, Images, daemon_errors, interpreter_of, tar_of
+from harness.toolchain.docker_image import MACHINES, Images, daemon_errors, place_of, tar_of
 from harness.values.build import Build
 
 LABEL = "fue-harness"
 MEMORY = "4g"
+_STDOUT = 1
+_FRAME_HEADER = struct.Struct(">BxxxL")  # the stream, and the length of what follows
 _FOLDER = "/build"
 _ABANDONED_SECONDS = 60
 _FAILED = "failed during the run"
@@ -31,32 +32,26 @@ class DockerBackend:
         self.images = Images(dockerfile, announce)
         self._sweep()
 
-    def open(self, build: Build) -> "DockerSandbox":
+    def open(self, build: Build, folders: Sequence[Path] = ()) -> "DockerSandbox":
         machine = MACHINES[build.platform]
         debian.require_support(build, machine)
-        image = self.images.image_for(build)
+        tools = self.images.image_for(build)
+        image = self.images.with_folders(tools, folders, build.platform) if folders else tools
         including, linking = debian.gsl_flags("/opt/gsl", build)
-        emulator = debian.EMULATORS[build.target] if debian.needs_emulator(build, machine) else None
+        if build.subject == "package":  # its GSL is installed
+            including, linking = [], []
+        emulator = debian.emulator_name(build) if debian.needs_emulator(build, machine) else ""
         foreign = f"linux/{self.images.daemon['Arch']}" != build.platform
         toolchain = Toolchain(
-            identity=str(image.id),
+            identity=str(tools.id),
             compiler=(*debian.compiler_command(build, machine), *including),
             libraries=(*linking, *debian.LIBRARIES),
-            emulator=(emulator,) if emulator else (),
+            emulator=tuple(emulator.split()),
             emulated_by=emulator or ("Docker's emulator" if foreign else None),
             image=image.id,
             linking=debian.linking_flags(build),
         )
-        if build.subject == "package":
-            toolchain = replace(
-                toolchain,
-                compiler=tuple(debian.compiler_command(build, machine)),  # GSL is installed
-                libraries=debian.LIBRARIES,
-                python=environment.python_command("/opt/python"),
-                packages=environment.describe(interpreter_of(image)),
-                interpreter=interpreter_of(image),
-            )
-        return DockerSandbox(self.images.client.api, toolchain, build.platform)
+        return DockerSandbox(self.images.client.api, toolchain, build.platform, folders)
 
     def _sweep(self) -> None:
         """A run that is killed between creating and starting a container leaves it behind."""
@@ -70,8 +65,11 @@ class DockerBackend:
 class DockerSandbox:
     """One container."""
 
-    def __init__(self, api: Any, toolchain: Toolchain, platform: str) -> None:
+    def __init__(
+        self, api: Any, toolchain: Toolchain, platform: str, folders: Sequence[Path]
+    ) -> None:
         self.toolchain = toolchain
+        self._folders = folders
         self._api = api
         self._lifeline: Any = None
         self._container = ""
@@ -107,6 +105,10 @@ class DockerSandbox:
             self._lifeline = self._api.attach_socket(self._container, {"stdin": 1, "stream": 1})
             self._api.start(self._container)
 
+    def path_of(self, path: Path) -> str:
+        folder = next(folder for folder in self._folders if path.is_relative_to(folder))
+        return f"/{place_of(folder)}/{path.relative_to(folder).as_posix()}"
+
     def put(self, files: Mapping[str, bytes]) -> None:
         with self._copying, daemon_errors(_FAILED):
             self._api.put_archive(self._container, _FOLDER, tar_of(files))
@@ -128,8 +130,8 @@ class DockerSandbox:
         pending, errors = bytearray(), bytearray()
         with daemon_errors(_FAILED):
             call = self._api.exec_create(self._container, list(command))["Id"]
-            for stream, chunk in output_of(self._api, call):
-                if stream != STDOUT:
+            for stream, chunk in self._output_of(call):
+                if stream != _STDOUT:
                     errors += chunk[: 2**16 - len(errors)]
                     continue
                 pending += chunk
@@ -142,6 +144,19 @@ class DockerSandbox:
             raise EvidenceError(f"Docker {_FAILED}: the connection was cut")
         return Finished(exit_code, errors.decode(errors="replace"))
 
+    def _output_of(self, call: str) -> Iterator[tuple[int, bytes]]:
+        """Starts an exec, and yields (stream, bytes) until it ends.
+
+        `exec_start` reads the bare socket, and so loses what arrived together with the HTTP
+        headers (docker-py issues 3332 and 2042). Its client is a requests session, which does not.
+        """
+        url = f"{self._api.base_url}/v{self._api.api_version}/exec/{call}/start"
+        with self._api.post(url, json={}, stream=True, timeout=None) as response:
+            response.raise_for_status()
+            while len(header := response.raw.read(_FRAME_HEADER.size)) == _FRAME_HEADER.size:
+                stream, size = _FRAME_HEADER.unpack(header)
+                yield stream, response.raw.read(size)
+
     def close(self) -> None:
         self._closed = True
         if self._container:
@@ -149,4 +164,4 @@ class DockerSandbox:
             with contextlib.suppress(EvidenceError), daemon_errors(_FAILED):
                 self._api.remove_container(self._container, force=True)
         if self._lifeline:
-            self._lifeline._response.close()  # docker-py keeps the socket's owner here
+            self._lifeline.close()

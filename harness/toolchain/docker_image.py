@@ -1,16 +1,15 @@
 """Reach the Docker daemon, and make one image for each build."""
 
 import io
-import json
 import os
 import tarfile
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from http.client import HTTPException
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import docker
@@ -18,19 +17,17 @@ import urllib3
 from docker.credentials import StoreError
 from docker.errors import DockerException, ImageNotFound
 from docker.models.images import Image
-from docker.types import LogConfig
 
 from harness import storage
 from harness.errors import EvidenceError
-from harness.toolchain import debian, environment
-from harness.toolchain.backend import Announce, ImageError, Interpreter
+from harness.toolchain import debian
+from harness.toolchain.backend import Announce, ImageError
 from harness.toolchain.docker_builders import (
     Recipe,
     build_classically,
     build_with_buildkit,
     needs_buildkit,
 )
-from harness.toolchain.scripts import read_script
 from harness.values.build import Build
 
 DEFAULT_BASE = "debian:bookworm-slim"
@@ -41,12 +38,15 @@ _MEND_HELPER = (
     "Install that credential helper, or take it out of Docker's config.json "
     "(credsStore, credHelpers), or use --backend host."
 )
+_NETWORK = "FUE_HARNESS_IMAGE_NETWORK"
 _NOBODY = 65534
-_INTERPRETER_LABEL = "fue-harness.interpreter"
-_DESCRIBE_INTERPRETER = (
-    "import json, platform as p, sys;"
-    "print(json.dumps([p.python_version(), sys.abiflags, p.machine(), p.libc_ver()[1]]))"
-)
+_FOLDERS = b"""ARG BASE
+FROM ${BASE} AS folders
+USER 0
+COPY opt /opt
+RUN /opt/*/bin/python3 -m compileall -q -j 0 -x '/(tests?|tkinter|idlelib)/' /opt || true
+USER 65534:65534
+"""
 
 
 def tar_of(files: Mapping[str, bytes]) -> bytes:
@@ -64,8 +64,9 @@ def tar_of(files: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def interpreter_of(image: Image) -> Interpreter:
-    return Interpreter(*json.loads(image.labels[_INTERPRETER_LABEL]))
+def place_of(folder: Path) -> str:
+    """Where an image has a folder of the cache, whose parent is named after its content."""
+    return f"opt/{folder.parent.name}"
 
 
 @contextmanager
@@ -121,7 +122,7 @@ class Images:
         if debian.needs_emulator(build, machine):
             packages.append(debian.EMULATOR_PACKAGE)
         if build.subject == "package":
-            packages += ["python3", "libpython3-dev", debian.SHARED_GSL_PACKAGE]
+            packages.append(debian.SHARED_GSL_PACKAGE)
         arguments = {
             "BASE": self.base,
             "PACKAGES": " ".join(packages),
@@ -134,9 +135,9 @@ class Images:
             self._locks.setdefault(key, threading.Lock()),
             daemon_errors(f"cannot make {tag}", _TRY_HOST, ImageError),
         ):
-            image = self._find(tag) or self._make(tag, "toolchain", arguments, build.platform, {})
-            if build.subject == "package":
-                image = self._with_environment(image, build, arguments)
+            context = tar_of({"Dockerfile": self._dockerfile})
+            recipe = Recipe(context, "toolchain", arguments, build.platform, tag)
+            image = self._find(tag) or self._make(recipe)
         if (found := f"linux/{image.attrs['Architecture']}") != build.platform:
             raise ImageError(
                 f"the image {tag} is for {found}, and build {build.name} needs {build.platform}",
@@ -144,25 +145,22 @@ class Images:
             )
         return image
 
-    def _with_environment(self, tools: Image, build: Build, arguments: dict[str, str]) -> Image:
-        """The wheels come from this machine, which knows the way to the package index."""
-        script = read_script(environment.SCRIPT)
-        tag = f"fue-harness/python:{storage.cache_key(tools.id, script, environment.pins())[:16]}"
-        if image := self._find(tag):
-            return image
-        described = self.client.containers.run(
-            tools,
-            entrypoint=["python3", "-c", _DESCRIBE_INTERPRETER],
-            platform=build.platform,
-            network_mode="none",
-            log_config=LogConfig(type="json-file"),  # or the output may not be readable
-            remove=True,
-        ).decode()
-        wheels = environment.download_wheels(Interpreter(*json.loads(described)), self._announce)
-        files = {f"python/{name}": content for name, content in wheels.items()}
-        files[f"python/{environment.SCRIPT}"] = script
-        arguments = arguments | {"INTERPRETER": described.strip()}
-        return self._make(tag, "python", arguments, build.platform, files)
+    def with_folders(self, tools: Image, folders: Sequence[Path], platform: str) -> Image:
+        """A Python and its libraries come from this machine, which knows the way to them."""
+        key = storage.cache_key(tools.id, _FOLDERS, list(map(place_of, folders)))
+        tag = f"fue-harness/python:{key[:16]}"
+        with (
+            self._locks.setdefault(key, threading.Lock()),
+            daemon_errors(f"cannot make {tag}", _TRY_HOST, ImageError),
+        ):
+            if image := self._find(tag):
+                return image
+            context = io.BytesIO(tar_of({"Dockerfile": _FOLDERS}))
+            with tarfile.open(fileobj=context, mode="a") as archive:
+                for folder in folders:
+                    archive.add(folder, place_of(folder), filter=_readable)
+            base = {"BASE": tools.tags[0]}
+            return self._make(Recipe(context.getvalue(), "folders", base, platform, tag))
 
     def _pull(self, name: str) -> Image:
         """images.pull() discards the errors that come midway, and then finds "no such image"."""
@@ -178,21 +176,19 @@ class Images:
         except ImageNotFound:
             return None
 
-    def _make(
-        self,
-        tag: str,
-        stage: str,
-        arguments: dict[str, str],
-        platform: str,
-        files: dict[str, bytes],
-    ) -> Image:
-        context = tar_of(files | {"Dockerfile": self._dockerfile})
-        recipe = Recipe(context, stage, arguments, platform, tag)
-        buildkit = needs_buildkit(self.client, platform)
+    def _make(self, recipe: Recipe) -> Image:
+        buildkit = needs_buildkit(self.client, recipe.platform)
         build = build_with_buildkit if buildkit else partial(build_classically, self.client)
-        self._announce(f"making the image {tag}, which may take minutes")
-        # Some daemons give their default network no route to Debian's packages.
-        for network in ("default", "host"):
-            if not (log := build(recipe, network)):
-                return self.client.images.get(tag)
-        raise ImageError(f"Docker cannot make {tag}:\n{log}", _TRY_HOST)
+        self._announce(f"making the image {recipe.tag}, which may take minutes")
+        if log := build(recipe, os.environ.get(_NETWORK) or "default"):
+            raise ImageError(
+                f"Docker cannot make {recipe.tag}:\n{log}",
+                f"If it has no route to Debian's packages, set {_NETWORK}=host. {_TRY_HOST}",
+            )
+        return self.client.images.get(recipe.tag)
+
+
+def _readable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """By the user of our containers, whatever the umask was here."""
+    member.mode = 0o755
+    return None if member.name.endswith("__pycache__") else member

@@ -25,7 +25,7 @@ class HostBackend:
     def __init__(self, announce: Announce) -> None:
         self._announce = announce
 
-    def open(self, build: Build) -> "HostSandbox":
+    def open(self, build: Build, folders: Sequence[Path] = ()) -> "HostSandbox":
         return HostSandbox(*find_toolchain(build, self._announce))
 
 
@@ -38,6 +38,9 @@ class HostSandbox:
         self._environment = environment | {"TMPDIR": str(self._folder)}
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
+
+    def path_of(self, path: Path) -> str:
+        return str(path)
 
     def put(self, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():

@@ -4,7 +4,6 @@ import os
 import platform
 import shutil
 import subprocess
-import sysconfig
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from harness import storage
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
-from harness.toolchain import debian, environment, host_python, kits
+from harness.toolchain import debian, kits
 from harness.toolchain.backend import Announce, Toolchain
 from harness.values.build import Build
 
@@ -50,64 +49,39 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
     debian.require_support(build, platform.machine())
     compiler, identity = _find_compiler(build, announce)
     if build.subject == "package":
-        return _package_toolchain(build, compiler, identity, announce), compiler.environment
-    including: list[str] = []
-    linking: list[str] = []
-    if not _links(compiler, identity, _GSL_PROGRAM, ("-static", *debian.LIBRARIES)):
+        gsl = _shared_gsl(build, compiler, identity, announce)
+    elif not _links(compiler, identity, _GSL_PROGRAM, ("-static", *debian.LIBRARIES)):
         gsl = _static_gsl(build, announce)
-        including, linking = debian.gsl_flags(str(gsl), build)
-        identity = storage.cache_key(identity, [_stamp(file) for file in gsl.glob("usr/lib/*/*.a")])
+    else:
+        gsl = None
+    including, linking = debian.gsl_flags(str(gsl), build) if gsl else ([], [])
+    loading: tuple[str, ...] = ()
+    if gsl:
+        identity = storage.cache_key(identity, sorted(map(_stamp, gsl.glob("usr/lib/*/libgsl*.a"))))
+    if build.subject == "package":
+        # Debian's Python.h includes a file of /usr/include, which a kit's compiler does not search.
+        including += ["-idirafter", "/usr/include"]
+        loading = (f"LD_LIBRARY_PATH={clean_environment(gsl)['LD_LIBRARY_PATH']}",) if gsl else ()
     emulator: tuple[str, ...] = ()
     if debian.needs_emulator(build, platform.machine()):
-        emulator = _find_emulator(build, announce)
+        emulator = (*_find_emulator(build, announce), *debian.cpu_options(build))
     toolchain = Toolchain(
         identity=identity,
         compiler=(*compiler.command, *including),
         libraries=(*linking, *debian.LIBRARIES),
         emulator=emulator,
-        emulated_by=debian.EMULATORS[build.target] if emulator else None,
+        emulated_by=debian.emulator_name(build) if emulator else None,
         linking=debian.linking_flags(build),
+        loading=loading,
     )
     return toolchain, compiler.environment
 
 
-def _package_toolchain(
-    build: Build, compiler: Tool, identity: str, announce: Announce
-) -> Toolchain:
-    including: list[str] = []
-    linking: list[str] = []
-    loading: list[str] = []
-    parts: list[Path] = []
-    if not _links(compiler, identity, _GSL_PROGRAM, ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")):
-        gsl = _kit([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
-        including, linking = debian.gsl_flags(str(gsl), build)
-        # This Python also starts the compiler, which may need the libraries of its own kit.
-        paths = (
-            kit.get("LD_LIBRARY_PATH") for kit in (compiler.environment, clean_environment(gsl))
-        )
-        loading = [f"LD_LIBRARY_PATH={os.pathsep.join(filter(None, paths))}"]
-        parts += gsl.glob("usr/lib/*/libgsl*.so")
-    if "--sysroot" in compiler.command[-1] or not host_python.has_headers():
-        including += _python_headers(build, announce)
-    folder, interpreter = host_python.find_environment(announce), host_python.interpreter()
-    return Toolchain(
-        identity=storage.cache_key(identity, folder.parent.name, including, [*map(_stamp, parts)]),
-        compiler=(*compiler.command, *including),
-        libraries=(*linking, *debian.LIBRARIES),
-        python=environment.python_command(str(folder), *loading),
-        packages=environment.describe(interpreter),
-        interpreter=interpreter,
-    )
-
-
-def _python_headers(build: Build, announce: Announce) -> list[str]:
-    """Debian's Python.h includes a file of /usr/include, which a kit's compiler does not search."""
-    if host_python.has_headers():
-        return ["-idirafter", "/usr/include"]
-    python = f"python{sysconfig.get_python_version()}"
-    package = f"lib{python}-dev:{debian.ARCHITECTURES[build.target]}"
-    kit = _kit([package], build, "Python's headers", announce)
-    return [f"-I{kit}/usr/include/{python}", f"-I{kit}/usr/include"]
+def _shared_gsl(build: Build, compiler: Tool, identity: str, announce: Announce) -> Path | None:
+    """None where the system has one."""
+    if _links(compiler, identity, _GSL_PROGRAM, ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")):
+        return None
+    return _kit([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
 
 
 def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
@@ -140,8 +114,10 @@ def _find_emulator(build: Build, announce: Announce) -> tuple[str, ...]:
     if installed := shutil.which(name) or shutil.which(f"{name}-static"):
         return (installed,)
     kit = _kit([debian.EMULATOR_PACKAGE], build, name, announce)
+    # Those of the kit are for qemu, and any that were set before for the program that it runs.
     libraries = clean_environment(kit)["LD_LIBRARY_PATH"]
-    return ("env", f"LD_LIBRARY_PATH={libraries}", f"{kit}/usr/bin/{name}")
+    script = 'LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$0" exec "$@"'
+    return ("sh", "-c", script, libraries, f"{kit}/usr/bin/{name}")
 
 
 def _static_gsl(build: Build, announce: Announce) -> Path:

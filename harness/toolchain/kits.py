@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness import storage
+from harness.download import without_credentials
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
-from harness.toolchain import ubuntu
+from harness.toolchain import folders, ubuntu
 from harness.toolchain.backend import Announce
 
-MANIFEST = "manifest"
+_PARTS = ("usr/bin", "usr/lib")
 _LAYOUT = 2  # raised whenever the same packages would give another kit
 
 
@@ -22,41 +23,29 @@ def can_fetch() -> bool:
 
 
 def cached_kit(packages: Sequence[str]) -> Path | None:
-    """The root of a kit that is whole. One that has lost or changed a file is not."""
-    root = _folder(packages) / "root"
-    manifest = storage.cache_get(_shelf(packages), MANIFEST)
-    return root if manifest == _inventory(root) else None
+    return folders.whole(_key(packages), *_PARTS)
 
 
 def fetch_kit(packages: Sequence[str], announce: Announce) -> Path:
     """Unpack packages with all that they need; `name:arch` is unpacked alone."""
-    folder = _folder(packages)
-    with storage.locked(folder):
-        if root := cached_kit(packages):
-            return root
+
+    def fill(root: Path) -> None:
         announce(f"fetching {' '.join(packages)} into the cache")
-        root, scratch = folder / "root", folder / "apt"
-        for leftover in (root, scratch):
-            shutil.rmtree(leftover, ignore_errors=True)
+        shutil.rmtree(scratch := root.with_name("apt"), ignore_errors=True)
         # The system's own C library must stay with the system's loader.
         archives = [a for a in _download(packages, scratch) if not a.name.startswith("libc6_")]
-        root.mkdir()
         commands = [["dpkg", "--extract", str(archive), str(root)] for archive in archives]
         in_parallel(lambda command: _run(command, scratch, packages), commands, 4)
         shutil.rmtree(scratch)
         _borrow_system_libc(root)
-        storage.cache_put(_shelf(packages), MANIFEST, _inventory(root))
-        return root
+
+    return folders.made(_key(packages), fill, *_PARTS)
 
 
-def _shelf(packages: Sequence[str]) -> str:
+def _key(packages: Sequence[str]) -> str:
     system = Path("/etc/os-release")
     release = system.read_bytes() if system.exists() else b""
-    return f"kits/{storage.cache_key(_LAYOUT, packages, release, os.uname().machine)[:16]}"
-
-
-def _folder(packages: Sequence[str]) -> Path:
-    return storage.cache_folder() / _shelf(packages)
+    return storage.cache_key(_LAYOUT, packages, release, os.uname().machine)
 
 
 def _borrow_system_libc(root: Path) -> None:
@@ -66,27 +55,6 @@ def _borrow_system_libc(root: Path) -> None:
             if not os.path.lexists(link := root / name):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(f"/{name}")
-
-
-def _inventory(root: Path) -> bytes:
-    return inventory(root / "usr" / "bin", root / "usr" / "lib")
-
-
-def inventory(*roots: Path) -> bytes:
-    """A digest of the names and sizes of the files, other than bytecode."""
-    folders, files = list(map(str, roots)), []
-    while folders:
-        if os.path.isdir(folder := folders.pop()):  # noqa: PTH112 (thousands of calls)
-            for entry in os.scandir(folder):
-                if entry.name == "__pycache__":
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                else:
-                    files.append(
-                        (os.fsencode(entry.name), entry.stat(follow_symlinks=False).st_size)
-                    )
-    return storage.cache_key(sorted(files)).encode()
 
 
 def _download(packages: Sequence[str], scratch: Path) -> list[Path]:
@@ -134,7 +102,7 @@ def _ask_apt(packages: Sequence[str], options: list[str], scratch: Path, alone: 
 def _run(command: list[str], folder: Path, packages: Sequence[str]) -> None:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        words = re.sub(r"://[^/\s]*@", "://", done.stderr.strip())  # a mirror's credentials
+        words = without_credentials(done.stderr.strip())
         raise EvidenceError(
             f"cannot fetch {' '.join(packages)}: {words[-600:]}",
             "Check the network and apt's sources, or install Docker.",

@@ -1,5 +1,7 @@
 """The engine's source in memory: its C core, and the package around it."""
 
+import ast
+import contextlib
 import io
 import re
 import tarfile
@@ -12,17 +14,18 @@ from msgspec.structs import replace
 
 from harness import download, storage
 from harness.errors import EvidenceError, UsageError
-from harness.toolchain import index
+from harness.toolchain import pip
 from harness.toolchain.backend import Announce, silently
+from harness.toolchain.environment import MAX_UNPACKED_BYTES
 from harness.values.build import Build, Edit, Releases
 
 API_HEADER = "fue_api.h"
 CORE = "csrc/"
-MAX_UNPACKED_BYTES = 1024 * 2**20
 _C_SUFFIXES = (".c", ".h", ".inc", ".def")
 _BUILD_FILES = ("setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in")
-TEXTS = ("README", "COPYING", "LICEN")  # a build may read them, and they change no answer
-_LEFTOVERS = re.compile(r"(^|/)(\.|__pycache__/|[^/]*\.egg-info/)|(\.(so|pyd|pyc|o|orig|bak)|~)$")
+_LEFTOVERS = re.compile(
+    r"^build/|(^|/)(\.|__pycache__/|[^/]*\.egg-info/)|(\.(so|pyd|pyc|o|orig|bak)|~)$"
+)
 
 
 class Source(Struct, frozen=True):
@@ -43,7 +46,7 @@ class Source(Struct, frozen=True):
         """Of all that ships."""
         if self.wheel:
             return storage.sha256(self.wheel)
-        return _directory_hash({n: c for n, c in self.tree().items() if not n.startswith(TEXTS)})
+        return _directory_hash(self.shipped())
 
     def digest_for(self, build: Build) -> str:
         """Of all that the build is made from."""
@@ -55,17 +58,35 @@ class Source(Struct, frozen=True):
     def tree(self) -> dict[str, bytes]:
         return {CORE + name: content for name, content in self.files.items()} | self.package
 
+    def shipped(self) -> dict[str, bytes]:
+        """The code and its build scripts, without the texts and tests that a build may read."""
+        return {name: content for name, content in self.tree().items() if ships(name)}
+
     @property
     def has_package(self) -> bool:
-        return bool(self.wheel) or any(not name.startswith(TEXTS) for name in self.package)
+        return bool(self.wheel) or any(map(ships, self.package))
 
     def with_tree(self, tree: Mapping[str, bytes]) -> "Source":
         return from_tree(self.label, tree)
 
     def units(self) -> list[str]:
-        """The files that are compiled with our driver."""
+        """The C files that the build scripts name. Where they name none, the usual ones."""
+        words = self._words_in_scripts()
+        if "fue_api.c" in words and "*.c" not in words:
+            listed = (name for name in self.files if words.issuperset(name.split("/")))
+            return sorted(name for name in listed if name.endswith(".c"))
         internal = (name for name in self.files if re.fullmatch(r"internal/[^/]+\.c", name))
         return ["fue_api.c", *sorted(internal)]
+
+    def _words_in_scripts(self) -> set[str]:
+        """Their strings, split at each slash. The core is built without running them."""
+        words: set[str] = set()
+        for name in filter(is_build_script, self.package):
+            with contextlib.suppress(SyntaxError, ValueError):  # the package's build reports it
+                for node in ast.walk(ast.parse(self.package[name])):
+                    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                        words.update(node.value.split("/"))
+        return words
 
     def edited(self, edits: Iterable[Edit], build: str) -> "Source":
         files = dict(self.files)
@@ -80,14 +101,20 @@ class Source(Struct, frozen=True):
         return self if files == self.files else replace(self, files=files, published={})
 
 
-def is_source(path: str) -> bool:
-    """Whether a path in the repository is part of what ships."""
-    if _LEFTOVERS.search(path):
-        return False
+def is_leftover(path: str) -> bool:
+    """Of an editor or an earlier build, which setuptools might take for up to date."""
+    return bool(_LEFTOVERS.search(path))
+
+
+def ships(path: str) -> bool:
+    """Whether a path in the repository can change an answer."""
     if path.startswith(CORE):
         return path.endswith(_C_SUFFIXES)
-    top = "/" not in path and path.startswith(TEXTS)
-    return top or path.startswith("src/") or path in _BUILD_FILES
+    return path.startswith("src/") or path in _BUILD_FILES
+
+
+def is_build_script(path: str) -> bool:
+    return path == "setup.py" or (is_module(path) and "/_build" in path)
 
 
 def is_module(path: str) -> bool:
@@ -95,21 +122,22 @@ def is_module(path: str) -> bool:
 
 
 def from_tree(label: str, tree: Mapping[str, bytes]) -> Source:
-    files = {n.removeprefix(CORE): c for n, c in tree.items() if n.startswith(CORE)}
+    files = {n.removeprefix(CORE): c for n, c in tree.items() if n.startswith(CORE) and ships(n)}
     for name in (API_HEADER, "fue_api.c"):
         if name not in files:
             raise UsageError(f"{label} is not the fue engine: it has no csrc/{name}")
-    return Source(label, files, {n: c for n, c in tree.items() if not n.startswith(CORE)})
+    return Source(
+        label, files, {n: c for n, c in tree.items() if not (n.startswith(CORE) and ships(n))}
+    )
 
 
 def load_release(version: str, releases: Releases, announce: Announce = silently) -> Source:
     digest = releases.releases[version]
     if (content := storage.cache_get("downloads", digest)) is None:
         announce(f"downloading the source of fue {version}")
-        content = download.verified(index.download_sdist(version), digest, f"fue {version}")
+        (content,) = pip.download_sdist(version, digest).files.values()
         storage.cache_put("downloads", digest, content)
-    wheels = {name: sha for name, sha in releases.wheels.items() if f"-{version}-" in name}
-    return replace(_unpack(content, version), published=wheels)
+    return replace(_from_sdist(content, version), published=releases.wheels_of(version))
 
 
 def load_archive(path: Path) -> Source:
@@ -118,7 +146,7 @@ def load_archive(path: Path) -> Source:
     return (
         Source(path.name, {}, wheel=content)
         if path.suffix == ".whl"
-        else _unpack(content, path.name)
+        else _from_sdist(content, path.name)
     )
 
 
@@ -128,7 +156,11 @@ def _directory_hash(files: Mapping[str, bytes]) -> str:
     return storage.sha256("".join(lines).encode(errors="replace"))
 
 
-def _unpack(sdist: bytes, label: str) -> Source:
+def _from_sdist(sdist: bytes, label: str) -> Source:
+    return replace(from_tree(label, unpack(sdist, label)), sdist_sha256=storage.sha256(sdist))
+
+
+def unpack(sdist: bytes, label: str) -> dict[str, bytes]:
     """Nothing is extracted to disk."""
     tree = {}
     unpacked = 0
@@ -140,11 +172,15 @@ def _unpack(sdist: bytes, label: str) -> Source:
                     raise UsageError(f"{label} has a path outside its folder: {member.name!r}")
                 if (unpacked := unpacked + member.size) > MAX_UNPACKED_BYTES:
                     raise UsageError(f"{label} unpacks to more than the limit of 1 GiB")
-                inside = str(path) if is_source(str(path)) else "/".join(path.parts[1:])
+                inside = str(path) if ships(str(path)) else "/".join(path.parts[1:])
                 if (member.issym() or member.islnk()) and inside.startswith((CORE, "src/")):
                     raise UsageError(f"{label} has a link among its sources: {member.name!r}")
-                if is_source(inside) and member.isfile() and (file := archive.extractfile(member)):
+                if (
+                    not is_leftover(inside)
+                    and member.isfile()
+                    and (file := archive.extractfile(member))
+                ):
                     tree[inside] = file.read()
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
         raise UsageError(f"{label} is not a readable sdist (.tar.gz)") from error
-    return replace(from_tree(label, tree), sdist_sha256=storage.sha256(sdist))
+    return tree

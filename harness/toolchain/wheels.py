@@ -1,161 +1,156 @@
-"""Build the engine's wheel by its own script, and no more of it than has changed."""
+"""Build the engine's wheel as its users do: by PEP 517, with only its own build requirements."""
 
-import base64
-import csv
-import hashlib
+import datetime
 import io
+import json
 import os
-import shlex
+import re
+import tomllib
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
+import pyproject_hooks
 
 from harness import storage
 from harness.errors import CompileError
-from harness.toolchain.backend import COMPILE_SECONDS, Announce, Sandbox
+from harness.toolchain.backend import COMPILE_SECONDS
 from harness.toolchain.scripts import read_script
-from harness.toolchain.source import is_module
+from harness.toolchain.source import Source, unpack
+from harness.toolchain.venvs import Venvs
+from harness.values.build import Dependencies
 
 Files = Mapping[str, bytes]
-_SCRIPT = "make_wheel.py"
+_SCRIPTS = ("build.py", "cc.py")
 _KEPT_OBJECTS = 32
 _SHOWN_LINES = 40
+_NAMES_A_PATH = re.compile(r"-(I|L|B|o$|c$|isystem|f\w+-prefix-map)|.*/")
 
 
-def build_wheel(
-    tree: Files, sandbox: Sandbox, jobs: int, announce: Announce, *, fresh: bool = False
-) -> bytes:
-    """The wheel of a checkout or an sdist. It has the same bytes, cached or `fresh`."""
-    # setuptools would take what an earlier build left there for up to date.
-    tree = {name: tree[name] for name in sorted(tree) if not name.startswith("build/")}
-    if fresh:
-        return _pack(_unzip(_make(tree, {}, sandbox, jobs, announce)["wheel"]))
-    tools = storage.cache_key(sandbox.toolchain.identity, read_script(_SCRIPT))
-    if (wheel := _cached(tree, tools)) is None:
-        with storage.locked(storage.cache_folder() / "locks" / tools[:16]):
-            wheel = _cached(tree, tools) or _make_and_cache(tree, tools, sandbox, jobs, announce)
-    return _pack(wheel)
+class Wheel(NamedTuple):
+    """A wheel, and the flags that compiled it where they are known."""
+
+    name: str
+    content: bytes
+    flags: tuple[str, ...] = ()
 
 
-def build_from_sdist(tree: Files, sandbox: Sandbox, jobs: int, announce: Announce) -> bytes:
-    """As a release is made: a fresh wheel, of only the files that a checkout's sdist holds."""
-    names = set(os.fsdecode(_run_script(tree, {}, sandbox)["names"]).split("\n"))
+class Builder(NamedTuple):
+    """`identity` is that of the compiler."""
+
+    venvs: Venvs
+    identity: str
+    choice: Dependencies  # of the build requirements
+
+    def wheel(self, source: Source) -> Wheel:
+        """From the cache, where this very tree was built before."""
+        tree = source.tree()
+        key = storage.cache_key(self._tools(), sorted(tree.items()))
+        with storage.locked(storage.cache_folder() / "locks" / key[:2]):
+            if (cached := storage.cache_get("wheels", key)) is None:
+                cached = msgspec.msgpack.encode(self._wheel_of(tree, reuse=True))
+                storage.cache_put("wheels", key, cached)
+        return msgspec.msgpack.decode(cached, type=Wheel)
+
+    def as_released(self, source: Source, *, reuse: bool) -> Wheel:
+        """The sdist, and the wheel from that. Without `reuse`, every C file is compiled."""
+        tree = packed = source.tree()
+        if not source.sdist_sha256:
+            _, sdist = _made(self._run("sdist", tree, {}))
+            packed = unpack(sdist, "the sdist")
+        try:
+            return self._wheel_of(packed, reuse=reuse)
+        except CompileError as error:
+            if not (lost := ", ".join(sorted(source.shipped().keys() - packed.keys()))):
+                raise
+            raise CompileError(error.cause, f"Its sdist lacks {lost}: see MANIFEST.in.") from error
+
+    def _tools(self) -> str:
+        python, scripts = self.venvs.python, list(map(read_script, _SCRIPTS))
+        today = datetime.date.today() if self.choice == "newest" else None
+        return storage.cache_key(self.identity, python.version, str(python.program), scripts, today)
+
+    def _wheel_of(self, tree: Files, *, reuse: bool) -> Wheel:
+        recent = storage.cache_get("objects", self._tools()) if reuse else None
+        objects = msgspec.msgpack.decode(recent, type=dict[str, bytes]) if recent else {}
+        self.venvs.announce(f"building the package's wheel for Python {self.venvs.python.version}")
+        result = self._run("wheel", tree, objects)
+        used = {name: made for name, made in result.items() if name.startswith("objects/")}
+        if reuse:
+            newest_first = list((used | objects).items())[: max(_KEPT_OBJECTS, len(used))]
+            storage.cache_put("objects", self._tools(), msgspec.msgpack.encode(dict(newest_first)))
+        compiles = [json.loads(line) for line in result["compiles"].splitlines()]
+        if count := sum(entry["compiled"] for entry in compiles):
+            self.venvs.announce(f"compiled {count} of {len(compiles)} files for the wheel")
+        return Wheel(*_made(result), _flags([entry["arguments"] for entry in compiles]))
+
+    def _run(self, kind: str, tree: Files, objects: Files, wanted: Sequence[str] = ()) -> Files:
+        system, folder = project_table(tree, "build-system"), f"wheel-{os.urandom(6).hex()}"
+        requires = [*system.get("requires", ["setuptools>=40.8.0"]), *wanted]
+        sandbox, python, _ = self.venvs.make(requires, self.choice, f"{folder}/venv")
+        job = {
+            "kind": kind,
+            "requires": requires,
+            "backend": system.get("build-backend", "setuptools.build_meta:__legacy__"),
+            "backend_path": system.get("backend-path"),
+            "compiler": sandbox.toolchain.compiler,
+            # Which libraries to link is for the engine's script to say; where they are, for us.
+            "linking": [flag for flag in sandbox.toolchain.libraries if flag.startswith("-L")],
+        }
+        files = {f"tree/{name}": content for name, content in tree.items()}
+        files |= {**objects, **_frontend(), "job.json": json.dumps(job).encode()}
+        sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
+        limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
+        done = sandbox.call([*limited, python.removeprefix(f"{folder}/"), "-I", "build.py"])
+        packed = b"" if done.exit_code else sandbox.get(f"{folder}/result.zip")
+        sandbox.call(["rm", "-rf", folder])
+        if done.exit_code:
+            shown = _first_error(done.errors) or f"exit {done.exit_code}"
+            raise CompileError(f"the package does not build:\n{shown}")
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            result = {name: archive.read(name) for name in archive.namelist()}
+        if "wanted" in result:
+            return self._run(kind, tree, objects, [*wanted, *json.loads(result["wanted"])])
+        return result
+
+
+def project_table(tree: Files, name: str) -> dict[str, Any]:
     try:
-        packed = {name: tree[name] for name in tree.keys() & names}
-        return build_wheel(packed, sandbox, jobs, announce, fresh=True)
-    except CompileError as error:
-        if not (lost := ", ".join(sorted(tree.keys() - names))):
-            raise
-        raise CompileError(error.cause, f"Its sdist lacks {lost}: see MANIFEST.in.") from error
+        table: dict[str, Any] = tomllib.loads(tree.get("pyproject.toml", b"").decode()).get(
+            name, {}
+        )
+    except ValueError as error:
+        raise CompileError(f"the package does not build: pyproject.toml: {error}") from error
+    return table
 
 
-def _cached(tree: Files, tools: str) -> Files | None:
-    """An earlier wheel that differs only in modules that were merely copied, with the new ones."""
-    if (listed := storage.cache_get("wheels", _outline(tree, tools))) is None:
-        return None
-    copied = msgspec.msgpack.decode(listed, type=list[str])
-    if (wheel := storage.cache_get("wheels", _key(tree, tools, copied))) is None:
-        return None
-    return _unzip(wheel) | {_member(name): tree[name] for name in copied}
+def _frontend() -> Files:
+    """Our scripts, and the library that calls the hooks. The backend can import neither."""
+    library = Path(pyproject_hooks.__file__).parent
+    modules = library.rglob("*.py")
+    files = {path.relative_to(library.parent).as_posix(): path.read_bytes() for path in modules}
+    return files | {name: read_script(name) for name in _SCRIPTS}
 
 
-def _make_and_cache(
-    tree: Files, tools: str, sandbox: Sandbox, jobs: int, announce: Announce
-) -> Files:
-    recent = storage.cache_get("objects", tools)
-    objects = msgspec.msgpack.decode(recent, type=dict[str, bytes]) if recent else {}
-    result = _make(tree, objects, sandbox, jobs, announce)
-    linked = {name: made for name, made in result.items() if name.startswith("objects/")}
-    newest_first = list((linked | objects).items())[: max(_KEPT_OBJECTS, len(linked))]
-    storage.cache_put("objects", tools, msgspec.msgpack.encode(dict(newest_first)))
+def _made(result: Files) -> tuple[str, bytes]:
+    name = next(name for name in result if name.startswith("made/"))
+    return name.removeprefix("made/"), result[name]
 
-    wheel, read = _unzip(result["wheel"]), os.fsdecode(result["read"]).splitlines()
-    copied = [
-        name
-        for name, content in tree.items()
-        if is_module(name) and name not in read and wheel.get(_member(name)) == content
+
+def _flags(commands: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """In the order of their last use, which is the one that counts."""
+    words = [
+        w for command in commands for w in command if w[:1] == "-" and not _NAMES_A_PATH.match(w)
     ]
-    storage.cache_put("wheels", _key(tree, tools, copied), result["wheel"])
-    storage.cache_put("wheels", _outline(tree, tools), msgspec.msgpack.encode(copied))
-    return wheel
-
-
-def _member(module: str) -> str:
-    return module.removeprefix("src/")
-
-
-def _outline(tree: Files, tools: str) -> str:
-    """A key that no edit of a module changes."""
-    return storage.cache_key(
-        tools, [(name, None if is_module(name) else content) for name, content in tree.items()]
-    )
-
-
-def _key(tree: Files, tools: str, copied: list[str]) -> str:
-    return storage.cache_key(
-        tools, copied, [(name, content) for name, content in tree.items() if name not in copied]
-    )
-
-
-def _make(tree: Files, objects: Files, sandbox: Sandbox, jobs: int, announce: Announce) -> Files:
-    toolchain = sandbox.toolchain
-    # Which libraries to link is for the engine's script to say; where they are, for us.
-    folders = [flag for flag in toolchain.libraries if flag.startswith("-L")]
-    tools = [shlex.join(toolchain.compiler), shlex.join([*toolchain.compiler, "-shared", *folders])]
-    on_line = _once(announce, "compiling the package's extension")
-    return _run_script(tree, objects, sandbox, [str(jobs), *tools], on_line)
-
-
-def _run_script(
-    tree: Files,
-    objects: Files,
-    sandbox: Sandbox,
-    arguments: Sequence[str] = (),
-    on_line: Callable[[bytes], None] | None = None,
-) -> Files:
-    folder = f"wheel-{os.urandom(6).hex()}"
-    files = {f"tree/{name}": content for name, content in tree.items()}
-    files |= {**objects, _SCRIPT: read_script(_SCRIPT)}
-    sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
-    limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
-    command = [*limited, *sandbox.toolchain.python, "-W", "ignore", _SCRIPT, *arguments]
-    done = sandbox.call(command, on_line)
-    result = {} if done.exit_code else _unzip(sandbox.get(f"{folder}/result.zip"))
-    sandbox.call(["rm", "-rf", folder])
-    if done.exit_code:
-        shown = _first_error(done.errors) or f"exit {done.exit_code}"
-        raise CompileError(f"the package does not build:\n{shown}")
-    return result
-
-
-def _once(announce: Announce, message: str) -> Callable[[bytes], None]:
-    pending = [message]
-    return lambda _: announce(pending.pop()) if pending else None
+    return tuple(reversed(dict.fromkeys(reversed(words))))
 
 
 def _first_error(words: str) -> str:
     """The engine compiles with -Wall, so the error may follow many warnings."""
-    lines = words.strip().splitlines()
-    first = next((number for number, line in enumerate(lines) if "error: " in line), 0)
-    return "\n".join(lines[max(first - 3, 0) :][:_SHOWN_LINES])
-
-
-def _unzip(packed: bytes) -> dict[str, bytes]:
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def _pack(members: Files) -> bytes:
-    """A wheel with a true RECORD, and no times."""
-    record = next(name for name in members if name.endswith(".dist-info/RECORD"))
-    packed, listing = io.BytesIO(), io.StringIO()
-    rows = csv.writer(listing, lineterminator="\n")
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name in sorted(members.keys() - {record}):
-            archive.writestr(zipfile.ZipInfo(name), members[name])
-            digest = base64.urlsafe_b64encode(hashlib.sha256(members[name]).digest())
-            rows.writerow([name, f"sha256={digest.decode().rstrip('=')}", len(members[name])])
-        rows.writerow([record, "", ""])
-        archive.writestr(zipfile.ZipInfo(record), listing.getvalue())
-    return packed.getvalue()
+    lines = [
+        line for line in words.strip().splitlines() if not line.startswith(("Traceback", "  "))
+    ]
+    first = next((n for n, line in enumerate(lines) if re.search("[eE]rror: ", line)), 0)
+    return "\n".join(lines[max(first - 1, 0) :][:_SHOWN_LINES])

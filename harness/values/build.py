@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from harness.values.fit import Positive
 
 Target = Literal["x86_64", "i686", "aarch64"]
+Dependencies = Literal["pinned", "oldest", "newest"]
 
 
 class Edit(Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,6 +46,12 @@ class Build(Struct, frozen=True, forbid_unknown_fields=True):
     sanitize: bool = False
     extension: bool = True  # of a package; without it, its second engine runs
     cases: tuple[str, ...] = ()  # patterns of the only names that it takes
+    cpu: Annotated[str, Meta(pattern=r"^[\w-]*$")] = ""  # the model that qemu emulates
+    baselines: str = ""  # the build whose baselines it is held to, if it has none of its own
+    # Of a package:
+    python: Annotated[str, Meta(pattern=r"^(3\.[0-9]+|oldest|newest)$")] = "3.11"
+    dependencies: Dependencies = "pinned"
+    requirements: tuple[str, ...] = ()  # installed besides those that it declares
 
 
 class Provenance(Struct, frozen=True, kw_only=True):
@@ -75,7 +82,8 @@ class Provenance(Struct, frozen=True, kw_only=True):
 
     def platform(self) -> str:
         """Everything but the engine's source that can change a rounding."""
-        compiler = " ".join((self.compiler, self.target, *self.flags))
+        flags = () if self.artifact else self.flags  # a wheel's come from its source
+        compiler = " ".join((self.compiler, self.target, *flags))
         return f"{compiler}; libc {self.libc}; GSL {self.gsl}; {self.machine()}"
 
 
@@ -85,3 +93,6 @@ class Releases(Struct, frozen=True, forbid_unknown_fields=True):
     pinned: str
     releases: dict[str, str]
     wheels: dict[str, str] = {}  # the published ones, by file name
+
+    def wheels_of(self, version: str) -> dict[str, str]:
+        return {name: sha for name, sha in self.wheels.items() if f"-{version}-" in name}

@@ -52,7 +52,6 @@ FAILURE_WORDS = {
     "package.engine": "a package that runs or names the wrong engine",
     "package.version": "a package that misstates its version",
     "package.arithmetic": "an import that changes the floating-point state",
-    "package.requirements": "a library that the package does not require",
     "package.modules": "a module or command that does not load",
 }
 

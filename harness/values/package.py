@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from harness.values.fault import Aspect
 from harness.values.model import Model
+from harness.values.text import FOREIGN_WORDS
 
 T = TypeVar("T")
 Engine = Literal["c", "python"]
@@ -31,13 +32,14 @@ class Failure(Struct, frozen=True):
     kind: str  # the class of an exception, `crash` or `timeout`
     message: str
     function: str = ""  # the package's innermost, for an exception
+    own_words: bool = True  # false where Python or a library raised it
 
     @property
     def fatal(self) -> bool:
         return self.kind in ("crash", "timeout")
 
     def __str__(self) -> str:
-        return f"{self.kind}: {self.message}"
+        return f"{self.kind}: {self.message}{'' if self.own_words else FOREIGN_WORDS}"
 
 
 class Step(Struct, Generic[T], frozen=True):
@@ -96,11 +98,7 @@ class Probe(Struct, frozen=True):
     arithmetic: str = ""  # the floating-point modes that the import changed
     cpuinfo: str = ""
     libc: str = ""
-    python: str = ""
-    libraries: dict[str, str] = {}  # the versions of those that it loaded
-    requirements: tuple[str, ...] = ()
     broken: dict[str, str] = {}  # the error of each module or command that does not load
-    unmet: dict[str, str] = {}  # the libraries that pip would not install, with what it requires
 
 
 class Delivery(Struct, frozen=True):

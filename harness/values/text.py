@@ -2,6 +2,18 @@
 
 import shlex
 
+FOREIGN_WORDS = " [not the engine's words]"  # follows the message of Python's own exception
+
+
+def is_same_answer(one: str, other: str) -> bool:
+    """Python rewords its exceptions, so only their class and their place are the engine's."""
+    (words, foreign, place), (other_words, other_foreign, other_place) = (
+        text.partition(FOREIGN_WORDS) for text in (one, other)
+    )
+    if foreign and other_foreign:
+        return (words.partition(":")[0], place) == (other_words.partition(":")[0], other_place)
+    return words + place == other_words + other_place  # earlier baselines do not say whose
+
 
 def command(verb: str, case: str | None, *options: str) -> str:
     """A shell command on one line, in which the case's name stays a name."""

@@ -23,11 +23,14 @@ from tests.support import (
     cli,
     copy_archive,
     copy_of,
+    keep_only,
     needs_archive,
     renew_checksums,
     replace_in,
+    without_slow_audit_builds,
 )
 
+USUAL = ("sse2", "x87", "wheel", "sanitized")
 RIPC = "tests/real_cases/PRICES/IPC/Mensual/sample_1.2002_12.2007/RIPC.1.out"
 
 
@@ -70,14 +73,17 @@ def assert_tampering_is_named(bundle, *options):
 
 
 @needs_archive
-def test_the_pinned_release_ships_with_signed_evidence(tmp_path):
+def test_the_pinned_release_ships_with_signed_evidence(tmp_path, bank):
     (private, public), (_, other) = key_pair(tmp_path, "key"), key_pair(tmp_path, "other")
     bundle = tmp_path / "bundle"
-    done = cli("audit", "--out", bundle, "--key", private, "--against", "0.1.16", "--no-file")
+    keep_only(bank, ["*/a1", "*/no_arma", "*/constant", "*/RIPC.4"], USUAL)
+    without_slow_audit_builds(bank)
+    done = cli("audit", "--out", bundle, "--key", private, "--against", "0.1.16", cwd=bank)
+    assert "After Python 3.13, pip installs the pure-Python wheel" in done.out
     for words in ("new standard errors", "a mended crash", "a false convergence, in", "may ship"):
         assert words in done.out
     assert "features/no_arma on sse2: crash" in done.out
-    assert len(list(bundle.iterdir())) == 7
+    assert len(list(bundle.iterdir())) == 10
     subjects = {
         s["name"]: s["digest"] for s in json.loads(payload(bundle / "test-result.json"))["subject"]
     }
@@ -114,7 +120,7 @@ def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(quick, en
     cli("audit", "--out", "b", cwd=quick)
     done = cli("verify", "b", "--rerun", cwd=quick)
     assert "UNSIGNED" in done.out
-    assert "12 results were derived again, and 0 differ; 4 of 4 binaries" in done.out
+    assert "21 results were derived again, and 0 differ; 7 of 7 binaries" in done.out
     assert (
         "not the audited source"
         in cli("verify", "b", "--engine", engine(LOWER), cwd=quick, code=3).err

@@ -18,7 +18,7 @@ def cut_off(private_cache):
     """Neither the cache nor the index has the baselines' own engine."""
     for entry in (private_cache / "downloads").iterdir():
         entry.unlink()
-    return {"FUE_HARNESS_CACHE": private_cache, "PIP_INDEX_URL": CLOSED_PORT}
+    return {"FUE_HARNESS_CACHE": private_cache, "PIP_INDEX_URL": CLOSED_PORT, "PIP_RETRIES": 0}
 
 
 def test_without_its_control_a_result_is_not_shown_to_agree(quick, engine, cut_off):

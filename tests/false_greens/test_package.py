@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from harness.toolchain.index import published_wheel
+from harness.toolchain.pip import Target
+from harness.toolchain.published import published_wheel
 from tests.support import CHECKOUT, SERIES, USUAL_BUILDS, cli, records, replace_in, series
 
 NEGATED = ("src/fue/_engine.py", "raw.loglik", "-raw.loglik")
@@ -23,12 +24,10 @@ def failing_builds(done):
     return {result["build"] for result in done.json["results"] if result["verdict"] == "regression"}
 
 
-def test_an_edit_to_python_fails_a_default_run_and_compiles_nothing(quick, engine):
-    cli("run", "--engine", engine(whole=True), cwd=quick, **USUAL_BUILDS)
+def test_an_edit_to_python_fails_a_default_run(quick, engine):
     options = ("--engine", engine(NEGATED, whole=True), "--json")
     done = cli("run", *options, cwd=quick, code=1, **USUAL_BUILDS)
     assert failing_builds(done) == {"wheel"}
-    assert "compiling" not in done.err
     (gap,) = cli("run", *options, cwd=quick).json["gaps"]
     assert gap["reason"] == "src/fue/_engine.py"
 
@@ -51,12 +50,12 @@ def test_a_package_that_does_not_build_is_an_error_in_junit(quick, engine):
     assert '<error message="wheel could not run here' in (quick / "r.xml").read_text()
 
 
-def test_a_file_that_only_the_script_lists(quick, engine):
+def test_a_file_that_the_script_lists_is_in_every_build(quick, engine):
     folder = engine(LISTED, whole=True)
     (folder / "csrc/compat").mkdir()
     (folder / "csrc/compat/eps.c").write_text(EPS)
     done = cli("run", "--engine", folder, "--json", cwd=quick, code=1, **USUAL_BUILDS)
-    assert failing_builds(done) == {"wheel"}
+    assert failing_builds(done) == {"sse2", "x87", "wheel", "sanitized"}
 
 
 def test_a_silent_fall_to_python_and_a_false_version(engine):
@@ -103,9 +102,9 @@ def test_a_new_case_with_a_fault_of_the_release_needs_a_record(workspace):
     assert len(records(workspace)) == 2
 
 
-def test_a_wheel_is_an_engine(session, tmp_path):
-    toolchain = session.lab.sandbox(CHECKOUT.build("wheel")).toolchain
-    name, content = published_wheel("0.1.16", CHECKOUT.releases().wheels, toolchain)
+def test_a_wheel_is_an_engine(tmp_path):
+    pinned = CHECKOUT.releases().wheels_of("0.1.16")
+    name, content = published_wheel(pinned, Target("3.11", "x86_64"), print)
     (tmp_path / name).write_bytes(content)
     done = cli(
         "run", "e1", "--engine", tmp_path / name, "--no-file", "--json", code=1, **USUAL_BUILDS
@@ -140,16 +139,12 @@ def test_a_python_cache_that_spoils_the_next_model(engine, build):
 
 def test_what_ships_and_no_fit_loads(engine):
     folder = engine(
-        ("pyproject.toml", '    "cffi>=1.15",\n]', "]"),
-        ("pyproject.toml", "scipy>=1.10", "scipy>=110"),
         ("pyproject.toml", "fue.fuf_cli:main", "fue.fuf_cli:mian"),
         whole=True,
     )
     (folder / "src/fue/bugs.py").write_text("def (")
     done = cli("fit", "e1", "-b", "wheel", "--engine", folder, "--json", code=1)
     assert {quantity for _, quantity in objections(done)} == {
-        "requirement of cffi",
-        "requirement of scipy",
         "command fuf-py",
         "command fue-bug",
         "fue/bugs.py",

@@ -10,7 +10,7 @@ from harness.errors import EvidenceError, UsageError
 from harness.subjects.lab import Lab
 from harness.toolchain import host_toolchain, kits
 from harness.toolchain.engines import load_source
-from harness.toolchain.index import download_sdist
+from harness.toolchain.pip import download_sdist
 from harness.values.fit import Request
 from tests.support import CHECKOUT, COMMENT, LOWER, cli, model, replace_in, series, start
 
@@ -79,7 +79,8 @@ def test_the_users_compiler_settings_do_not_leak(engine, workspace, tmp_path):
 
 
 def test_a_local_sdist_is_the_same_engine(tmp_path, session, engine):
-    (tmp_path / "fue.tar.gz").write_bytes(download_sdist("0.1.17"))
+    (sdist,) = download_sdist("0.1.17").files.values()
+    (tmp_path / "fue.tar.gz").write_bytes(sdist)
     for choice in (tmp_path / "fue.tar.gz", engine(), engine() / "csrc"):
         assert load_source(str(choice), CHECKOUT.releases()).digest() == session.source.digest()
 

@@ -1,12 +1,11 @@
 """Sanitized programs and extensions, which unlike our other programs are not static."""
 
+import sys
 import sysconfig
-from pathlib import Path
 
 import pytest
 
 from harness.errors import EvidenceError
-from harness.toolchain import host_python
 
 FAULTY = b"""#include <stdio.h>
 #include <gsl/gsl_vector.h>
@@ -22,12 +21,6 @@ EXTENSION = b"""#include <Python.h>
 #include <gsl/gsl_sf_gamma.h>
 int factorial(int number) { return Py_IsInitialized() * gsl_sf_fact(number); }
 """
-
-
-@pytest.fixture
-def bare_machine(bare_path, monkeypatch):
-    """With a Python that has no headers, too."""
-    monkeypatch.setattr(host_python, "has_headers", lambda: False)
 
 
 def check_reports(sandbox):
@@ -47,29 +40,22 @@ def test_reports_name_function_file_and_line(open_sandbox, backend):
     check_reports(open_sandbox(backend, sanitize=True))
 
 
-def test_a_bare_machine_sanitizes(open_sandbox, bare_machine):
+def test_a_bare_machine_sanitizes(open_sandbox, bare_path):
     sandbox = open_sandbox("host", sanitize=True)
     assert "/kits/" in sandbox.toolchain.compiler[0]
     check_reports(sandbox)
 
 
-def test_a_bare_machine_links_an_extension(open_sandbox, bare_machine):
-    if not Path("/usr/bin", f"python{sysconfig.get_python_version()}").exists():
-        pytest.skip("the system's packages may not have the headers of this Python")
+def test_a_bare_machine_links_an_extension(open_sandbox, bare_path):
     sandbox = open_sandbox("host", subject="package")
     tools = sandbox.toolchain
     sandbox.put({"x.c": EXTENSION})
     folders = [flag for flag in tools.libraries if flag.startswith("-L")]
+    folders.append(f"-I{sysconfig.get_path('include')}")
     done = sandbox.call([*tools.compiler, "-shared", "-fPIC", "x.c", *folders, "-lgsl", "-ox.so"])
     assert done.exit_code == 0, done.errors
     code = "import ctypes; raise SystemExit(ctypes.CDLL('./x.so').factorial(4))"
-    assert sandbox.call([*tools.python, "-c", code]) == (24, "")
-    # This machine may have the compiler's libraries too, so look where Python would find them.
-    lines = []
-    sandbox.call(
-        [*tools.python, "-c", "import os; os.system('echo $LD_LIBRARY_PATH')"], lines.append
-    )
-    assert tools.compiler[0].removesuffix("/bin/gcc").encode() in lines[0]
+    assert sandbox.call(["env", *tools.loading, sys.executable, "-c", code]) == (24, "")
 
 
 @pytest.mark.parametrize(

@@ -1,176 +1,115 @@
-"""The package's environment, and wheels that are built or published."""
+"""Wheels are built as users build them, and installed with only what they declare."""
 
-import base64
-import functools
-import hashlib
-import io
 import os
-import tarfile
-import zipfile
 
 import pytest
+from msgspec.structs import replace
 
-from harness import storage
-from harness.errors import CompileError, EvidenceError
-from harness.toolchain import environment, index
-from harness.toolchain.backend import Interpreter
-from harness.toolchain.wheels import build_wheel
-from tests.support import CHECKOUT, series
+from harness.bank.workspace import RECIPES
+from harness.errors import CompileError
+from harness.subjects.lab import Lab
+from harness.subjects.subject import Progress
+from harness.toolchain import pythons
+from harness.toolchain.pip import Target
+from harness.values.fit import Request
+from tests.support import CHECKOUT, model
 
-SCRIPT = "src/fue/_build_cffi.py"
-EXTENSION = "fue/_fue_engine.abi3.so"
-FIT = """
-import sys
-sys.path.insert(0, "site")
-import fue, fue._fue_engine
-_, model = fue.load("a.inp")
-model.fit()
-model.forecast(3), model.write_pre("a.pre"), model.write_out("a.out")
-print(f"{model._result.loglik:.5f}")
-"""
-LOGLIK = "-53.50869"
+WHEEL = CHECKOUT.build("wheel")
+LOGLIK = pytest.approx(-53.50869, abs=1e-5)
 
 
-@functools.cache
-def sdist(version="0.1.17"):
-    digest = CHECKOUT.releases().releases[version]
-    packed = storage.cache_get("downloads", digest) or index.download_sdist(version)
-    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        files = (member for member in archive if member.isfile())
-        return {file.name.partition("/")[2]: archive.extractfile(file).read() for file in files}
+class Listener(Progress):
+    def __init__(self):
+        self.said = []
+
+    def announce(self, message):
+        self.said.append(message)
 
 
-def edited(name, old, new):
-    assert old.encode() in sdist()[name]
-    return sdist() | {name: sdist()[name].replace(old.encode(), new.encode(), 1)}
+def edited(source, *edits, **files):
+    tree = source.tree() | files
+    for name, old, new in edits:
+        assert old.encode() in tree[name]
+        tree[name] = tree[name].replace(old.encode(), new.encode(), 1)
+    return source.with_tree(tree)
 
 
-def members(wheel):
-    with zipfile.ZipFile(io.BytesIO(wheel)) as archive:
-        return {name: archive.read(name) for name in archive.namelist() if name[-1] != "/"}
+def loglik(subject):
+    return subject.fit([Request(model("a2"))])[0].loglik
 
 
-def run_python(sandbox, code):
-    lines = []
-    done = sandbox.call([*sandbox.toolchain.python, "-c", code], lines.append)
-    assert done.exit_code == 0, done.errors
-    return [line.decode().strip() for line in lines]
-
-
-def fit_with(wheel, sandbox):
-    sandbox.put({f"site/{name}": content for name, content in members(wheel).items()})
-    sandbox.put({"a.inp": series("a2").read_bytes()})
-    return run_python(sandbox, FIT)[-1]
-
-
-@pytest.fixture
-def host(open_sandbox):
-    return open_sandbox("host", subject="package")
-
-
-@pytest.fixture
-def built(host):
-    return build_wheel(sdist(), host, 2, print)
-
-
-def test_the_environment_has_its_pins_and_nothing_of_ours(open_sandbox, backend, monkeypatch):
+def test_the_environment_has_what_the_wheel_declares_and_no_more(session, backend, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(CHECKOUT.root))
-    sandbox = open_sandbox(backend, subject="package")
-    *found, rest = run_python(
-        sandbox,
-        "import importlib.metadata as m, importlib.util as u, os, platform, numpy\n"
-        "print('Python', platform.python_version())\n"
-        "for found in m.distributions(): print(found.name, found.version)\n"
-        "print(u.find_spec('fue'), u.find_spec('harness'), len(os.listdir('/proc/self/task')))",
-    )
-    assert sorted(found) == sorted(sandbox.toolchain.packages.split(", "))
-    assert rest == "None None 1"
+    listing = "import importlib.metadata as m; print(*(d.name.lower() for d in m.distributions()))"
+    with Lab(RECIPES, backend) as lab:
+        subject, lines = lab.make(session.source, WHEEL), []
+        subject.driver.sandbox.call([*subject.driver.command[:-2], "-c", listing], lines.append)
+        assert loglik(subject) == LOGLIK
+    names = set(lines[0].decode().split())
+    assert {"numpy", "scipy", "cffi", "matplotlib"} <= names
+    assert not names & {"setuptools", "pip", "wheel", "pytest", "fue-harness"}
+    assert "manylinux" in subject.provenance.artifact
 
 
-def test_a_built_wheel_and_the_published_one_fit_alike(open_sandbox, backend):
-    sandbox = open_sandbox(backend, subject="package")
-    assert fit_with(build_wheel(sdist(), sandbox, 2, print), sandbox) == LOGLIK
-    name, wheel = index.published_wheel("0.1.17", CHECKOUT.releases().wheels, sandbox.toolchain)
-    assert "manylinux" in name
-    assert fit_with(wheel, sandbox) == LOGLIK
-
-
-def test_a_release_without_wheels_builds(host):
-    assert index.published_wheel("0.1.2", CHECKOUT.releases().wheels, host.toolchain) is None
-    assert fit_with(build_wheel(sdist("0.1.2"), host, 2, print), host) == LOGLIK
-
-
-def test_an_edit_to_python_needs_no_build(host, built, monkeypatch):
-    tree = edited("src/fue/model.py", "import", "import ")
-    with monkeypatch.context() as patch:
-        patch.setattr(host, "call", pytest.fail)
-        wheel = members(build_wheel(tree, host, 2, pytest.fail))
-    module = tree["src/fue/model.py"]
-    digest = base64.urlsafe_b64encode(hashlib.sha256(module).digest()).rstrip(b"=")
-    assert wheel["fue/model.py"] == module
-    assert b"fue/model.py,sha256=" + digest in wheel["fue-0.1.17.dist-info/RECORD"]
-
-
-def test_an_edit_to_c_compiles_one_file_and_equals_a_fresh_build(
-    open_sandbox, backend, monkeypatch
-):
+def test_an_edit_to_c_compiles_one_file_and_equals_a_clean_build(session, backend, monkeypatch):
     for name, value in {"CC": "false", "CFLAGS": "-Werror=nonsense", "FUE_SKIP_C": "1"}.items():
         monkeypatch.setenv(name, value)
-    sandbox = open_sandbox(backend, subject="package")
 
-    def tree():
+    def marked():
         mark = f'const char *mark = "{os.urandom(8).hex()}";\n#include'
-        return edited("csrc/internal/usmelard.c", "#include", mark)
+        return edited(session.source, ("csrc/internal/usmelard.c", "#include", mark))
 
-    first, second = build_wheel(tree(), sandbox, 2, print), tree()
-    compiled, call = [], sandbox.call
-    monkeypatch.setattr(sandbox, "call", lambda command, _=None: call(command, compiled.append))
-    wheel = build_wheel(second, sandbox, 2, print)
-    assert len(compiled) == 1
-    assert members(wheel)[EXTENSION] != members(first)[EXTENSION]
-    assert wheel == build_wheel(second, sandbox, 2, print, fresh=True)
-    assert len(compiled) == 1 + 8
+    with Lab(RECIPES, backend, progress=(listener := Listener())) as lab:
+        first, source = lab.make(marked(), WHEEL), marked()
+        second = lab.make(source, WHEEL)
+        assert listener.said[-1] == "compiled 1 of 8 files for the wheel"
+        assert loglik(second) == LOGLIK
+        made = second.provenance
+        assert made.binary_sha256 != first.provenance.binary_sha256
+        assert {"-O2", "-std=c99"} <= set(made.flags)
+        assert not [flag for flag in made.flags if "/" in flag]
+        if backend == "host":
+            assert (
+                made.binary_sha256 == lab.make(source, WHEEL, fresh=True).provenance.binary_sha256
+            )
+            assert listener.said[-1] == "compiled 8 of 8 files for the wheel"
 
 
-def test_the_flags_of_its_script_take_effect(host, built):
-    wheel = build_wheel(edited(SCRIPT, '"-O2"', '"-Ofast"'), host, 2, print)
-    assert members(wheel)[EXTENSION] != members(built)[EXTENSION]
-
-
-def test_a_module_that_the_script_imports_is_part_of_the_script(host):
-    def version(number):
-        tree = {
-            "setup.py": b"import sys, setuptools; sys.path.insert(0, 'src'); import fue\n"
-            b"setuptools.setup(name='fue', version=fue.version)",
-            "src/fue/__init__.py": f"version = '{number}'".encode(),
-        }
-        return members(build_wheel(tree, host, 2, pytest.fail))
-
-    assert "fue-1.dist-info/METADATA" in version(1)
-    assert "fue-2.dist-info/METADATA" in version(2)
+def test_sound_changes_to_the_build_and_its_imports(session, tmp_path, monkeypatch):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/math.h").write_text("#error another GSL was found")
+    (config := tmp_path / "gsl-config").write_text(f"#!/bin/sh\necho {tmp_path}\n")
+    config.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    source = edited(
+        session.source,
+        ("pyproject.toml", "setuptools>=60,<69", "setuptools>=77"),
+        ("pyproject.toml", '{ text = "GPL-2.0-or-later" }', '"GPL-2.0-or-later"'),
+        ("setup.py", "import os", "import os; open('CHANGELOG.md').read()"),
+        ("src/fue/__init__.py", "from .series", "import matplotlib\nfrom .series"),
+        **{"CHANGELOG.md": b"# Changes"},
+    )
+    with Lab(RECIPES, "host") as lab:
+        assert loglik(lab.make(source, WHEEL)) == LOGLIK
 
 
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
         (("csrc/fue_api.h", "typedef", "#error on purpose\ntypedef"), r"fue_api.h:\d+.*on purpose"),
-        ((SCRIPT, "import cffi", "import absent"), "No module named 'absent'"),
+        (("src/fue/_build_cffi.py", "import cffi", "import numpy"), "No module named 'numpy'"),
     ],
 )
-def test_a_failure_has_the_words_of_the_build(host, edit, words):
+def test_a_failure_has_the_words_of_the_build(session, edit, words):
     with pytest.raises(CompileError, match=words) as raised:
-        build_wheel(edited(*edit), host, 2, print)
+        session.lab.make(edited(session.source, edit), WHEEL)
     assert "Traceback" not in raised.value.cause
 
 
-@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
-@pytest.mark.parametrize("version", ["3.11.0", "3.12.0", "3.13.0", "3.14.0"])
-def test_the_pins_serve_each_python(version, machine, monkeypatch):
-    monkeypatch.setattr(index, "pinned_wheel", lambda *_: b"")
-    names = environment.download_wheels(Interpreter(version, "", machine, "2.28"), print)
-    assert {"numpy", "scipy", "cffi", "setuptools"} <= {name.split("-")[0] for name in names}
-
-
-def test_a_python_that_the_pins_do_not_serve():
-    with pytest.raises(EvidenceError, match=r"(?s)numpy .* glibc 2\.17.*Use Docker"):
-        environment.download_wheels(Interpreter("3.11.2", "", "x86_64", "2.17"), print)
+def test_a_python_that_is_not_here_comes_from_conda_forge(session, monkeypatch):
+    monkeypatch.setattr(pythons, "_described", lambda *_: None)
+    python = pythons.find_python(Target("3.11", "x86_64"), print, local=True)
+    assert (python.version, bool(python.folder)) == (pythons.PINNED["3.11"], True)
+    subject = session.lab.make(session.source, replace(WHEEL, description="fetched"))
+    assert f"Python {python.version}" in subject.provenance.compiler
+    assert loglik(subject) == LOGLIK

@@ -19,6 +19,7 @@ from harness.check.evidence import Evidence
 from harness.check.known import KnownFaults
 from harness.check.verdict import judge
 from harness.commands.close import gone_everywhere, require_engine_that_had
+from harness.suite.session import Session
 from harness.suite.suite import Suite
 from harness.values.checks import BASELINE
 from harness.values.finding import Baseline, Pin
@@ -56,9 +57,8 @@ def settle(suite: Suite, run: Run, rows: Rows, reason: str) -> list[Settlement]:
             renewed[result] = evidence = replace(evidence, stored=row, change=Change(equal=True))
             outdated = [entry for entry in entries if _is_outdated(entry.pin, evidence)]
             for bug, pin in outdated:
-                (changes[bug].gone if finding.verdict == "fixed" else changes[bug].replaced).append(
-                    pin
-                )
+                dropped = changes[bug].gone if finding.verdict == "fixed" else changes[bug].replaced
+                dropped.append(pin)
             if outdated:
                 known = KnownFaults(entry for entry in known.entries if entry not in outdated)
         after = judge(evidence, known)
@@ -103,7 +103,7 @@ def _changed(
     record = with_general_pins(record)
     left = merged([pin for pin in record.pins if pin not in dropped], changes.moved)
     # A build without baselines is not in use here, and holds no record open.
-    in_use = {p.build for p in left if p.is_general or suite.session.baselines(p.build)}
+    in_use = {pin.build for pin in left if pin.is_general or _is_in_use(suite.session, pin.build)}
     if not dropped:
         return Settlement(record.updated(pins=left), "given today's values")
     if in_use or changes.moved:
@@ -113,6 +113,12 @@ def _changed(
         superseded = record.updated(status="wontfix", accepted=reason, pins=())
         return Settlement(superseded, "closed as intended")
     return Settlement(record.closed(engine), "closed")
+
+
+def _is_in_use(session: Session, build: str) -> bool:
+    if build in session.workspace.build_names():
+        return bool(session.baselines_for(session.workspace.build(build)))
+    return bool(session.baselines(build))
 
 
 def _is_of_this_change(record: Record, renewed: Results) -> bool:

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness.bank.baselines import has_baselines
-from harness.bank.workspace import USUAL_BUILDS
+from harness.bank.workspace import AUDIT_BUILDS
 from harness.commands.bisect.releases import Move, moved_since_base
 from harness.subjects.program import Program
 from harness.suite.changes import with_changes
 from harness.suite.selection import possible_builds, without_baselines
-from harness.suite.session import Recipe, Session
+from harness.suite.session import Recipe, Session, held_to
 from harness.suite.suite import Suite
+from harness.toolchain.published import has_pure_wheel, newest_python
+from harness.values.outcome import Gap
 from harness.values.run import Run
 
 
@@ -30,8 +32,8 @@ class Audit(NamedTuple):
     moves: Sequence[Move] = ()
 
 
-def audit_suite(session: Session, programs: Sequence[Program], more: Sequence[str] = ()) -> Suite:
-    builds, gaps = possible_builds(session, [*USUAL_BUILDS, *more], "blocking")
+def audit_suite(session: Session, programs: Sequence[Program], names: Sequence[str]) -> Suite:
+    builds, gaps = possible_builds(session, names, "blocking")
     recipes: list[Recipe] = [*builds, *programs]
     session.lab.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
     if bare := [p for p in programs if not has_baselines(session.workspace, p.name)]:
@@ -42,18 +44,33 @@ def audit_suite(session: Session, programs: Sequence[Program], more: Sequence[st
 def audit(session: Session, programs: Sequence[Program]) -> Audit:
     started = _now()
     label = session.base.label if session.against else None  # a bad name fails before the long work
-    suite = audit_suite(session, programs)
+    second_engine = ["python"] if has_baselines(session.workspace, "python") else []
+    suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine])
     run = with_changes(suite, suite.run(strict=True, thorough=True, fresh=True))
-    again = session.subjects([suite.recipes[made.build] for made in run.builds], fresh=True)
+    recipes = (suite.recipes[made.build] for made in run.builds)
+    again = session.subjects([recipe for recipe in recipes if not held_to(recipe)], fresh=True)
     second = {subject.name: subject.provenance.binary_sha256 for subject in again}
+    first = {made.build: made.binary_sha256 for made in run.builds}
     run = replace(
         run,
-        irreproducible=tuple(b.build for b in run.builds if second[b.build] != b.binary_sha256),
+        irreproducible=tuple(build for build in second if second[build] != first[build]),
+        gaps=(*run.gaps, *_pure_wheel(session, bool(second_engine))),
         # Only names: the evidence must hold no path of this machine.
         rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
     moves = moved_since_base(session, run) if session.against else []
     return Audit(suite, run, second, started, _now(), label, moves)
+
+
+def _pure_wheel(session: Session, is_tested: bool) -> list[Gap]:
+    wheels = session.wheels()
+    if not (has_pure_wheel(wheels) and (newest := newest_python(wheels))):
+        return []
+    what = f"After Python {newest}, pip installs the pure-Python wheel, without the C engine"
+    if is_tested:
+        return [Gap(what, "the build `python` tests its engine", weight="stated")]
+    remedy = "To test it: fue-harness accept --build python --reason TEXT"
+    return [Gap(what, "its engine was not tested", remedy, "stated")]
 
 
 def _now() -> str:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from harness import storage
 from harness.bank.baselines import baseline_file
+from harness.bank.workspace import USUAL_BUILDS
 from harness.check.change import USUAL_ROUNDING, differences
 from harness.commands.audit import release
 from harness.commands.audit.verify import Verification
 from harness.errors import EvidenceError
 from harness.subjects.program import Program
-from harness.suite.session import Session
+from harness.suite.session import Recipe, Session, held_to
 from harness.values.finding import PASSING, Finding
 from harness.values.outcome import Gap
 
@@ -21,7 +22,7 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
     claimed = {made.build: made for made in summary.builds}
     if tuple(workspace.builds(list(claimed))) != summary.definitions:
         raise EvidenceError("this workspace's builds are not the ones that were audited")
-    suite = release.audit_suite(session, programs, list(claimed))
+    suite = release.audit_suite(session, programs, [*USUAL_BUILDS, *claimed])
     here = {case.name: (case.model and case.model.digest(), case.settings) for case in suite.cases}
     for name, record in verified.cases.items():
         if here.get(name) != (record.model_sha256, record.settings):
@@ -37,7 +38,7 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
         findings = run.on(made.build).findings
         problems += [line for f in findings for line in _other_numbers(verified, f, tight)]
         passes = list(_false_passes(verified, findings))
-        if passes and _other_baselines(session, verified, made.build):
+        if passes and _other_baselines(session, verified, suite.recipes[made.build]):
             what = f"{len(passes)} verdict(s) on {made.build} are not borne out"
             gaps.append(Gap(what, "the baselines here are not the audited ones", "Use those."))
         else:
@@ -78,8 +79,8 @@ def _false_passes(verified: Verification, findings: Sequence[Finding]) -> Iterat
             yield f"{finding.case.name} on {finding.build}: {finding.verdict}, bundle {verdict}"
 
 
-def _other_baselines(session: Session, verified: Verification, build: str) -> bool:
-    path = baseline_file(session.workspace, build)
+def _other_baselines(session: Session, verified: Verification, recipe: Recipe) -> bool:
+    path = baseline_file(session.workspace, held_to(recipe) or recipe.name)
     audited = verified.hashes.get(path.relative_to(session.workspace.root).as_posix())
     return audited != (storage.sha256(path.read_bytes()) if path.exists() else None)
 

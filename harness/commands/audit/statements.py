@@ -102,7 +102,7 @@ def provenance_statement(audit: Audit, build: Build, made: Provenance) -> Statem
     inputs.append(_resource("driver", made.driver_sha256))
     if made.image:
         inputs.append(_resource("image", made.image.removeprefix("sha256:")))
-    second = _resource("second compile", audit.second_binaries[build.name])
+    second = audit.second_binaries.get(build.name)
     predicate = {
         "buildDefinition": {
             "buildType": "urn:fue-harness:build:v1",
@@ -116,7 +116,7 @@ def provenance_statement(audit: Audit, build: Build, made: Provenance) -> Statem
                 "version": {"fue-harness": __version__},
             },
             "metadata": {"startedOn": audit.started, "finishedOn": audit.finished},
-            "byproducts": [second],
+            "byproducts": [_resource("second compile", second)] if second else [],
         },
     }
     return Statement(STATEMENT, [_binary(made)], PROVENANCE, predicate)

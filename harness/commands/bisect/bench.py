@@ -28,7 +28,7 @@ class Bench:
         self._fits: list[Fit] = []
 
     def failures(self, source: Source, cases: Sequence[Case]) -> list[Failure]:
-        subject = self.suite.session.lab.make(source, self.build)
+        subject = self.suite.session.lab.make(source, self.suite.session.settled(self.build))
         try:
             findings = self.suite.judge(subject.impatient(self._fits), cases)
         finally:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.search.minimise import without_a_run
 from harness.suite.changes import changed_files
 from harness.toolchain.ctext import code_lines, function_at
-from harness.toolchain.source import CORE, Source
+from harness.toolchain.source import CORE, Source, ships
 
 _FEW = 8  # hunks, among which every pair is tried
 
@@ -40,7 +40,10 @@ class Patch:
     def __init__(self, good: Source, bad: Source) -> None:
         self._bad = bad
         # A core that was accepted alone is set in the bad source's package.
-        self._tree = good.tree() | ({} if good.has_package and bad.has_package else bad.package)
+        # The texts are the bad source's too, since its build script may read them.
+        whole = good.has_package and bad.has_package
+        kept = {name: text for name, text in bad.package.items() if not (whole and ships(name))}
+        self._tree = good.shipped() | kept
         names, new = changed_files(good, bad), bad.tree()
         self._old = {name: self._tree.get(name, b"").splitlines(True) for name in names}
         self._new = {name: new.get(name, b"").splitlines(True) for name in names}

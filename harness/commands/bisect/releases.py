@@ -62,7 +62,7 @@ class Bisection(Struct, frozen=True):
 def moved_since_base(session: Session, run: Run) -> list[Move]:
     moves = []
     builds = session.workspace.builds([made.build for made in run.builds if made.engine_sha256])
-    for build in filter(session.base.can_make, builds):
+    for build in (b for b in builds if session.base.can_make(b) and not b.baselines):
         cases, fits = zip(
             *((f.case, f.fit) for f in run.on(build.name).findings if f.fit), strict=True
         )

@@ -58,7 +58,7 @@ def lookout_for(session: Session, builds: Sequence[Build]) -> Lookout:
     workspace = session.workspace
     cores = [b.name for b in workspace.builds(workspace.build_names()) if b.subject == "core"]
     # The core's faults come and go with the arithmetic, wherever it is compiled.
-    kin = {build.name: cores if build.extension else [] for build in builds}
+    kin = {b.name: [b.baselines, *cores] if b.extension else [] for b in builds}
     known = Store(workspace).known()
     return Lookout(session.subjects(builds), bases, bool(session.against), known, kin)
 
@@ -69,10 +69,6 @@ def _gaps(search: Search) -> Iterator[Gap]:
     if count := search.tally["unchecked"]:
         what = f"The oracle left parts of {count} model(s) unchecked"
         yield Gap(what, "it abstains where it cannot know", weight="stated")
-    for find in search.finds.values():
-        if not find.repeats:
-            what = f"An example was not shrunk: {find.sighting.fault}"
-            yield Gap(what, "it does not show when fitted alone", weight="stated")
 
 
 def _title(find: Find) -> str:

@@ -34,7 +34,6 @@ class Find:
     bugs: tuple[str, ...]
     count: int = 0  # of models
     builds: set[str] = field(default_factory=set)
-    repeats: bool = True  # whether the example shows it when it is fitted alone
 
 
 @dataclass
@@ -81,7 +80,7 @@ class Search:
     def _shrink(self, find: Find) -> None:
         wanted = find.sighting
         lookout = self.lookout.looking_for(wanted)
-        shown: dict[Model, Sighting] = {}
+        shown = {find.model: wanted}
 
         def is_same(sighting: Sighting) -> bool:
             return (sighting.fault, sighting.new) == (wanted.fault, wanted.new)
@@ -92,11 +91,9 @@ class Search:
                 shown.update((model, s) for s in filter(is_same, one.sightings))
             return [(m in shown, [*s.fits.values()]) for m, s in zip(models, seen, strict=True)]
 
-        find.repeats = ask([find.model])[0][0]
-        if find.repeats:
-            fits = _FITS_FOR_KNOWN if find.bugs else _FITS_FOR_NEW
-            find.model = shrunk(find.model, ask, fits, lookout.subjects[0].pace.timeout)
-            find.sighting = shown[find.model]
+        fits = _FITS_FOR_KNOWN if find.bugs else _FITS_FOR_NEW
+        find.model = shrunk(find.model, ask, fits, lookout.subjects[0].pace.timeout)
+        find.sighting = shown[find.model]
 
 
 def _size(model: Model) -> int:

@@ -126,7 +126,9 @@ class Trial:
             for build in self._builds:
                 if build.name not in subjects:
                     try:
-                        made = self._lab.make(faulty, build, passing=True)
+                        made = self._lab.make(
+                            faulty, self._suite.session.settled(build), passing=True
+                        )
                     except CompileError:
                         return Attempt(mutant=mutant, compiles=False)
                     except ProofError:  # it gives no answer where the original gives one

@@ -23,10 +23,6 @@ def review_probe(probe: Probe, engine: Engine) -> Review:
     check = notes.start("package.arithmetic")
     if probe.arithmetic:
         check.wrong("floating-point state", "unchanged", probe.arithmetic, kind="settings")
-    check = notes.start("package.requirements")
-    for name, required in probe.unmet.items():
-        wanted = f"one that admits {probe.libraries[name]}"
-        check.wrong(f"requirement of {name}", wanted, required, mark=name)
     check = notes.start("package.modules")
     for name, error in probe.broken.items():
         check.wrong(name, "no error", error, kind="fault", mark=name)

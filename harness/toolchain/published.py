@@ -1,0 +1,70 @@
+"""The engine's published wheels, which builds/engines.yaml pins by hash."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from packaging import tags
+from packaging.utils import parse_wheel_filename
+
+from harness import download, storage
+from harness.errors import NotFoundError
+from harness.parallel import in_parallel
+from harness.toolchain import pip, pythons
+from harness.toolchain.backend import Announce
+
+_PURE = "-none-any.whl"
+
+
+def hashes_of_wheels(version: str) -> dict[str, str]:
+    """Those that pip gives to each Python that the harness knows, on Linux."""
+
+    def chosen(target: pip.Target) -> dict[str, bytes]:
+        try:
+            return _download(version, target.options())
+        except NotFoundError:
+            return {}
+
+    targets = [pip.Target(p, machine) for p in pythons.PINNED for machine in ("x86_64", "aarch64")]
+    found = in_parallel(chosen, targets, 4)
+    return {name: storage.sha256(files[name]) for files in found for name in sorted(files)}
+
+
+def published_wheel(
+    pinned: Mapping[str, str], target: pip.Target, announce: Announce
+) -> tuple[str, bytes] | None:
+    """A pure wheel lacks the extension, so it stands for a release only where it is alone."""
+    names = [name for name in pinned if not name.endswith(_PURE)] or list(pinned)
+    if not (name := next((name for name in names if fits(name, target)), None)):
+        return None
+    if (content := storage.cache_get("published", pinned[name])) is None:
+        version = name.split("-")[1]
+        announce(f"downloading the wheel of fue {version}")
+        if not (content := _download(version, target.options()).get(name)):
+            raise NotFoundError(f"the package index does not have {name}")
+        storage.cache_put("published", pinned[name], download.verified(content, pinned[name], name))
+    return name, content
+
+
+def fits(wheel: str, target: pip.Target) -> bool:
+    version, platforms = tuple(map(int, target.python.split("."))), target.platforms()
+    abi = f"cp{target.python.replace('.', '')}"
+    usable = {
+        *tags.cpython_tags(version, [abi], platforms),
+        *tags.compatible_tags(version, abi, platforms),
+    }
+    return not usable.isdisjoint(parse_wheel_filename(wheel)[3])
+
+
+def newest_python(wheels: Iterable[str]) -> str | None:
+    """The newest for which there is a binary wheel."""
+    minors = [int(found[1]) for name in wheels if (found := re.search(r"-cp3(\d+)-", name))]
+    return f"3.{max(minors)}" if minors else None
+
+
+def has_pure_wheel(wheels: Iterable[str]) -> bool:
+    return any(name.endswith(_PURE) for name in wheels)
+
+
+def _download(version: str, options: list[str]) -> dict[str, bytes]:
+    what = f"a wheel of fue {version}"
+    return pip.download(what, [f"fue=={version}"], ["--no-deps", *options]).files

@@ -1,0 +1,91 @@
+"""The CPython of a build: one that this machine has, or else conda-forge's."""
+
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import storage
+from harness.download import without_credentials
+from harness.errors import EvidenceError
+from harness.toolchain import environment, folders, pip
+from harness.toolchain.backend import Announce
+from harness.toolchain.scripts import read_script
+
+PINNED = {
+    "3.10": "3.10.19",
+    "3.11": "3.11.14",
+    "3.12": "3.12.12",
+    "3.13": "3.13.11",
+    "3.14": "3.14.8",
+    "3.15": "3.15.1",
+}
+_RATTLER = "py-rattler==0.30.0"  # large, so it is fetched only when a Python is
+_SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+# It prints nothing unless it is an ordinary CPython with the headers that an extension needs.
+_DESCRIBE = """
+import os, platform, sys, sysconfig
+if sys.implementation.name == "cpython" and not sys.abiflags:
+    if os.path.exists(sysconfig.get_path("include") + "/Python.h"):
+        print(platform.python_version(), platform.machine(), os.path.realpath(sys.executable))
+"""
+
+
+class Python(NamedTuple):
+    """An interpreter."""
+
+    version: str  # in full
+    program: Path
+    folder: Path | None = None  # all of it, where it was fetched
+
+
+def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Python:
+    """A container cannot use a `local` one."""
+    if local:
+        own = sys.executable if sys.version.startswith(f"{target.python}.") else None
+        for program in filter(None, (own, shutil.which(f"python{target.python}"))):
+            if found := _described(program, target):
+                return found
+    if not (version := PINNED.get(target.python)):
+        raise EvidenceError(
+            f"Python {target.python} is not here, and the harness fetches only {', '.join(PINNED)}"
+        )
+
+    def fetch(root: Path) -> None:
+        announce(f"fetching Python {version} from conda-forge into the cache")
+        _fetch(version, _SUBDIRS[target.machine], root)
+
+    root = folders.made(
+        storage.cache_key("conda-forge", version, target.machine), fetch, "bin", "lib"
+    )
+    return Python(version, root / "bin" / f"python{target.python}", root)
+
+
+@cache
+def _described(program: str, target: pip.Target) -> Python | None:
+    done = subprocess.run([program, "-I", "-S", "-c", _DESCRIBE], capture_output=True, text=True)
+    version, _, rest = done.stdout.rstrip("\n").partition(" ")
+    machine, _, path = rest.partition(" ")
+    fits = version.startswith(f"{target.python}.") and machine == target.machine
+    return Python(version, Path(path)) if fits else None
+
+
+def _fetch(version: str, subdir: str, root: Path) -> None:
+    def install(folder: Path) -> None:
+        for name, wheel in pip.download(
+            _RATTLER, [_RATTLER], ["--only-binary=:all:"]
+        ).files.items():
+            environment.install(name, wheel, folder)
+
+    library = folders.made(storage.cache_key(_RATTLER, sys.version), install)
+    script = read_script("fetch_python.py").decode()
+    command = [sys.executable, "-I", "-c", script, str(library), version, subdir, str(root)]
+    done = subprocess.run(command, capture_output=True, errors="replace")
+    if done.returncode:
+        last_words = without_credentials(done.stderr).strip().rpartition("\n")[2]
+        raise EvidenceError(
+            f"cannot fetch Python {version} from conda-forge: {last_words}",
+            "Check the network, or put that Python, with its headers, on the PATH.",
+        )

@@ -1,0 +1,80 @@
+"""Edits that build here and fail for users. `audit` takes each of these builds."""
+
+import json
+
+import pytest
+
+from harness.bank.workspace import AUDIT_BUILDS
+from harness.values.text import FOREIGN_WORDS, is_same_answer
+from tests.support import cli, commit, needs_git
+
+INIT = "src/fue/__init__.py"
+
+
+def importing(module):
+    return (INIT, "from .series", f"import {module}\nfrom .series")
+
+
+@pytest.mark.parametrize(
+    ("build", "edit", "words"),
+    [
+        ("wheel", ("pyproject.toml", '<69", "cffi>=1.15",', '<69",'), "engine: python, oracle c"),
+        ("wheel", ("pyproject.toml", '    "cffi>=1.15",\n]', "]"), "engine: python, oracle c"),
+        ("wheel", importing("pkg_resources"), "No module named 'pkg_resources'"),
+        ("wheel-oldest", importing("tomllib"), "No module named 'tomllib'"),
+        (
+            "wheel-oldest",
+            ("src/fue/forecast.py", "    # [5] Det", "    np.concat([nt])\n    # [5] Det"),
+            "concat",
+        ),
+    ],
+    ids=["no cffi to build", "no cffi to run", "pkg_resources", "tomllib", "np.concat"],
+)
+def test_what_users_get_is_what_is_tested(engine, build, edit, words):
+    assert build in AUDIT_BUILDS
+    options = ("f", "-b", build, "--engine", engine(edit, whole=True))
+    assert words in cli("fit", *options, code=1).out
+
+
+@needs_git
+def test_a_module_that_git_ignores_is_not_in_the_wheel(engine):
+    folder = engine(importing("fue.local"), whole=True)
+    (folder / ".gitignore").write_text("local.py")
+    (folder / "src/fue/local.py").touch()
+    commit(folder, "it works here")
+    assert "No module named 'fue.local'" in cli("fit", "f", "-b", "wheel", cwd=folder, code=1).out
+
+
+def test_a_wheel_for_this_cpu_alone_dies_on_an_older_one(engine):
+    # As -march=native does on most machines. Without optimisation it compiles sooner.
+    newer = ("src/fue/_build_cffi.py", '"-O2", "-std=c99"', '"-O0", "-march=haswell", "-std=c99"')
+    options = ("f", "-b", "wheel-old-cpu", "--no-file", "--engine", engine(newer, whole=True))
+    done = cli("run", *options, "--json", code=1).json
+    assert "Illegal instruction" in done["results"][0]["message"]
+    assert "-march=haswell" in done["builds"][0]["flags"]
+
+
+def test_the_release_passes_on_its_oldest_versions_with_the_records_of_the_wheel():
+    done = cli("run", "f", "ma_flipped", "refused/", "-b", "wheel-oldest", "--no-file", "--json")
+    assert done.results()["ma_flipped", "wheel-oldest"]["bug"] == "BUG-0014"
+    described = json.dumps(done.json["builds"])
+    assert all(part in described for part in ("Python 3.10.", "numpy 1.24.0", "matplotlib 3.7.0"))
+
+
+def test_a_build_that_is_held_to_another_takes_no_baselines(bank):
+    assert "those of wheel" in cli("accept", "-b", "wheel-oldest", cwd=bank, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("ValueError: math domain error# log", "ValueError: expected a positive input# log", True),
+        ("ValueError: math domain error log", "ValueError: math domain error# log", True),
+        ("ValueError: bad data log", "ValueError: math domain error# log", False),
+        ("ValueError: a# log", "TypeError: a# log", False),
+        ("ValueError: a# log", "ValueError: a# load", False),
+        ("ValueError: a load", "ValueError: b load", False),
+    ],
+)
+def test_the_words_of_pythons_own_exceptions_are_no_answer(one, other, same):
+    assert is_same_answer(*(text.replace("#", FOREIGN_WORDS) for text in (one, other))) == same
