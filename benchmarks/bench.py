@@ -27,12 +27,14 @@ from harness.formats.inp_writer import write_inp
 from harness.report.console import table
 from harness.subjects import wire
 from harness.subjects.lab import Lab
+from harness.suite.measure import requests_for
 from harness.suite.session import Session
 from harness.suite.suite import Suite
 from harness.values.package import horizon
 
 HARNESS = str(Path(sys.executable).with_name("fue-harness"))
 RUN = (HARNESS, "run", "--no-file", "--no-strict", "--backend")
+BOTH = ["-b", "sse2", "-b", "x87"]
 FEW, MANY = 400, 4000
 TRIES = 5
 FIRST_RELEASE = "941bf2a"
@@ -168,7 +170,7 @@ def bare_drivers(session: Session, names: Sequence[str], scratch: Path) -> Cost:
         driver = scratch / "driver"
         driver.write_bytes(session.lab.compilation(session.source, build).cached(2, print))
         driver.chmod(0o755)
-        requests = suite.requests(session.subject(build), suite.cases).values()
+        requests = requests_for(session.subject(build), suite.cases).values()
         encoded = b"".join(wire.encode(wire.FIT, build, r.settings, r.model) for r in requests)
 
         def once(encoded: bytes = encoded, driver: Path = driver) -> Cost:
@@ -181,13 +183,13 @@ def bare_drivers(session: Session, names: Sequence[str], scratch: Path) -> Cost:
 
 def warm(session: Session, scratch: Path) -> Iterator[Row]:
     bare = bare_drivers(session, TWO_ARITHMETICS, scratch).wall
-    host = best(lambda: cost([*RUN, "host"])).wall
+    host = best(lambda: cost([*RUN, "host", *BOTH])).wall
     yield Row("warm run on sse2 and x87", host, "the bare drivers", bare, 1.7)
     with contextlib.suppress(EvidenceError):  # where there is no Docker
         _ = Lab(RECIPES, "docker").backend
         yield Row(
             "the same in Docker",
-            best(lambda: cost([*RUN, "docker"])).wall,
+            best(lambda: cost([*RUN, "docker", *BOTH])).wall,
             "on the host",
             host,
             None,
@@ -211,9 +213,9 @@ def edit(session: Session, scratch: Path) -> Iterator[Row]:
             file.write(f"int spare_{os.urandom(8).hex()};\n")
         return cost([*RUN, "host", "--engine", folder, *options])
 
-    unchanged = best(lambda: cost([*RUN, "host"])).wall
+    unchanged = best(lambda: cost([*RUN, "host", *BOTH])).wall
     yield Row("an edit, on all four builds", best(edited, 3).wall, "the warm run", unchanged, 6)
-    quick = best(lambda: edited("-b", "sse2", "-b", "x87"), 3).wall
+    quick = best(lambda: edited(*BOTH), 3).wall
     yield Row("an edit, on sse2 and x87", quick, "the warm run", unchanged, None)
 
 
