@@ -107,9 +107,13 @@ def many_cases(folder: Path, count: int, build: str = "sse2") -> Path:
     """Copies of the Box–Jenkins cases, with their baselines, under new names."""
     init_workspace(folder, with_bank=False)
     known = load_baselines(CHECKOUT, build)
-    names = [
-        n for n, row in known.items() if n.startswith("box_jenkins/") and not row.review.objections
-    ]
+    faults = {
+        name: len(row.review.objections)
+        for name, row in known.items()
+        if name.startswith("box_jenkins/")
+    }
+    # A copy has no bug record, so it may have only the faults that every case shows.
+    names = [name for name, count in faults.items() if count == min(faults.values())]
     rows = []
     for number in range(count):
         name = names[number % len(names)]
