@@ -12,7 +12,7 @@ from harness.subjects import package_wire, wire
 from harness.values.fit import Request
 from tests.support import ROOT
 
-DRIVER = ROOT / "builds" / "package_driver.py"
+DRIVER = ROOT / "builds" / "package_driver"
 INSTALLED = Path(importlib.util.find_spec("fue").origin).parents[1]
 
 

@@ -116,9 +116,10 @@ class Lab:
         if build.subject == "package":
             from harness.subjects.package_setup import install_package
 
-            script = (self._recipes / "package_driver.py").read_bytes()
+            modules = (self._recipes / "package_driver").glob("*.py")
+            driver = {module.name: module.read_bytes() for module in modules}
             return install_package(
-                source, build, partial(self.sandbox, build), script, self.pace, fresh
+                source, build, partial(self.sandbox, build), driver, self.pace, fresh
             )
         made = self.compilation(source, build)
         if fresh or passing:

@@ -4,7 +4,7 @@ import io
 import os
 import tempfile
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from packaging.metadata import RawMetadata, parse_email
@@ -21,7 +21,7 @@ from harness.subjects.subject import Pace
 from harness.toolchain import environment, published, pythons
 from harness.toolchain.backend import Sandbox
 from harness.toolchain.pip import Target
-from harness.toolchain.source import Source
+from harness.toolchain.source import Source, directory_hash
 from harness.toolchain.venvs import Venvs
 from harness.toolchain.wheels import Builder, Wheel, project_table
 from harness.values.build import Build, Provenance
@@ -35,7 +35,7 @@ def install_package(
     source: Source,
     build: Build,
     open_sandbox: Callable[[Sequence[Path]], Sandbox],
-    script: bytes,
+    driver_modules: Mapping[str, bytes],
     pace: Pace,
     fresh: bool,
 ) -> Package:
@@ -59,13 +59,13 @@ def install_package(
         )
     requirements = [*metadata.get("requires_dist", []), *build.requirements]
     sandbox, program, libraries = venvs.make(requirements, build.dependencies, f"{folder}/.venv")
-    files = _installed(wheel) | {".driver.py": script}
+    files = _installed(wheel) | {f".driver/{n}": code for n, code in driver_modules.items()}
     sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
 
     toolchain = sandbox.toolchain
     starting = ("env", "OPENBLAS_NUM_THREADS=1", *toolchain.loading, *toolchain.emulator)
     heading = package_wire.batch((), withhold_extension=not build.extension)
-    command = (*starting, program, "-I", f"{folder}/.driver.py", folder)
+    command = (*starting, program, "-I", f"{folder}/.driver", folder)
     driver = Driver(sandbox, command, build.name, heading)
     (probe,) = driver.ask([package_wire.encode_probe()], 1, _PROBE_SECONDS, package_wire.read_probe)
     death = probe if isinstance(probe, Fit) else None
@@ -75,7 +75,7 @@ def install_package(
         build=build.name,
         engine=source.label,
         engine_sha256=source.package_digest(),
-        driver_sha256=storage.sha256(script),
+        driver_sha256=directory_hash(driver_modules),
         binary_sha256=storage.sha256(wheel.content),
         artifact=wheel.name,
         backend=toolchain.backend,

@@ -1,4 +1,4 @@
-"""The protocol of builds/package_driver.py: requests and answers as lines of JSON."""
+"""The protocol of builds/package_driver/: requests and answers as lines of JSON."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence

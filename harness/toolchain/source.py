@@ -40,13 +40,13 @@ class Source(Struct, frozen=True):
 
     def digest(self) -> str:
         """Of the core."""
-        return _directory_hash(self.files)
+        return directory_hash(self.files)
 
     def package_digest(self) -> str:
         """Of all that ships."""
         if self.wheel:
             return storage.sha256(self.wheel)
-        return _directory_hash(self.shipped())
+        return directory_hash(self.shipped())
 
     def digest_for(self, build: Build) -> str:
         """Of all that the build is made from."""
@@ -150,7 +150,7 @@ def load_archive(path: Path) -> Source:
     )
 
 
-def _directory_hash(files: Mapping[str, bytes]) -> str:
+def directory_hash(files: Mapping[str, bytes]) -> str:
     """The sha256 of what `sha256sum` prints for the files, sorted by name: in-toto's dirHash."""
     lines = (f"{storage.sha256(files[name])}  {name}\n" for name in sorted(files))
     return storage.sha256("".join(lines).encode(errors="replace"))

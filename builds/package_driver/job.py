@@ -1,0 +1,198 @@
+"""Answer one request: call the package step by step, and send what each step gives."""
+
+import contextlib
+import importlib
+import importlib.metadata
+import io
+import json
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import machine
+from as_json import (
+    Json,
+    failure_as_json,
+    forecast_as_json,
+    model_as_json,
+    number,
+    numbers,
+    result_as_json,
+)
+from replies import joined
+
+EXTENSION = "fue._fue_engine"
+IMPORT_SECONDS = 120
+
+
+class Package:
+    """The imported package, and what importing it did."""
+
+    def __init__(self, folder: Path, withhold: bool, words: Path) -> None:
+        self.folder, self.words = folder, words
+        self.failure: Json | None = None
+        sys.path[0] = str(folder)
+        if withhold:
+            sys.modules[EXTENSION] = None  # type: ignore[assignment]
+        try:
+            self.fue = importlib.import_module("fue")
+            if not Path(self.fue.__file__ or "").is_relative_to(folder):
+                raise ImportError("the folder does not hold the package fue")
+        except (Exception, SystemExit) as error:
+            self.failure = failure_as_json(error)
+            return
+        # The package imports these at its first fit, which would be once for every fork. If one
+        # fails, it fails again there.
+        for name in (EXTENSION, "fue._engine", "fue.cast_us"):
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+
+
+class Job:
+    """Each step is sent as it ends, so that a death leaves the earlier ones."""
+
+    def __init__(self, package: Package, pipe: BinaryIO, start_timer: Callable[[], object]) -> None:
+        self.package, self.pipe, self.start_timer = package, pipe, start_timer
+        self.models: dict[str, Any] = {}
+
+    def send(self, name: str, value: object) -> None:
+        self.pipe.write(f'"{name}":{json.dumps(value, separators=(",", ":"))}\n'.encode())
+        self.pipe.flush()
+
+    def step(self, name: str, call: Callable[..., object], *arguments: object) -> bool:
+        self.send("running", name)
+        try:
+            self.send(name, {"value": call(*arguments)})
+        except Exception as error:
+            self.send(name, {"failure": failure_as_json(error)})
+            return False
+        return True
+
+    def run(self, request: Json) -> None:
+        if request["task"] == "in turn":  # as users fit them: one after another, in one process
+            turns = b",".join(map(self.turn, request["requests"]))
+            self.pipe.write(b'"turns":[%s]\n' % turns)
+            self.pipe.flush()
+            return
+        self.start_timer()
+        Path("case.inp").write_bytes(request["content"].encode("latin-1"))
+        lines = self.watch(request.get("watch", ()))
+        if self.package.failure:
+            self.send("import_failure", self.package.failure)
+        elif request["task"] == "probe":
+            self.step("probe", self.probe)
+        elif self.step("load", self.load, "case.inp"):
+            if self.step("fit", self.fit, "case.inp") and request["task"] != "fit":
+                self.deliver(self.models["case.inp"], request["horizon"])
+            elif result := self.models["case.inp"]._result:
+                self.send("ifault", int(result.ifault))
+        self.send("lines", [*lines])
+        self.send("running", "")
+
+    def turn(self, request: Json) -> bytes:
+        Job(self.package, sent := io.BytesIO(), self.start_timer).run(request)
+        return joined(sent.getvalue())
+
+    def watch(self, modules: Iterable[str]) -> set[tuple[str, int]]:
+        """The set gains each line of these modules as it is executed."""
+        names = {str(self.package.folder / name): name for name in modules}
+        lines: set[tuple[str, int]] = set()
+
+        def note(frame: Any, *_: object) -> Any:
+            if name := names.get(frame.f_code.co_filename):
+                lines.add((name, frame.f_lineno))
+            return name and note
+
+        sys.settrace(note if names else None)
+        return lines
+
+    def deliver(self, model: Any, horizon: int) -> None:
+        errors = numbers(model._result.std_errors)
+        self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
+        self.step("write_out", self.write, model.write_out, "case.out")
+        written = self.step("write_pre", self.write, model.write_pre, "case.pre")
+        # After the writers, since it replaces the model's result.
+        if self.step("forecast_fuf", lambda: forecast_as_json(model.forecast_fuf(horizon))):
+            self.step("kept_fit", lambda: numbers(model.std_errors) == errors)
+        if written and self.step("reload", self.load, "case.pre"):
+            self.step("refit", lambda: number(self.models["case.pre"].fit()._result.loglik))
+
+    def load(self, name: str) -> Json:
+        _, self.models[name] = self.package.fue.load(name)
+        return model_as_json(self.models[name])
+
+    def write(self, writer: Callable[[str], object], name: str) -> str:
+        writer(name)
+        return Path(name).read_text(errors="replace")
+
+    def fit(self, name: str) -> Json:
+        """The result, and each search behind it as the engine returned it."""
+        model, binding, searches = self.models[name], importlib.import_module("fue._engine"), []
+        estimate = binding.estimate
+
+        def watched(*arguments: Any, **options: Any) -> Any:
+            raw = estimate(*arguments, **options)
+            if not raw["ifault"]:
+                searches.append(result_as_json({**raw, "residuals": ()}))
+            return raw
+
+        vars(binding)["estimate"] = watched
+        try:
+            with warnings.catch_warnings(record=True) as said:
+                model.fit()
+        finally:
+            vars(binding)["estimate"] = estimate
+        return result_as_json(vars(model._result)) | {
+            "searches": searches,
+            "warned": bool(said),
+            "extension_loaded": bool(sys.modules.get(EXTENSION)),
+        }
+
+    def probe(self) -> Json:
+        fue, called = self.package.fue, set()
+
+        def watch(_: object, event: str, function: Any) -> None:
+            if event == "c_call":
+                called.add(function.__name__)
+
+        _, model = fue.load("case.inp")
+        sys.setprofile(watch)
+        try:
+            model.fit()
+        finally:
+            sys.setprofile(None)
+        sys.stdout.flush()
+        found = [*importlib.metadata.distributions(name="fue", path=[str(self.package.folder)])]
+        return {
+            "engine": "c" if "fue_estimate" in called else "python",
+            "claimed_engine": fue.engine_backend() if hasattr(fue, "engine_backend") else "",
+            "version": str(getattr(fue, "__version__", "")),
+            "metadata_version": next((entry.version for entry in found), ""),
+            "said": "".join(
+                path.read_text(errors="replace") for path in (self.package.words, Path("words"))
+            ),
+            **machine.description(),
+            "broken": self.broken(point for entry in found for point in entry.entry_points),
+        }
+
+    def broken(self, commands: Iterable[importlib.metadata.EntryPoint]) -> dict[str, str]:
+        """Of what ships and no fit loads, the modules must compile and the commands load."""
+        folder, errors = self.package.folder, {}
+        loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
+        shipped = (path.relative_to(folder).as_posix() for path in folder.glob("fue/**/*.py"))
+        checks: dict[str, Callable[[], object]] = {
+            name: partial(compile, (folder / name).read_bytes(), name, "exec")
+            for name in sorted(
+                path.relative_to(folder).as_posix() for path in folder.glob("fue/**/*.py")
+            )
+            if str(folder / name) not in loaded
+        }
+        for name, check in (checks | {f"command {c.name}": c.load for c in commands}).items():
+            try:
+                check()
+            except Exception as error:
+                errors[name] = "{kind}: {message}".format(**failure_as_json(error))
+        return errors
