@@ -185,9 +185,7 @@ class Job:
         shipped = (path.relative_to(folder).as_posix() for path in folder.glob("fue/**/*.py"))
         checks: dict[str, Callable[[], object]] = {
             name: partial(compile, (folder / name).read_bytes(), name, "exec")
-            for name in sorted(
-                path.relative_to(folder).as_posix() for path in folder.glob("fue/**/*.py")
-            )
+            for name in sorted(shipped)
             if str(folder / name) not in loaded
         }
         for name, check in (checks | {f"command {c.name}": c.load for c in commands}).items():
