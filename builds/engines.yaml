@@ -17,43 +17,107 @@ releases:
 wheels:
   fue-0.1.0-py3-none-any.whl: 095815cc8641c084d11ec5f16788dafe4334abf090240cf2e7cd6bbca0af109b
   fue-0.1.1-py3-none-any.whl: ec933b32bcfcce4a5793719a0602d53aef8066899a4370d043ccb1a1878b2a66
+  fue-0.1.7-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: e515ac0b2546ed2e622eb910e254e75b93860e598d8a5deeb404364a4c6569c5
   fue-0.1.7-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 4c680492b2d09874329ed7b3d4de496bebf245fd8df8a58a3019c6aa9b6b5333
+  fue-0.1.7-cp310-cp310-win_amd64.whl: 4b3e65940efbc0af3bb1a98b2f8c3c622317667bd2ad7b95e39814720f3d9a72
+  fue-0.1.7-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: c83a9bca794af3297d215e09c7a798fc5309d3d266724073f207322bd7df1739
   fue-0.1.7-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 0b41d00933d8590a014ac8d6996348911e1542bc076f637be388afa7b135e1dd
+  fue-0.1.7-cp311-cp311-win_amd64.whl: 9e4dbcfcf342d920c9410830fbc722c0ef61d7982ac59590bde99c9788c690bc
+  fue-0.1.7-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 3ca4552d524e81245892fce16c7396a1152e80de31a2052fe47a29f3067d6583
   fue-0.1.7-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 5faefc2090d9746c5b62fbc4a8f55811a0bd61a9c7fe888cbb193b9429f6e44b
+  fue-0.1.7-cp312-cp312-win_amd64.whl: 50afc1e92c7274a41592ab4a3b3d0eace7adc02e437aeb25b66078b2b0d26435
+  fue-0.1.7-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 94fff0dea9ec41ece87c25e7bb4802a9b9482bc5515bf5c4dd62505b0b85ce72
   fue-0.1.7-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 5070b8a1fd145651dcc27d23e8b65728b0f014e80772dee3e62341b163c2bd21
+  fue-0.1.7-cp313-cp313-win_amd64.whl: 4ad9c44a7ba252e73e282f7b548e3f64aa4570e4f0e80ca2db695c1f3f5e05d1
   fue-0.1.7-py3-none-any.whl: d10ba9b7735a967d6c4ea87c45b44a74cd8f3df97eb7aa2ed1cf95f5065e7f3f
+  fue-0.1.8-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 5b1ed19fa1092af17b4a2045d0d7462fae7262dd3255ea7bbd140f8a60d99f2c
   fue-0.1.8-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 26f6e4789587fc1e7f8e167cda36b3eaec4caccbad5917d39b0f7c7128d14fcd
+  fue-0.1.8-cp310-cp310-win_amd64.whl: c1737ccf47a7a7ec1ca9b13d250df02e22ba7af214b18bda1f80a6905618acc3
+  fue-0.1.8-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 2c86dd8342b658e4a82d9ffd775fd4eb898efeebca9e093dbdde3fea1dc0aa35
   fue-0.1.8-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 5909f7611d5762fb9ffa44cf9392866d880ee23e1cc9c6f7ac3aec2f83073d36
+  fue-0.1.8-cp311-cp311-win_amd64.whl: e824eab5443fe425df914619091c6d4ec58c350e906aed798cfbdfb26632e1c2
+  fue-0.1.8-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 6ef2bfaa0448e5ee6eec95f1524248eccf0298af04f9b10f920538228ff60f57
   fue-0.1.8-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 0fbacfe231c02c5036dec494f16d5dc958dcb132c1b6e0f2e940100c9b653962
+  fue-0.1.8-cp312-cp312-win_amd64.whl: 536ea1c252f2a949eaf003ee4cf1e22c4554abdfcdc91231d1ab456a6695bc8d
+  fue-0.1.8-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 3e7ecc0554ec6623e1207c3956afe5c7f102877f6c3319a1905b7c9ebdd7cd25
   fue-0.1.8-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: cb65c8b6089a48581c2928c844e5602583c0ebddf3e3a89814282ab7215d42ed
+  fue-0.1.8-cp313-cp313-win_amd64.whl: b56bdec7c629db837552ba0d9bdb5a805c666955947741d3abe107348fc2f39c
   fue-0.1.8-py3-none-any.whl: 2b4bd563038d639952f71f76025d823f2a70508d784baa5875e037ab0b487562
+  fue-0.1.9-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: f9c48b0dbb42620799f000cde38c9beeed058efecce1de12a8566dac6a68d70d
   fue-0.1.9-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 852e7004ad669f220d697322922f5258d629e67d485fd706d0594c5e7ee531ae
+  fue-0.1.9-cp310-cp310-win_amd64.whl: b3bea1474bcfef59bedb32ff8089aabd69ef577aab36f233b750a01cb411436b
+  fue-0.1.9-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: ccf4024d9a7b5f9dbdb6f7143965ea1a1ac9b2fe64200d00db9804c3b77956a3
   fue-0.1.9-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 3d1c2184d13980a66592f3fd06ef0fd72a5f1aec96bf34cc1e9f4b858c97039c
+  fue-0.1.9-cp311-cp311-win_amd64.whl: bd833c371c02d3e6a0664e69b82046f38b3a2d7ab3140010fd14a3bf8db94903
+  fue-0.1.9-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 1b306a0ec8e61608e746235ffaed2d3fcc87c5977fd9df03a724ce911962fd24
   fue-0.1.9-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 061e84202eb758301e85eefeec241c22c957873c4dbf5bf2ed31626c4f61d1c0
+  fue-0.1.9-cp312-cp312-win_amd64.whl: 5cae42d8614b983cfad1a773b4ecdab6cfad7f0588b07bcbf12cd186d1552300
+  fue-0.1.9-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: f5ffd4c49fd0e83b31673d07fefb401708a1d981c77bca40b3dc56902879cbe3
   fue-0.1.9-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: fb56cfb3684ce98a7321cee34172854acdbf1d55d7239a8a61ffdf95bf327e52
+  fue-0.1.9-cp313-cp313-win_amd64.whl: bf961d234dc123810376cb661e3c7e3abf1500de01b589de4b1af3844ae77788
   fue-0.1.9-py3-none-any.whl: a35133838ca28c945bf98602cb8c1ba1fb76d06062521e2ff19e3cd5fb7368dd
+  fue-0.1.10-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: ce82c45070f52e17998a85022663dc4da3c49211711bcdf9180d87aee6dac571
   fue-0.1.10-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 9c8d73329fc77bcfdc7cca56a786a43a5356ec5308a6e4eb676c55d3e3e4776b
+  fue-0.1.10-cp310-cp310-win_amd64.whl: dc755230741c3654cbcc99301ead53a89e817c38d17f7e20bf2b3b8de4406560
+  fue-0.1.10-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 378ab008966892a1e3873ab0be307b89f36c78744262f2b52e5989e64160a503
   fue-0.1.10-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: fe2ba09c0815e2224feae8b892af038986d8e00f97a8533a6daf6535788c303d
+  fue-0.1.10-cp311-cp311-win_amd64.whl: e341880ee13d22011219affdca5bb3fe600bcb8e02a52c8f702eab6abd866068
+  fue-0.1.10-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 9f7a68312e58b6f9a902c5ac05e5986c22ad324551502bc3fc0edb4ea4a16a42
   fue-0.1.10-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: d5c7b9ffd27e5b82764eda707808586e85bb5591791203161aaddb3181d24926
+  fue-0.1.10-cp312-cp312-win_amd64.whl: da14a3de71bfa145c5cba1a2826b93efb00b3ce4d3f7d58cd5828517869dc409
+  fue-0.1.10-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 017f2140f4a2592f171bc3a1e4273a3604ee33a8d80b21686b467257e7190deb
   fue-0.1.10-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 3dfb3cc2146d73e6f4a73024ba2a47faa0d59a7445a93c974d9b56272d9ad5ab
+  fue-0.1.10-cp313-cp313-win_amd64.whl: 7115a640e03591c22a78f6a6c14934fd2b0a0ec1b7f361ef2113164eab5e4049
   fue-0.1.10-py3-none-any.whl: 797c0e58daf14964ee5b572a1b308ce10b6e5162af503ece4bc5fda5a5806178
+  fue-0.1.11-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 70fedd798c582a506b03c97b90465aac4f691558f31d7564cd2d1b4d23507fa1
   fue-0.1.11-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 8e51d010ecadcf240a0c81af90f951b734804383280bcb4e449381c8a894f576
+  fue-0.1.11-cp310-cp310-win_amd64.whl: 7655c897bfd098f25784047073b31ff7ad32871f853b55d64a4d5cd36b1074a1
+  fue-0.1.11-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 8cc4b7676e29dc18043513ce357f8b0dbc25602c965097c6509ca705697a334d
   fue-0.1.11-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 11514e15f05cee11f04343aebbe4f042d8b4f3f992f252b78fd21adde4c69a8b
+  fue-0.1.11-cp311-cp311-win_amd64.whl: 75d768c153278c3eb678d1ce4381cdb6f74706917a59ba40fb82487e7678f35e
+  fue-0.1.11-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 4df74ec8fd782ce7e91cad1f90014dfbf1adc623b2b522083527a001552cdd32
   fue-0.1.11-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: ca9ad1e4e2415b2a6ffd8d62a884ddfcf949e1e10826db0eaf81ba68d61d0557
+  fue-0.1.11-cp312-cp312-win_amd64.whl: 832382c98fb5390aa2c1b74c7583b61b5fa1adcc5392a13288554d0a38ff024d
+  fue-0.1.11-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: fd81d386a79c0fac5a026d4b6c8a1103955f5684c0f883f20850bc6696eae8e4
   fue-0.1.11-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 4831b7761fd64f6130c4f479f289d09860327feaf8455d8e7899bb6d2ed2d23d
+  fue-0.1.11-cp313-cp313-win_amd64.whl: 118591bf1648c1be673fb1426d3e4c0655bc777ad1d37c1f36b796fe550bd9dc
   fue-0.1.11-py3-none-any.whl: 94b5de03679cac545c121fc3c25d853ce2516790db2a6eb9406c74d83eb50204
+  fue-0.1.14-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 7dfc76bf8a7e5b9a54e2d5bec858e4f18924f4c7e9b29a83f63a7209ec1a9933
   fue-0.1.14-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 995dbe258c6f2e148e7293dac31a5a53498d10a89f9e582b34885afe1255c545
+  fue-0.1.14-cp310-cp310-win_amd64.whl: 6651805a7d649f2e12a72bf8eae38afed051d3c801dda645aa99057c91ff33c6
+  fue-0.1.14-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 73c32c8a9728d892be0e2529e86cbfbb64bfdc2538fa941ddd180c4173ad8b58
   fue-0.1.14-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 22d4fcdb10a94ac3e3b18797e4578638fdb6564b1b46d3513db6fba20c8eceac
+  fue-0.1.14-cp311-cp311-win_amd64.whl: 5a7de01bdb01f1eb2e0f0fac4fcc0ecde1fec84966241936be43d2c3919030e1
+  fue-0.1.14-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: be3e183b9dc1b88ce03a0c91ab79a171a55892474a802167feb35856705b2027
   fue-0.1.14-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: ee41031573d279657ede339880e290af63da0b4ef577c0c5a79e91ab45c62d22
+  fue-0.1.14-cp312-cp312-win_amd64.whl: 27272c84f6ec94d13210989c23eca4d9bb9b044d3a550780186b201cc8ab64d7
+  fue-0.1.14-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 5ba5fa7558e974e0af2cfd91eb2e64933537377850750ea225ba3352942f2d24
   fue-0.1.14-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 52c7e71c501c79ec949c97dceb92f8064305ea3bfdd8094a796967833ba1717d
+  fue-0.1.14-cp313-cp313-win_amd64.whl: b22fce2d373c8bf402eb51aa02ec646cbbcf7e1a2e4b64385c8f7040ae04c9ed
   fue-0.1.14-py3-none-any.whl: 6f27cda22ca0a9798f1dd23278062419e50cdf2dda3c7ae254579fd195ac7190
+  fue-0.1.16-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 4dc3c42c122689531237861e4390ff9366783c63744115246f65c40a032c8fb7
   fue-0.1.16-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 2b7237317a1d4e95c27600469bbf64859f9aba5901585ba221a1501d83b3e84f
+  fue-0.1.16-cp310-cp310-win_amd64.whl: 32489d26cabb910f416e06c2a59fc28627c81079c5ac39c14df284ef0e055b99
+  fue-0.1.16-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 89db4d7bb4eeb8164711047dcda96832a14a29e5c13eda0faead1be0fec85a24
   fue-0.1.16-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: cb0b59eca794e8791f6d952732d649fb87967a9dff1ea668d3246ff26528063b
+  fue-0.1.16-cp311-cp311-win_amd64.whl: 4da54c99ca6119b548d15b0bc62a4c99168c7dbd67df8b9b23a223629955a7dc
+  fue-0.1.16-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 6297fe91eebf955a0eefa573d5379baefd267556da98e37156b666ed7a94bcca
   fue-0.1.16-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 6ee7a91831a9071eb429f6cd685697117e095ac3a95eb4bdea3932d561c2c88a
+  fue-0.1.16-cp312-cp312-win_amd64.whl: d5d7599981395c860d167dfa22d15752068c5acf8497b79bc9d9832c3cbad26c
+  fue-0.1.16-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 3f42ba7d5e12ed162dd56893a2ab63dd7badde312a6e21c26c5431d706e6bec1
   fue-0.1.16-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 70e6316a71943126f5d2ae5990ce4ec491eb8be6f4bda1ba0badbbba80f79b1e
+  fue-0.1.16-cp313-cp313-win_amd64.whl: f26d1f71dab8e604e533115065d9abacf5058198fa1dffa7b9778b0b3bdd8826
   fue-0.1.16-py3-none-any.whl: 93ac3ea71812c1cb7f83dc86361454a0561005caf4bca61528eb9c00345dea86
+  fue-0.1.17-cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 317a78ed2dcc3369e43344e0e9af3cf2412d3e1dae5ffa4ce7c253378d6e0534
   fue-0.1.17-cp310-cp310-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 7b334127e9f85e49021d61e7f1c10d66b69760a3bf1230637ddd02d74544d997
+  fue-0.1.17-cp310-cp310-win_amd64.whl: 37afcf8a65dadaa0661c6b0e648d8ad026954b7e435ab80ad6b6a1a677cdb2ac
+  fue-0.1.17-cp311-cp311-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 20aaaa05ad045846d47f6dd4ba0c433a2bc9fac2ddd52e8a703d6e9548291304
   fue-0.1.17-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: f06a677ba8e61c01b9c87c40dd95c3f4bc7e0f8cba5a47124e627ded00afc0a2
+  fue-0.1.17-cp311-cp311-win_amd64.whl: 31ba0004ec20980925edd2ffe00f7c09d1b6f94fbcce91b709d78476b110fb64
+  fue-0.1.17-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 72fa4b6a8e1c3013551f8a4607c25e9e90a0c2d47587cf7cd713314c1b8deb75
   fue-0.1.17-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: ff56330685ceab717c604b0a0362e9d72ea5ccdce0d4553441ff7adb2367365c
+  fue-0.1.17-cp312-cp312-win_amd64.whl: b1ccd8f266812708597976e0650243c1023282cde7b5a31ab9e14460df39e21c
+  fue-0.1.17-cp313-cp313-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl: 43486270a2301d924789b728745c72444b6be15b8e3d09017b4d5136647eba35
   fue-0.1.17-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 960733fb1526d3066924ae4bda902cd7bd0c3a1e5a709da45f6efa3074a2a5dc
+  fue-0.1.17-cp313-cp313-win_amd64.whl: 66c7022ab727caa87f8fd28deb5a099d0b79d1d3e5f76a9c74f53cf0ea5f1e16
   fue-0.1.17-py3-none-any.whl: d317b670d2d9e2f55cbe083a305c5ec57d31ab310e86fad168281cc2a2416b80

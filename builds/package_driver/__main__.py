@@ -14,7 +14,11 @@ import warnings
 from pathlib import Path
 
 from batch import Batch
-from forking import answer
+
+if sys.platform == "win32":
+    from spawning import answer
+else:
+    from forking import answer
 
 
 def main(arguments: list[str]) -> int:

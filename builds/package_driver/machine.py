@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -12,8 +13,21 @@ def description() -> dict[str, str]:
     return {
         "arithmetic": changed_arithmetic(),
         "cpuinfo": Path("/proc/cpuinfo").read_text().partition("\n\n")[0],
-        "libc": os.confstr("CS_GNU_LIBC_VERSION") or "",
+        "libc": c_library(),
     }
+
+
+def c_library() -> str:
+    if sys.platform != "win32":
+        return os.confstr("CS_GNU_LIBC_VERSION") or ""
+    # The file that was really loaded. Wine's own has Microsoft's name in its version too.
+    path = ctypes.create_unicode_buffer(32768)
+    ctypes.windll.kernel32.GetModuleFileNameW(ctypes.c_void_p(libc._handle), path, len(path))
+    content = Path(path.value).read_bytes()
+    version = re.search(r"FileVersion\0+([\d.]+)", content.decode("utf-16-le", "ignore"))
+    if not version or b"Wine builtin DLL" in content:
+        return "Wine's own C runtime"
+    return f"Microsoft UCRT {version[1]}"
 
 
 def changed_arithmetic() -> str:

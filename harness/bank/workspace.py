@@ -16,6 +16,7 @@ FOLDERS = ("builds", "series", "reference_runs", "bugs")
 TWO_ARITHMETICS = ("sse2", "x87")  # the default of the commands that need no baselines
 USUAL_BUILDS = (*TWO_ARITHMETICS, "wheel", "sanitized")
 AUDIT_BUILDS = (*USUAL_BUILDS, "wheel-oldest", "wheel-newest", "wheel-old-cpu")
+OTHER_PLATFORMS = ("wheel-windows", "wheel-aarch64")  # an audit adds them if it has their wheels
 INIT_ADVICE = "Make one of your own: fue-harness init DIR (--with-bank copies the shipped cases)."
 _RELEASES = "engines.yaml"
 
@@ -61,7 +62,9 @@ class Workspace(Struct, frozen=True):
 
     def _build_files(self) -> dict[str, Path]:
         """A workspace from before some of these builds takes them from ours."""
-        later = [RECIPES / f"{name}.yaml" for name in (*AUDIT_BUILDS[2:], "python")]
+        later = [
+            RECIPES / f"{name}.yaml" for name in (*AUDIT_BUILDS[2:], *OTHER_PLATFORMS, "python")
+        ]
         files = [*later, *(self.root / "builds").glob("[!.]*.yaml")]
         return {file.stem: file for file in files if file.name != _RELEASES}
 

@@ -103,7 +103,7 @@ class Lab:
         """A fresh one is made from nothing, without the cache."""
         if fresh:
             return self.make(source, build, fresh=True)
-        key = (source.label, source.package_digest(), bool(source.published), build)
+        key = (source.label, source.package_digest(), tuple(source.published.values()), build)
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._subjects:
                 self._subjects[key] = self.make(source, build)

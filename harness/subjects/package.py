@@ -24,6 +24,7 @@ class Package(Subject):
     probe: Probe
     units: tuple[str, ...]  # the C files in it
     fresh: bool
+    install_with: Callable[[Sequence[str]], Driver]  # another copy, with more libraries
     nudges = 6
     keeps_state = True
 

@@ -1,15 +1,12 @@
 """From a source to an installed package: choose its Python, get its wheel, and install that."""
 
-import io
 import os
+import posixpath
 import tempfile
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from packaging.metadata import RawMetadata, parse_email
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import InvalidWheelFilename
 
 from harness import storage
 from harness.errors import CompileError, EvidenceError, UsageError
@@ -20,6 +17,7 @@ from harness.subjects.package import Package
 from harness.subjects.subject import Pace
 from harness.toolchain import environment, published, pythons
 from harness.toolchain.backend import Sandbox
+from harness.toolchain.debian import MACHINES
 from harness.toolchain.pip import Target
 from harness.toolchain.source import Source, directory_hash
 from harness.toolchain.venvs import Venvs
@@ -39,37 +37,43 @@ def install_package(
     pace: Pace,
     fresh: bool,
 ) -> Package:
-    if not source.has_package:
-        raise UsageError(f"engine {source.label} has csrc/ and no package around it")
+    if lack := source.lack_for(build):
+        error = UsageError if not source.has_package else EvidenceError
+        raise error(f"{build.name} cannot be made from engine {source.label}: {lack}")
     source, announce = source.edited(build.edits, build.name), pace.progress.announce
-    tools, target = open_sandbox([]).toolchain, Target(_python_of(source, build), build.target)
+    tools = open_sandbox([]).toolchain
+    target = Target(_python_of(source, build), build.target, build.system)
     python = pythons.find_python(target, announce, local=not tools.image)
+    if tools.image and build.prebuilt:
+        # The image's bytecode is compiled by a Python of the same version that can run there.
+        native = Target(target.python, MACHINES[build.platform])
+        more = pythons.find_python(native, announce, local=False).folders
+        python = python._replace(folders=tuple(dict.fromkeys(python.folders + more)))
     venvs = Venvs(open_sandbox, python, target, announce)
     # Whoever builds for the oldest libraries still gets today's build tools.
     builder = Builder(
         venvs, tools.identity, "newest" if build.dependencies == "newest" else "pinned"
     )
     wheel, origin = _wheel(source, build, builder, fresh)
-
-    folder, metadata = f"package-{os.urandom(6).hex()}", _metadata(wheel)
+    metadata = wheel.metadata()
     if not _allows(metadata.get("requires_python", ""), target.python):
         raise EvidenceError(
             f"the package requires Python {metadata['requires_python']}, not {target.python}",
             f"Change `python` in builds/{build.name}.yaml.",
         )
-    requirements = [*metadata.get("requires_dist", []), *build.requirements]
-    sandbox, program, libraries = venvs.make(requirements, build.dependencies, f"{folder}/.venv")
-    files = _installed(wheel) | {f".driver/{n}": code for n, code in driver_modules.items()}
-    sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
+    files = _installed(wheel) | {f".driver/{name}": code for name, code in driver_modules.items()}
 
-    toolchain = sandbox.toolchain
-    starting = ("env", "OPENBLAS_NUM_THREADS=1", *toolchain.loading, *toolchain.emulator)
-    heading = package_wire.batch((), withhold_extension=not build.extension)
-    command = (*starting, program, "-I", f"{folder}/.driver", folder)
-    driver = Driver(sandbox, command, build.name, heading)
+    def install(extra: Sequence[str]) -> tuple[Driver, list[str]]:
+        requirements = [*metadata.get("requires_dist", []), *build.requirements, *extra]
+        return _install(venvs, build, files, requirements)
+
+    driver, libraries = install(())
+    toolchain = driver.sandbox.toolchain
     (probe,) = driver.ask([package_wire.encode_probe()], 1, _PROBE_SECONDS, package_wire.read_probe)
     death = probe if isinstance(probe, Fit) else None
     probe = Probe("c" if build.extension else "python") if isinstance(probe, Fit) else probe
+    if build.system == "windows" and not death and not probe.libc.startswith("Microsoft"):
+        raise EvidenceError(f"{build.name} must run on Microsoft's C runtime, and has {probe.libc}")
     parts = [f"{origin} wheel", f"{probe.engine} engine", f"Python {python.version}", *libraries]
     provenance = Provenance(
         build=build.name,
@@ -89,8 +93,32 @@ def install_package(
         arithmetic=build.proves,
     )
     return Package(
-        provenance, pace, build, driver, probe, tuple(source.units()), fresh, death=death
+        provenance,
+        pace,
+        build,
+        driver,
+        probe,
+        tuple(source.units()),
+        fresh,
+        install_with=lambda extra: install(extra)[0],
+        death=death,
     )
+
+
+def _install(
+    venvs: Venvs, build: Build, files: Mapping[str, bytes], requirements: Sequence[str]
+) -> tuple[Driver, list[str]]:
+    """In a new folder with an environment of its own. Returns that one's libraries too."""
+    folder = f"package-{os.urandom(6).hex()}"
+    venv = venvs.make(requirements, build.dependencies, f"{folder}/.venv", emulated=True)
+    venv.sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
+    # So that a process which a script case starts finds the package too.
+    way_up = posixpath.relpath(folder, venv.site_packages)
+    venv.sandbox.put({f"{venv.site_packages}/package.pth": way_up.encode()})
+    starting = ("env", "OPENBLAS_NUM_THREADS=1", *venv.sandbox.toolchain.loading)
+    command = (*starting, *venv.command, "-I", f"{folder}/.driver", folder)
+    heading = package_wire.batch((), withhold_extension=not build.extension)
+    return Driver(venv.sandbox, command, build.name, heading), venv.libraries
 
 
 def _python_of(source: Source, build: Build) -> str:
@@ -98,7 +126,7 @@ def _python_of(source: Source, build: Build) -> str:
     if build.python != "oldest":
         return build.python
     if source.wheel:
-        declared = _metadata(Wheel(source.label, source.wheel)).get("requires_python")
+        declared = Wheel(source.label, source.wheel).metadata().get("requires_python")
     else:
         declared = project_table(source.tree(), "project").get("requires-python")
     known = [f"3.{minor}" for minor in range(30)]
@@ -118,29 +146,20 @@ def _wheel(source: Source, build: Build, builder: Builder, fresh: bool) -> tuple
     """With the word for where it came from."""
     target, announce = builder.venvs.target, builder.venvs.announce
     if source.wheel:
-        try:
-            if not published.fits(source.label, target):
-                raise EvidenceError(f"{source.label} does not fit Python {target.python} here")
-        except InvalidWheelFilename as error:
-            raise UsageError(f"pip would not install it: {error}") from error
+        if not published.fits(source.label, target):
+            raise EvidenceError(f"{source.label} does not fit Python {target.python} here")
         return Wheel(source.label, source.wheel), "given"
+    if (name := published.chosen_wheel(source.published, target)) in source.unpublished:
+        return Wheel(name, source.unpublished[name]), "published"
     if found := published.published_wheel(source.published, target, announce):
         return Wheel(*found), "published"
+    if build.prebuilt:
+        raise EvidenceError(f"engine {source.label} has no wheel for {build.name}")
     # Only a build with baselines of its own has to show that it can be reproduced.
     wheel = (
         builder.as_released(source, reuse=bool(build.baselines)) if fresh else builder.wheel(source)
     )
     return wheel, f"built ({builder.identity.removeprefix('sha256:')[:8]})"
-
-
-def _metadata(wheel: Wheel) -> RawMetadata:
-    try:
-        with zipfile.ZipFile(io.BytesIO(wheel.content)) as archive:
-            (name,) = (n for n in archive.namelist() if n.partition("/")[2] == "METADATA")
-            with archive.open(name) as file:
-                return parse_email(file.read(storage.MAX_INPUT_BYTES))[0]
-    except (zipfile.BadZipFile, ValueError) as error:
-        raise UsageError(f"{wheel.name} is not a readable wheel") from error
 
 
 def _installed(wheel: Wheel) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """The builds that a command takes where none is named."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from harness.bank.baselines import has_baselines
@@ -51,7 +52,7 @@ def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) 
     workspace = session.workspace
     others = [name for name in workspace.build_names() if has_baselines(workspace, name)]
     builds, gaps = possible_builds(session, [*USUAL_BUILDS, *others])
-    needed = default_builds(session)[0]
+    needed, _ = default_builds(session)
     optional = [build.name for build in builds if build not in needed]
     return Suite(session, builds, cases, gaps=gaps, optional=optional)
 
@@ -59,10 +60,14 @@ def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) 
 def possible_builds(
     session: Session, names: Sequence[str], weight: Weight = "stated"
 ) -> tuple[list[Build], list[Gap]]:
-    """A wheel has no C source, and csrc/ alone has no package."""
-    source, builds = session.source, session.workspace.builds(names)
-    lacking = [build for build in builds if not source.can_make(build)]
-    reason = "the engine is a wheel" if source.wheel else "the engine has only csrc/"
-    what = f"Not run: {', '.join(build.name for build in lacking)}"
-    gaps = [Gap(what, reason, weight=weight)] if lacking else []
-    return [build for build in builds if build not in lacking], gaps
+    """Those that can be made from the engine. The gaps name the others."""
+    possible, lacking = [], defaultdict(list)
+    for build in session.workspace.builds(names):
+        if reason := session.source.lack_for(build):
+            lacking[reason].append(build.name)
+        else:
+            possible.append(build)
+    return possible, [
+        Gap(f"Not run: {', '.join(left)}", reason, weight=weight)
+        for reason, left in lacking.items()
+    ]

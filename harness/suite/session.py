@@ -18,7 +18,7 @@ from harness.subjects.subject import Progress, Subject
 from harness.toolchain.checkout import Checkout
 from harness.toolchain.engines import RELEASE_PREFIX, load_source
 from harness.toolchain.published import newest_python
-from harness.toolchain.source import Source
+from harness.toolchain.source import Source, is_distribution
 from harness.values.build import Build
 from harness.values.finding import Baseline, Case
 from harness.values.run import Rerun
@@ -66,8 +66,11 @@ class Session:
     @property
     def checkout(self) -> Checkout | None:
         """The folder that the engine comes from, or else the one nearby."""
-        named = isinstance(self.engine_choice, str) and Path(self.engine_choice).is_dir()
-        return Checkout.at(Path(str(self.engine_choice))) if named else self._nearby
+        if isinstance(self.engine_choice, str):
+            folder = Path(self.engine_choice)
+            if folder.is_dir() and not is_distribution(folder):
+                return Checkout.at(folder)
+        return self._nearby
 
     @property
     def tests_pinned_by_default(self) -> bool:

@@ -94,7 +94,9 @@ class Suite:
         name, baselines = subject.name, self.baselines[subject.name]
         cases = [case for case in cases if self.applies(subject, case)]
         results = measure(subject, [case for case in cases if case.model], baselines, thorough)
-        results = with_controls(self.session, self.recipes[name], results)
+        # The engine that was accepted may have no such wheel. `wheel` has the control for both.
+        if not getattr(self.recipes[name], "prebuilt", False):
+            results = with_controls(self.session, self.recipes[name], results)
         if other := held_to(self.recipes[name]):
             results = [replace(result, held_to=other) for result in results]
         if name in self._optional and not baselines:

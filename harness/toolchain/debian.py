@@ -4,9 +4,8 @@ from harness.errors import EvidenceError
 from harness.values.build import Build
 
 ARCHITECTURES = {"x86_64": "amd64", "i686": "i386", "aarch64": "arm64"}
+MACHINES = {"linux/amd64": "x86_64", "linux/arm64": "aarch64"}  # by Docker's name
 MULTIARCH = {"x86_64": "x86_64-linux-gnu", "i686": "i386-linux-gnu", "aarch64": "aarch64-linux-gnu"}
-EMULATORS = {"x86_64": "qemu-x86_64", "i686": "qemu-i386", "aarch64": "qemu-aarch64"}
-EMULATOR_PACKAGE = "qemu-user"
 LIBRARIES = ("-l:libgsl.a", "-l:libgslcblas.a", "-lm")
 # An extension needs the shared GSL: the static one is not position-independent.
 SHARED_GSL_PACKAGE = "libgsl-dev"
@@ -30,19 +29,6 @@ def compiler_command(build: Build, machine: str) -> list[str]:
     return [f"{build.target}-linux-gnu-{build.compiler}"]
 
 
-def needs_emulator(build: Build, machine: str) -> bool:
-    native = build.target == machine or (build.target, machine) == ("i686", "x86_64")
-    return build.emulate or not native
-
-
-def cpu_options(build: Build) -> tuple[str, ...]:
-    return ("-cpu", build.cpu) if build.cpu else ()
-
-
-def emulator_name(build: Build) -> str:
-    return " ".join((EMULATORS[build.target], *cpu_options(build)))
-
-
 def gsl_flags(root: str, build: Build) -> tuple[list[str], list[str]]:
     """The flags that compile and that link with a libgsl-dev unpacked at `root`."""
     return [f"-I{root}/usr/include"], [f"-L{root}/usr/lib/{MULTIARCH[build.target]}"]
@@ -56,8 +42,10 @@ def linking_flags(build: Build) -> tuple[str, ...]:
 
 
 def require_support(build: Build, machine: str) -> None:
-    """Only a static program can do without its target's system."""
-    is_dynamic = build.sanitize or build.subject == "package"
+    """Only a static program can be compiled without its target's system."""
+    if build.system == "windows" and machine != "x86_64":
+        raise EvidenceError(f"build {build.name} needs Wine on x86_64, and cannot run on {machine}")
+    is_dynamic = build.sanitize or (build.subject == "package" and not build.prebuilt)
     if (is_dynamic and build.target != machine) or (build.sanitize and build.emulate):
         raise EvidenceError(
             f"build {build.name} must run natively on {build.target}, and cannot on {machine}",

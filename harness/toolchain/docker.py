@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import EvidenceError
-from harness.toolchain import debian
+from harness.toolchain import debian, emulators
 from harness.toolchain.backend import Announce, Finished, Toolchain
-from harness.toolchain.docker_image import MACHINES, Images, daemon_errors, place_of, tar_of
+from harness.toolchain.docker_image import Images, daemon_errors, place_of, tar_of
 from harness.values.build import Build
 
 LABEL = "fue-harness"
@@ -33,21 +33,21 @@ class DockerBackend:
         self._sweep()
 
     def open(self, build: Build, folders: Sequence[Path] = ()) -> "DockerSandbox":
-        machine = MACHINES[build.platform]
+        machine = debian.MACHINES[build.platform]
         debian.require_support(build, machine)
         tools = self.images.image_for(build)
         image = self.images.with_folders(tools, folders, build.platform) if folders else tools
         including, linking = debian.gsl_flags("/opt/gsl", build)
         if build.subject == "package":  # its GSL is installed
             including, linking = [], []
-        emulator = debian.emulator_name(build) if debian.needs_emulator(build, machine) else ""
+        emulated_by = emulators.name(build, machine)
         foreign = f"linux/{self.images.daemon['Arch']}" != build.platform
         toolchain = Toolchain(
             identity=str(tools.id),
             compiler=(*debian.compiler_command(build, machine), *including),
             libraries=(*linking, *debian.LIBRARIES),
-            emulator=tuple(emulator.split()),
-            emulated_by=emulator or ("Docker's emulator" if foreign else None),
+            emulator=_emulator(build, machine) if emulated_by else (),
+            emulated_by=emulated_by or ("Docker's emulator" if foreign else None),
             image=image.id,
             linking=debian.linking_flags(build),
         )
@@ -60,6 +60,14 @@ class DockerBackend:
             for old in api.containers(all=True, filters={"label": LABEL, "status": "created"}):
                 if time.time() - old["Created"] > _ABANDONED_SECONDS:
                     api.remove_container(old["Id"])
+
+
+def _emulator(build: Build, machine: str) -> tuple[str, ...]:
+    """An image has its packages installed at its root."""
+    if build.system == "windows":
+        return emulators.wine("")
+    libc_root = "" if emulators.foreign_libc(build, machine) else None
+    return (emulators.qemu_program(build), *emulators.qemu_options(build, libc_root))
 
 
 class DockerSandbox:

@@ -20,7 +20,7 @@ from docker.models.images import Image
 
 from harness import storage
 from harness.errors import EvidenceError
-from harness.toolchain import debian
+from harness.toolchain import debian, emulators
 from harness.toolchain.backend import Announce, ImageError
 from harness.toolchain.docker_builders import (
     Recipe,
@@ -31,7 +31,6 @@ from harness.toolchain.docker_builders import (
 from harness.values.build import Build
 
 DEFAULT_BASE = "debian:bookworm-slim"
-MACHINES = {"linux/amd64": "x86_64", "linux/arm64": "aarch64"}
 _USE_HOST = "Start Docker, or use --backend host."
 _TRY_HOST = "Try --backend host."
 _MEND_HELPER = (
@@ -44,7 +43,8 @@ _FOLDERS = b"""ARG BASE
 FROM ${BASE} AS folders
 USER 0
 COPY opt /opt
-RUN /opt/*/bin/python3 -m compileall -q -j 0 -x '/(tests?|tkinter|idlelib)/' /opt || true
+RUN for python in /opt/*/bin/python3; do \\
+    "$python" -m compileall -q -j 0 -x '/(tests?|tkinter|idlelib)/' /opt; done || true
 USER 65534:65534
 """
 
@@ -117,15 +117,9 @@ class Images:
             self._base_id = (self._find(self.base) or self._pull(self.base)).id
 
     def image_for(self, build: Build) -> Image:
-        machine = MACHINES[build.platform]
-        packages = debian.compiler_packages(build, machine)
-        if debian.needs_emulator(build, machine):
-            packages.append(debian.EMULATOR_PACKAGE)
-        if build.subject == "package":
-            packages.append(debian.SHARED_GSL_PACKAGE)
         arguments = {
             "BASE": self.base,
-            "PACKAGES": " ".join(packages),
+            "PACKAGES": " ".join(_packages(build)),
             "TARGET_ARCH": debian.ARCHITECTURES[build.target],
         }
         key = storage.cache_key(self._dockerfile, self._base_id, arguments, build.platform)
@@ -137,7 +131,10 @@ class Images:
         ):
             context = tar_of({"Dockerfile": self._dockerfile})
             recipe = Recipe(context, "toolchain", arguments, build.platform, tag)
-            image = self._find(tag) or self._make(recipe)
+            if not (image := self._find(tag)):
+                if build.system == "windows":
+                    self._announce(f"{build.name} needs Wine: its images take about 2 GB")
+                image = self._make(recipe)
         if (found := f"linux/{image.attrs['Architecture']}") != build.platform:
             raise ImageError(
                 f"the image {tag} is for {found}, and build {build.name} needs {build.platform}",
@@ -186,6 +183,22 @@ class Images:
                 f"If it has no route to Debian's packages, set {_NETWORK}=host. {_TRY_HOST}",
             )
         return self.client.images.get(recipe.tag)
+
+
+def _packages(build: Build) -> list[str]:
+    """Those of Debian that the build's image needs."""
+    machine, packages = debian.MACHINES[build.platform], []
+    if not build.prebuilt:
+        packages += debian.compiler_packages(build, machine)
+    if build.system == "windows":
+        packages += emulators.WINE_PACKAGES
+    elif emulators.name(build, machine):
+        packages.append(emulators.QEMU_PACKAGE)
+    if libc := emulators.foreign_libc(build, machine):
+        packages.append(libc)
+    if build.subject == "package" and not build.prebuilt:
+        packages.append(debian.SHARED_GSL_PACKAGE)
+    return packages
 
 
 def _readable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:

@@ -1,4 +1,4 @@
-"""What `--engine` names: a release, a folder, an sdist, a wheel or a git revision."""
+"""What `--engine` names: a release, a checkout, a revision, an sdist, a wheel or a dist folder."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,13 @@ from pathlib import Path
 from harness.errors import UsageError
 from harness.toolchain.backend import Announce, silently
 from harness.toolchain.checkout import Checkout
-from harness.toolchain.source import Source, load_archive, load_release
+from harness.toolchain.source import (
+    Source,
+    is_distribution,
+    load_archive,
+    load_distribution,
+    load_release,
+)
 from harness.values.build import Releases
 
 VERSION = re.compile(r"[0-9]+(\.[0-9]+)+[0-9a-z.]*")
@@ -30,6 +36,8 @@ def load_source(
         )
     if (version := choice.removeprefix(RELEASE_PREFIX)) in releases.releases:
         return load_release(version, releases, announce)
+    if path.is_dir() and is_distribution(path):
+        return load_distribution(path)
     if path.exists():
         return Checkout.at(path).source() if path.is_dir() else load_archive(path)
     if checkout and (commit := checkout.commit(choice)):

@@ -80,14 +80,15 @@ def install(name: str, wheel: bytes, folder: Path) -> None:
 
 def _applicable(declared: Iterable[str], target: pip.Target) -> list[Requirement]:
     """pip would judge their markers by the Python that runs it."""
+    windows = target.system == "windows"
     markers = {
         "extra": "",
         "python_version": target.python,
         "python_full_version": f"{target.python}.0",
-        "platform_machine": target.machine,
-        "os_name": "posix",
-        "platform_system": "Linux",
-        "sys_platform": "linux",
+        "platform_machine": "AMD64" if windows else target.machine,
+        "os_name": "nt" if windows else "posix",
+        "platform_system": "Windows" if windows else "Linux",
+        "sys_platform": "win32" if windows else "linux",
     }
     try:
         requirements = list(map(Requirement, declared))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from harness import storage
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
-from harness.toolchain import debian, kits
+from harness.toolchain import debian, emulators, kits
 from harness.toolchain.backend import Announce, Toolchain
 from harness.values.build import Build
 
@@ -47,6 +47,10 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
     if platform.system() != "Linux":
         raise EvidenceError("the host back end needs Linux", "Install Docker.")
     debian.require_support(build, platform.machine())
+    emulated_by = emulators.name(build, platform.machine())
+    emulator = _find_emulator(build, announce) if emulated_by else ()
+    if build.prebuilt:
+        return Toolchain("", (), (), emulator, emulated_by), clean_environment()
     compiler, identity = _find_compiler(build, announce)
     if build.subject == "package":
         gsl = _shared_gsl(build, compiler, identity, announce)
@@ -62,15 +66,12 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
         # Debian's Python.h includes a file of /usr/include, which a kit's compiler does not search.
         including += ["-idirafter", "/usr/include"]
         loading = (f"LD_LIBRARY_PATH={clean_environment(gsl)['LD_LIBRARY_PATH']}",) if gsl else ()
-    emulator: tuple[str, ...] = ()
-    if debian.needs_emulator(build, platform.machine()):
-        emulator = (*_find_emulator(build, announce), *debian.cpu_options(build))
     toolchain = Toolchain(
         identity=identity,
         compiler=(*compiler.command, *including),
         libraries=(*linking, *debian.LIBRARIES),
         emulator=emulator,
-        emulated_by=debian.emulator_name(build) if emulator else None,
+        emulated_by=emulated_by,
         linking=debian.linking_flags(build),
         loading=loading,
     )
@@ -110,10 +111,28 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
 
 
 def _find_emulator(build: Build, announce: Announce) -> tuple[str, ...]:
-    name = debian.EMULATORS[build.target]
+    if build.system == "windows":
+        return emulators.wine(_wine_root(build, announce))
+    libc_root = None
+    if libc := emulators.foreign_libc(build, platform.machine()):
+        libc_root = str(_kit([libc], build, "a C library", announce))
+    return (*_find_qemu(build, announce), *emulators.qemu_options(build, libc_root))
+
+
+def _wine_root(build: Build, announce: Announce) -> str:
+    if Path("/", emulators.WINE_PROGRAM).exists():
+        return ""
+    packages = [f"{name}:amd64" for name in emulators.WINE_PACKAGES]
+    if not kits.cached_kit(packages):
+        announce(f"{build.name} needs Wine: {emulators.WINE_SIZE}, and 500 MB for its Python")
+    return str(_kit(packages, build, "Wine", announce))
+
+
+def _find_qemu(build: Build, announce: Announce) -> tuple[str, ...]:
+    name = emulators.qemu_program(build)
     if installed := shutil.which(name) or shutil.which(f"{name}-static"):
         return (installed,)
-    kit = _kit([debian.EMULATOR_PACKAGE], build, name, announce)
+    kit = _kit([emulators.QEMU_PACKAGE], build, name, announce)
     # Those of the kit are for qemu, and any that were set before for the program that it runs.
     libraries = clean_environment(kit)["LD_LIBRARY_PATH"]
     script = 'LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$0" exec "$@"'

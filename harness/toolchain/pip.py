@@ -13,6 +13,7 @@ from typing import NamedTuple
 from harness.download import without_credentials
 from harness.errors import EvidenceError, NotFoundError, UnreachableError
 from harness.toolchain.scripts import read_script
+from harness.values.build import System
 
 _NEWEST_GLIBC = 28  # the oldest system that can run the pinned wheels
 _OFFLINE = "Check the network, and pip's settings. --engine also takes an sdist or a checkout."
@@ -28,12 +29,20 @@ _OURS = {
 
 
 class Target(NamedTuple):
-    """A CPython on Linux, for which wheels are chosen."""
+    """A CPython for which wheels are chosen."""
 
     python: str  # such as 3.11
     machine: str
+    system: System = "linux"
+
+    def platform(self) -> str:
+        """As `sysconfig.get_platform()` names it."""
+        return "win-amd64" if self.system == "windows" else f"linux-{self.machine}"
 
     def platforms(self) -> list[str]:
+        """The tags of the wheels that fit."""
+        if self.system == "windows":
+            return ["win_amd64"]
         systems = [f"manylinux_2_{minor}" for minor in range(_NEWEST_GLIBC, 16, -1)]
         return [f"{system}_{self.machine}" for system in (*systems, "manylinux2014", "linux")]
 

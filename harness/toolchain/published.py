@@ -1,7 +1,7 @@
-"""The engine's published wheels, which builds/engines.yaml pins by hash."""
+"""The wheels that come with a release. builds/engines.yaml pins the published ones by hash."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from packaging import tags
 from packaging.utils import parse_wheel_filename
@@ -11,12 +11,18 @@ from harness.errors import NotFoundError
 from harness.parallel import in_parallel
 from harness.toolchain import pip, pythons
 from harness.toolchain.backend import Announce
+from harness.values.build import System
 
 _PURE = "-none-any.whl"
+_PLATFORMS: list[tuple[str, System]] = [
+    ("x86_64", "linux"),
+    ("aarch64", "linux"),
+    ("x86_64", "windows"),
+]
 
 
 def hashes_of_wheels(version: str) -> dict[str, str]:
-    """Those that pip gives to each Python that the harness knows, on Linux."""
+    """Those that pip gives to each Python that the harness knows, on each platform."""
 
     def chosen(target: pip.Target) -> dict[str, bytes]:
         try:
@@ -24,17 +30,23 @@ def hashes_of_wheels(version: str) -> dict[str, str]:
         except NotFoundError:
             return {}
 
-    targets = [pip.Target(p, machine) for p in pythons.PINNED for machine in ("x86_64", "aarch64")]
+    targets = [
+        pip.Target(python, *platform) for python in pythons.PINNED for platform in _PLATFORMS
+    ]
     found = in_parallel(chosen, targets, 4)
     return {name: storage.sha256(files[name]) for files in found for name in sorted(files)}
+
+
+def chosen_wheel(wheels: Collection[str], target: pip.Target) -> str | None:
+    """A pure wheel lacks the extension, so it stands for a release only where it is alone."""
+    names = [name for name in wheels if not is_pure(name)] or wheels
+    return next((name for name in names if fits(name, target)), None)
 
 
 def published_wheel(
     pinned: Mapping[str, str], target: pip.Target, announce: Announce
 ) -> tuple[str, bytes] | None:
-    """A pure wheel lacks the extension, so it stands for a release only where it is alone."""
-    names = [name for name in pinned if not name.endswith(_PURE)] or list(pinned)
-    if not (name := next((name for name in names if fits(name, target)), None)):
+    if not (name := chosen_wheel(pinned, target)):
         return None
     if (content := storage.cache_get("published", pinned[name])) is None:
         version = name.split("-")[1]
@@ -61,8 +73,8 @@ def newest_python(wheels: Iterable[str]) -> str | None:
     return f"3.{max(minors)}" if minors else None
 
 
-def has_pure_wheel(wheels: Iterable[str]) -> bool:
-    return any(name.endswith(_PURE) for name in wheels)
+def is_pure(wheel: str) -> bool:
+    return wheel.endswith(_PURE)
 
 
 def _download(version: str, options: list[str]) -> dict[str, bytes]:

@@ -23,7 +23,7 @@ PINNED = {
     "3.15": "3.15.1",
 }
 _RATTLER = "py-rattler==0.30.0"  # large, so it is fetched only when a Python is
-_SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+_SUBDIRS = {"linux-x86_64": "linux-64", "linux-aarch64": "linux-aarch64", "win-amd64": "win-64"}
 # It prints nothing unless it is an ordinary CPython with the headers that an extension needs.
 _DESCRIBE = """
 import os, platform, sys, sysconfig
@@ -38,12 +38,12 @@ class Python(NamedTuple):
 
     version: str  # in full
     program: Path
-    folder: Path | None = None  # all of it, where it was fetched
+    folders: tuple[Path, ...] = ()  # those of the cache that a container needs for it
 
 
 def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Python:
     """A container cannot use a `local` one."""
-    if local:
+    if local and target.system == "linux":
         own = sys.executable if sys.version.startswith(f"{target.python}.") else None
         for program in filter(None, (own, shutil.which(f"python{target.python}"))):
             if found := _described(program, target):
@@ -53,14 +53,18 @@ def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Pytho
             f"Python {target.python} is not here, and the harness fetches only {', '.join(PINNED)}"
         )
 
-    def fetch(root: Path) -> None:
-        announce(f"fetching Python {version} from conda-forge into the cache")
-        _fetch(version, _SUBDIRS[target.machine], root)
+    subdir = _SUBDIRS[target.platform()]
 
-    root = folders.made(
-        storage.cache_key("conda-forge", version, target.machine), fetch, "bin", "lib"
-    )
-    return Python(version, root / "bin" / f"python{target.python}", root)
+    def fetch(root: Path) -> None:
+        announce(f"fetching Python {version} for {subdir} from conda-forge into the cache (200 MB)")
+        _fetch(version, subdir, root)
+
+    key = storage.cache_key("conda-forge", version, subdir)
+    if target.system == "windows":
+        root = folders.made(key, fetch, "DLLs", "Lib", "Library")
+        return Python(version, root / "python.exe", (root,))
+    root = folders.made(key, fetch, "bin", "lib")
+    return Python(version, root / "bin" / f"python{target.python}", (root,))
 
 
 @cache

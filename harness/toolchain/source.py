@@ -11,12 +11,14 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 from msgspec.structs import replace
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from harness import download, storage
 from harness.errors import EvidenceError, UsageError
 from harness.toolchain import pip
 from harness.toolchain.backend import Announce, silently
 from harness.toolchain.environment import MAX_UNPACKED_BYTES
+from harness.toolchain.published import chosen_wheel
 from harness.values.build import Build, Edit, Releases
 
 API_HEADER = "fue_api.h"
@@ -35,6 +37,8 @@ class Source(Struct, frozen=True):
     files: dict[str, bytes]  # the core, by its paths below csrc/
     package: dict[str, bytes] = {}  # the rest, by its paths in the repository
     published: dict[str, str] = {}  # the hashes of a release's wheels, by file name
+    unpublished: dict[str, bytes] = {}  # the content of those, where they came in a folder
+    sdist_name: str = ""
     sdist_sha256: str = ""
     wheel: bytes | None = None  # where a wheel is all that was given
 
@@ -53,7 +57,24 @@ class Source(Struct, frozen=True):
         return self.package_digest() if build.subject == "package" else self.digest()
 
     def can_make(self, build: Build) -> bool:
-        return self.has_package if build.subject == "package" else not self.wheel
+        return not self.lack_for(build)
+
+    def lack_for(self, build: Build) -> str | None:
+        """Why the build cannot be made from it, if that is so."""
+        if build.subject == "core":
+            return "the engine is a wheel" if self.wheel else None
+        if not self.has_package:
+            return "the engine has only csrc/"
+        if not build.prebuilt:
+            return None
+        if not (wheels := [self.label] if self.wheel else list(self.published)):
+            return "only a release, or a folder with an sdist and its wheels, has such a wheel"
+        # The oldest and the newest Python are named later, and the wheel is looked for then.
+        if build.python[0].isdigit():
+            target = pip.Target(build.python, build.target, build.system)
+            if not chosen_wheel(wheels, target):
+                return f"the engine has no wheel for Python {target.python} on {target.platform()}"
+        return None
 
     def tree(self) -> dict[str, bytes]:
         return {CORE + name: content for name, content in self.files.items()} | self.package
@@ -137,17 +158,47 @@ def load_release(version: str, releases: Releases, announce: Announce = silently
         announce(f"downloading the source of fue {version}")
         (content,) = pip.download_sdist(version, digest).files.values()
         storage.cache_put("downloads", digest, content)
-    return replace(_from_sdist(content, version), published=releases.wheels_of(version))
+    source = _from_sdist(content, f"fue-{version}.tar.gz")
+    return replace(source, label=version, published=releases.wheels_of(version))
 
 
 def load_archive(path: Path) -> Source:
     """An sdist or a wheel."""
     content = storage.read_bytes(path, download.MAX_BYTES)
     return (
-        Source(path.name, {}, wheel=content)
+        Source(_checked_name(path), {}, wheel=content)
         if path.suffix == ".whl"
         else _from_sdist(content, path.name)
     )
+
+
+def is_distribution(folder: Path) -> bool:
+    """Whether it holds what a release job leaves, and is no checkout."""
+    has_source = (folder / CORE).exists() or (folder / API_HEADER).exists()
+    return not has_source and any([*folder.glob("*.whl"), *folder.glob("*.tar.gz")])
+
+
+def load_distribution(folder: Path) -> Source:
+    """An sdist and its wheels."""
+    sdists = sorted(folder.glob("[!.]*.tar.gz"))
+    if len(sdists) != 1:
+        found = ", ".join(path.name for path in sdists) or "none"
+        raise UsageError(
+            f"{folder} must hold exactly one sdist (.tar.gz) beside its wheels, and has {found}"
+        )
+    wheels = {}
+    for path in sorted(folder.glob("[!.]*.whl")):
+        wheels[_checked_name(path)] = storage.read_bytes(path, download.MAX_BYTES)
+    hashes = {name: storage.sha256(content) for name, content in wheels.items()}
+    return replace(load_archive(sdists[0]), published=hashes, unpublished=wheels)
+
+
+def _checked_name(wheel: Path) -> str:
+    try:
+        parse_wheel_filename(wheel.name)
+    except InvalidWheelFilename as error:
+        raise UsageError(f"pip would not install it: {error}") from error
+    return wheel.name
 
 
 def directory_hash(files: Mapping[str, bytes]) -> str:
@@ -156,8 +207,9 @@ def directory_hash(files: Mapping[str, bytes]) -> str:
     return storage.sha256("".join(lines).encode(errors="replace"))
 
 
-def _from_sdist(sdist: bytes, label: str) -> Source:
-    return replace(from_tree(label, unpack(sdist, label)), sdist_sha256=storage.sha256(sdist))
+def _from_sdist(sdist: bytes, name: str) -> Source:
+    source = from_tree(name, unpack(sdist, name))
+    return replace(source, sdist_name=name, sdist_sha256=storage.sha256(sdist))
 
 
 def unpack(sdist: bytes, label: str) -> dict[str, bytes]:

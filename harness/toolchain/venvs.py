@@ -1,6 +1,7 @@
 """A virtual environment in a sandbox, with one Python and one set of libraries."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from harness.toolchain.backend import Announce, Sandbox
 from harness.toolchain.environment import environment_for
 from harness.toolchain.pip import Target
 from harness.toolchain.pythons import Python
+from harness.toolchain.scripts import read_script
 from harness.values.build import Dependencies
 
 
@@ -17,7 +19,8 @@ class Venv(NamedTuple):
     """Where it is, and what it holds."""
 
     sandbox: Sandbox
-    program: str  # by its path in the sandbox's folder
+    command: tuple[str, ...]  # starts its Python, from the sandbox's folder
+    site_packages: str
     libraries: list[str]
 
 
@@ -29,15 +32,41 @@ class Venvs(NamedTuple):
     target: Target
     announce: Announce
 
-    def make(self, requirements: Iterable[str], choice: Dependencies, place: str) -> Venv:
-        """In the folder `place` of its sandbox."""
+    def make(
+        self, requirements: Iterable[str], choice: Dependencies, place: str, *, emulated: bool
+    ) -> Venv:
+        """In the folder `place` of its sandbox. An emulated one runs on the build's emulator."""
         libraries = environment_for(requirements, self.target, choice, self.announce)
-        sandbox = self.open_sandbox([*filter(None, [self.python.folder]), libraries.folder])
+        sandbox = self.open_sandbox([*self.python.folders, libraries.folder])
+        emulator = sandbox.toolchain.emulator if emulated else ()
         python = sandbox.path_of(self.python.program)
-        done = sandbox.call([python, "-I", "-m", "venv", "--without-pip", place])
+        if self.target.system == "windows":
+            dlls = sandbox.path_of(self.python.program.parent / "Library/bin")
+            emulator = ("env", f"WINEPATH=Z:{dlls}", *emulator)
+            command = (*emulator, f"{place}/Scripts/python.exe")
+            site_packages = f"{place}/Lib/site-packages"
+        else:
+            command = (f"{place}/bin/python",)
+            site_packages = f"{place}/lib/python{self.target.python}/site-packages"
+        self._create(sandbox, [*emulator, python], place)
+        if emulator and self.target.system == "linux":
+            _start_through_qemu(sandbox, command[0], emulator, python)
+        adding = f"import site; site.addsitedir({sandbox.path_of(libraries.folder)!a})\n"
+        sandbox.put({f"{site_packages}/libraries.pth": os.fsencode(adding)})
+        return Venv(sandbox, command, site_packages, libraries.libraries())
+
+    def _create(self, sandbox: Sandbox, python: Sequence[str], place: str) -> None:
+        printed: list[bytes] = []
+        script = read_script("make_venv.py").decode()
+        done = sandbox.call([*python, "-I", "-c", script, place], printed.append)
         if done.exit_code:
             raise EvidenceError(f"Python {self.python.version} does not run: {done.errors.strip()}")
-        adding = f"import site; site.addsitedir({sandbox.path_of(libraries.folder)!a})\n"
-        site = f"{place}/lib/python{self.target.python}/site-packages"
-        sandbox.put({f"{site}/libraries.pth": os.fsencode(adding)})
-        return Venv(sandbox, f"{place}/bin/python", libraries.libraries())
+        if (found := b"".join(printed).decode().strip()) != self.target.platform():
+            raise EvidenceError(f"the build's Python is for {found}, not {self.target.platform()}")
+
+
+def _start_through_qemu(sandbox: Sandbox, link: str, qemu: Sequence[str], python: str) -> None:
+    """A script takes the place of the link, so that `sys.executable` starts emulated children."""
+    script = f'#!/bin/sh\nexec {shlex.join(qemu)} -0 "$0" {shlex.quote(python)} "$@"\n'
+    sandbox.call(["rm", link])
+    sandbox.put_program(link, os.fsencode(script))

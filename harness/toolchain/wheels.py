@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 import pyproject_hooks
+from packaging.metadata import RawMetadata, parse_email
 
 from harness import storage
-from harness.errors import CompileError
+from harness.errors import CompileError, UsageError
 from harness.toolchain.backend import COMPILE_SECONDS
 from harness.toolchain.scripts import read_script
 from harness.toolchain.source import Source, unpack
@@ -35,6 +36,15 @@ class Wheel(NamedTuple):
     name: str
     content: bytes
     flags: tuple[str, ...] = ()
+
+    def metadata(self) -> RawMetadata:
+        try:
+            with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
+                (name,) = (n for n in archive.namelist() if n.partition("/")[2] == "METADATA")
+                with archive.open(name) as file:
+                    return parse_email(file.read(storage.MAX_INPUT_BYTES))[0]
+        except (zipfile.BadZipFile, ValueError) as error:
+            raise UsageError(f"{self.name} is not a readable wheel") from error
 
 
 class Builder(NamedTuple):
@@ -89,7 +99,7 @@ class Builder(NamedTuple):
     def _run(self, kind: str, tree: Files, objects: Files, wanted: Sequence[str] = ()) -> Files:
         system, folder = project_table(tree, "build-system"), f"wheel-{os.urandom(6).hex()}"
         requires = [*system.get("requires", ["setuptools>=40.8.0"]), *wanted]
-        sandbox, python, _ = self.venvs.make(requires, self.choice, f"{folder}/venv")
+        sandbox = self.venvs.make(requires, self.choice, f"{folder}/venv", emulated=False).sandbox
         job = {
             "kind": kind,
             "requires": requires,
@@ -103,7 +113,7 @@ class Builder(NamedTuple):
         files |= {**objects, **_frontend(), "job.json": json.dumps(job).encode()}
         sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
         limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
-        done = sandbox.call([*limited, python.removeprefix(f"{folder}/"), "-I", "build.py"])
+        done = sandbox.call([*limited, "venv/bin/python", "-I", "build.py"])
         packed = b"" if done.exit_code else sandbox.get(f"{folder}/result.zip")
         sandbox.call(["rm", "-rf", folder])
         if done.exit_code:

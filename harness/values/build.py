@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from harness.values.fit import Positive
 
 Target = Literal["x86_64", "i686", "aarch64"]
+System = Literal["linux", "windows"]
 Dependencies = Literal["pinned", "oldest", "newest"]
 
 
@@ -52,6 +53,14 @@ class Build(Struct, frozen=True, forbid_unknown_fields=True):
     python: Annotated[str, Meta(pattern=r"^(3\.[0-9]+|oldest|newest)$")] = "3.11"
     dependencies: Dependencies = "pinned"
     requirements: tuple[str, ...] = ()  # installed besides those that it declares
+    prebuilt: bool = False  # it takes the wheel that comes with a release, and compiles nothing
+    system: System = "linux"
+
+    def __post_init__(self) -> None:
+        if self.prebuilt and self.subject != "package":
+            raise ValueError("`prebuilt` needs `subject: package`")
+        if self.system == "windows" and not (self.prebuilt and self.target == "x86_64"):
+            raise ValueError("`system: windows` needs `prebuilt: true` and `target: x86_64`")
 
 
 class Provenance(Struct, frozen=True, kw_only=True):

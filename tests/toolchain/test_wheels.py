@@ -109,7 +109,7 @@ def test_a_failure_has_the_words_of_the_build(session, edit, words):
 def test_a_python_that_is_not_here_comes_from_conda_forge(session, monkeypatch):
     monkeypatch.setattr(pythons, "_described", lambda *_: None)
     python = pythons.find_python(Target("3.11", "x86_64"), print, local=True)
-    assert (python.version, bool(python.folder)) == (pythons.PINNED["3.11"], True)
+    assert (python.version, bool(python.folders)) == (pythons.PINNED["3.11"], True)
     subject = session.lab.make(session.source, replace(WHEEL, description="fetched"))
     assert f"Python {python.version}" in subject.provenance.compiler
     assert loglik(subject) == LOGLIK

@@ -15,7 +15,7 @@ from harness.suite.changes import with_changes
 from harness.suite.selection import possible_builds, without_baselines
 from harness.suite.session import Recipe, Session, held_to
 from harness.suite.suite import Suite
-from harness.toolchain.published import has_pure_wheel, newest_python
+from harness.toolchain.published import is_pure, newest_python
 from harness.values.outcome import Gap
 from harness.values.run import Run
 
@@ -64,7 +64,7 @@ def audit(session: Session, programs: Sequence[Program]) -> Audit:
 
 def _pure_wheel(session: Session, is_tested: bool) -> list[Gap]:
     wheels = session.wheels()
-    if not (has_pure_wheel(wheels) and (newest := newest_python(wheels))):
+    if not (any(map(is_pure, wheels)) and (newest := newest_python(wheels))):
         return []
     what = f"After Python {newest}, pip installs the pure-Python wheel, without the C engine"
     if is_tested:

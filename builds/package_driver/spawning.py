@@ -1,0 +1,167 @@
+"""On Windows, which has no fork: each worker process answers requests until one ends it.
+
+A worker takes seconds to start. So it keeps its libraries, and imports only the package anew for
+each request. A crash or a hang costs that request and that worker.
+"""
+
+import faulthandler
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from batch import Batch
+from job import EXTENSION, IMPORT_SECONDS, Job, Package
+from replies import IN_IMPORT, Ending, divert_output, last_words, reply
+
+READY = b"ready\n"
+DONE = b"done "  # and the CPU seconds
+# The harness knows a death by its signal on Linux, so that a crash is the same fault on both.
+SIGALRM, SIGABRT = 14, 6
+SIGNALS = {
+    0xC0000005: signal.SIGSEGV,  # access violation
+    0xC00000FD: signal.SIGSEGV,  # stack overflow
+    0xC000001D: signal.SIGILL,
+    0xC0000094: signal.SIGFPE,  # integer division by zero
+    0xC0000374: SIGABRT,  # corrupt heap
+    0xC0000409: SIGABRT,  # abort()
+}
+
+
+class Answer(NamedTuple):
+    """The parts of a reply."""
+
+    ending: Ending
+    cpu_seconds: float
+    last_words: str
+    sent: bytes
+
+
+class Worker:
+    """A process that runs `work`."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.folder = Path(tempfile.mkdtemp(dir=batch.scratch))
+        settings = [str(batch.package), batch.withhold_extension, batch.seconds]
+        starting = (
+            f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!a}); "
+            f"import spawning; spawning.work(*{settings!a})"
+        )
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-c", starting],
+            cwd=self.folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        assert self.process.stdin and self.process.stdout
+        self.requests, self.answers = self.process.stdin, self.process.stdout
+        self.is_alive = self.answers.readline() == READY
+        self.is_used = False
+
+    def ask(self, request: bytes) -> Answer:
+        if not self.is_alive:
+            return Answer(self.ending(), 0.0, IN_IMPORT, b"")
+        self.is_used, sent = True, b""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        self.requests.write(b"%s %s\n" % (folder.name.encode(), request))
+        self.requests.flush()
+        for line in self.answers:
+            if line.startswith(DONE):
+                shutil.rmtree(folder, ignore_errors=True)
+                return Answer(Ending(), float(line.removeprefix(DONE)), "", sent)
+            sent += line
+        self.is_alive = False
+        return Answer(self.ending(), 0.0, last_words(folder / "words"), sent)
+
+    def ending(self) -> Ending:
+        code = self.process.wait()
+        if last_words(self.folder / "timed-out"):
+            return Ending(signal=SIGALRM)
+        if code in SIGNALS:
+            return Ending(signal=SIGNALS[code])
+        return Ending(exit_code=code)
+
+    def close(self) -> None:
+        self.process.communicate()
+
+
+def answer(batch: Batch, out: BinaryIO) -> int:
+    waiting, writing = deque(enumerate(batch.requests)), threading.Lock()
+
+    def serve() -> None:
+        worker = Worker(batch)
+        while entry := take(waiting):
+            if worker.is_used and not worker.is_alive:
+                worker = Worker(batch)
+            index, request = entry
+            follows_others = worker.is_used
+            result = worker.ask(request)
+            # An earlier request may have damaged the process, so a crash must repeat in a new one.
+            if follows_others and not worker.is_alive and result.ending.signal != SIGALRM:
+                worker = Worker(batch)
+                result = worker.ask(request)
+            with writing:
+                out.write(reply(index, *result))
+                out.flush()
+        worker.close()
+
+    with ThreadPoolExecutor(batch.jobs) as pool:
+        for thread in [pool.submit(serve) for _ in range(batch.jobs)]:
+            thread.result()
+    return 0
+
+
+def take(waiting: deque[tuple[int, bytes]]) -> tuple[int, bytes] | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+# ---- In the worker ----
+
+
+def work(package_folder: str, withhold_extension: bool, seconds: float) -> None:
+    home = Path.cwd()
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    # This timer is a thread in C, so it ends the process even while the engine holds the GIL.
+    limit = partial(
+        faulthandler.dump_traceback_later, exit=True, file=(home / "timed-out").open("w")
+    )
+
+    def import_package() -> Package:
+        limit(IMPORT_SECONDS)
+        divert_output(home / "words")
+        for name in list(sys.modules):
+            if name.partition(".")[0] == "fue" and name != EXTENSION:
+                del sys.modules[name]
+        package = Package(Path(package_folder), withhold_extension, home / "words")
+        faulthandler.cancel_dump_traceback_later()
+        return package
+
+    package = import_package()
+    answers.write(READY)
+    answers.flush()
+    for line in requests:
+        folder, _, request = line.partition(b" ")
+        os.chdir(home / folder.decode())
+        divert_output(Path("words"))
+        started = time.process_time()
+        Job(package, answers, partial(limit, seconds)).run(json.loads(request))
+        cpu_seconds = time.process_time() - started
+        os.chdir(home)
+        package = import_package()
+        answers.write(b"%s%f\n" % (DONE, cpu_seconds))
+        answers.flush()
+    os._exit(0)
