@@ -52,6 +52,7 @@ class Run(Struct, frozen=True, kw_only=True):
     builds: tuple[Provenance, ...] = ()
     gaps: tuple[Gap, ...] = ()  # those of no single finding
     irreproducible: tuple[str, ...] = ()  # the builds whose two clean compiles differ
+    faulty_wheels: tuple[str, ...] = ()  # how each differs from the sdist, in words
     base: str = ""
     changed: tuple[str, ...] = ()  # the files that differ from those of the base
     unreached: tuple[Place, ...] = ()  # changed lines of C that no case executed
@@ -73,7 +74,7 @@ class Run(Struct, frozen=True, kw_only=True):
         gaps = (replace(gap, what=f"{len(cases)} {gap.what}") for gap, cases in absent.items())
         return Outcome(
             compared=sum(finding.verdict != "unavailable" for finding in self.findings),
-            failures=len(self.failures) + len(self.irreproducible),
+            failures=len(self.failures) + len(self.irreproducible) + len(self.faulty_wheels),
             gaps=(*self.gaps, *gaps),
             strict=self.strict,
             summary=self._summary(),
@@ -89,4 +90,6 @@ class Run(Struct, frozen=True, kw_only=True):
         counts = Counter(finding.verdict for finding in self.findings).most_common()
         tally = [f"{count} {verdict}" for verdict, count in counts]
         tally += [f"two compiles of {build} differ" for build in self.irreproducible]
+        if self.faulty_wheels:
+            tally.append(f"{len(self.faulty_wheels)} fault(s) in the wheels")
         return f"{cases} case(s) on {builds}: {', '.join(tally)}"

@@ -40,7 +40,12 @@ def audit_release(
     run = replace(run, rerun=session.rerun(programs))
     github.report_to_github(run)
     notes.append(f"The evidence is in {out}, {'signed' if signer else 'unsigned'}.")
-    more = {"irreproducible": run.irreproducible, "against": audit.against, "moves": audit.moves}
+    more = {
+        "irreproducible": run.irreproducible,
+        "faulty_wheels": run.faulty_wheels,
+        "against": audit.against,
+        "moves": audit.moves,
+    }
     return Reply(
         lambda: run_document(run) | more,
         lambda: show_run(run, notes=notes),
@@ -54,6 +59,7 @@ def _notes(audit: release.Audit, programs: Sequence[Program]) -> list[str]:
     differing = audit.run.irreproducible
     lines = [f"Two clean compiles of {build} gave different binaries." for build in differing]
     lines = lines or ["Two clean compiles in different folders gave identical binaries."]
+    lines += audit.run.faulty_wheels
     for program in programs:
         own = audit.run.on(program.name).findings
         past = [f for f in own if f.case.reference and f.case.reference.report.estimates]
