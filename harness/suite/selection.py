@@ -62,7 +62,7 @@ def possible_builds(
 ) -> tuple[list[Build], list[Gap]]:
     """Those that can be made from the engine. The gaps name the others."""
     possible, lacking = [], defaultdict(list)
-    for build in session.workspace.builds(names):
+    for build in map(session.workspace.build, dict.fromkeys(names)):
         if reason := session.source.lack_for(build):
             lacking[reason].append(build.name)
         else:

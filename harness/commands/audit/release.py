@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness.bank.baselines import has_baselines
-from harness.bank.workspace import AUDIT_BUILDS
+from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS
+from harness.commands.audit.distribution import wheel_faults
 from harness.commands.bisect.releases import Move, moved_since_base
 from harness.subjects.program import Program
 from harness.suite.changes import with_changes
@@ -32,9 +33,17 @@ class Audit(NamedTuple):
     moves: Sequence[Move] = ()
 
 
-def audit_suite(session: Session, programs: Sequence[Program], names: Sequence[str]) -> Suite:
+def audit_suite(
+    session: Session,
+    programs: Sequence[Program],
+    names: Sequence[str],
+    if_possible: Sequence[str] = (),
+) -> Suite:
+    """It must have the builds in `names`, and those in `if_possible` that the engine allows."""
     builds, gaps = possible_builds(session, names, "blocking")
-    recipes: list[Recipe] = [*builds, *programs]
+    others, not_run = possible_builds(session, if_possible)
+    gaps += not_run
+    recipes: list[Recipe] = [*builds, *others, *programs]
     session.lab.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
     if bare := [p for p in programs if not has_baselines(session.workspace, p.name)]:
         gaps.append(without_baselines(session, bare, "Held only to the references and the oracle"))
@@ -45,7 +54,7 @@ def audit(session: Session, programs: Sequence[Program]) -> Audit:
     started = _now()
     label = session.base.label if session.against else None  # a bad name fails before the long work
     second_engine = ["python"] if has_baselines(session.workspace, "python") else []
-    suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine])
+    suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine], OTHER_PLATFORMS)
     run = with_changes(suite, suite.run(strict=True, thorough=True, fresh=True))
     recipes = (suite.recipes[made.build] for made in run.builds)
     again = session.subjects([recipe for recipe in recipes if not held_to(recipe)], fresh=True)
@@ -54,12 +63,32 @@ def audit(session: Session, programs: Sequence[Program]) -> Audit:
     run = replace(
         run,
         irreproducible=tuple(build for build in second if second[build] != first[build]),
-        gaps=(*run.gaps, *_pure_wheel(session, bool(second_engine))),
+        faulty_wheels=tuple(wheel_faults(session.source)),
+        gaps=(
+            *run.gaps,
+            *_wheels_not_run(session, run),
+            *_pure_wheel(session, bool(second_engine)),
+        ),
         # Only names: the evidence must hold no path of this machine.
         rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
     moves = moved_since_base(session, run) if session.against else []
     return Audit(suite, run, second, started, _now(), label, moves)
+
+
+def _wheels_not_run(session: Session, run: Run) -> list[Gap]:
+    ran = {made.artifact for made in run.builds}
+    if not (others := [name for name in session.source.unpublished if name not in ran]):
+        return []
+    # Their tags, since every name starts with the same project and version.
+    tags = ", ".join(name.removesuffix(".whl").split("-", 2)[2] for name in others)
+    return [
+        Gap(
+            f"{len(others)} wheels were only compared with the sdist, and not run",
+            tags,
+            weight="stated",
+        )
+    ]
 
 
 def _pure_wheel(session: Session, is_tested: bool) -> list[Gap]:

@@ -7,6 +7,7 @@ from harness.bank.baselines import baseline_file
 from harness.bank.workspace import USUAL_BUILDS
 from harness.check.change import USUAL_ROUNDING, differences
 from harness.commands.audit import release
+from harness.commands.audit.distribution import wheel_faults
 from harness.commands.audit.verify import Verification
 from harness.errors import EvidenceError
 from harness.subjects.program import Program
@@ -31,7 +32,8 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
                 "Use the audited workspace, and a copy of the archive.",
             )
     run = suite.run(strict=True, thorough=True, fresh=True)
-    problems, gaps = [], [gap for gap in run.outcome.gaps if gap.weight != "stated"]
+    problems = [f for f in wheel_faults(session.source) if f not in summary.faulty_wheels]
+    gaps = [gap for gap in run.outcome.gaps if gap.weight != "stated"]
     for made in run.builds:
         theirs = claimed.get(made.build)
         tight = not theirs or theirs.platform() == made.platform()

@@ -68,6 +68,7 @@ class Summary(Struct, frozen=True):
     moves: tuple[Move, ...]
     gaps: tuple[Gap, ...] = ()
     unreached: tuple[Place, ...] = ()
+    faulty_wheels: tuple[str, ...] = ()
 
 
 class Result(Struct, frozen=True):
@@ -138,6 +139,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         moves=tuple(audit.moves),
         gaps=tuple(replace(gap, remedy="") for gap in run.outcome.gaps),
         unreached=run.unreached,
+        faulty_wheels=run.faulty_wheels,
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
@@ -150,6 +152,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
 
     failed = tests(*(verdict for verdict in get_args(Verdict) if verdict not in PASSING))
     failed += [f"reproducible build[{build}]" for build in run.irreproducible]
+    failed += run.faulty_wheels
     result = TestResult(
         "FAILED" if run.outcome.exit_code else "PASSED",
         configuration,
@@ -157,10 +160,12 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         tests("known"),
         failed,
     )
+    source = audit.suite.session.source
     subjects = [_tree(f"fue {first.engine}", first.engine_sha256), *map(_binary, builds)]
-    if sdist := audit.suite.session.source.sdist_sha256:
-        name = first.engine if ".tar" in first.engine else f"fue-{first.engine}.tar.gz"
-        subjects.insert(0, _resource(name, sdist))
+    if source.sdist_sha256:
+        subjects.insert(0, _resource(source.sdist_name, source.sdist_sha256))
+    uploads = [_resource(name, source.published[name]) for name in source.unpublished]
+    subjects += [upload for upload in uploads if upload not in subjects]
     return Statement(STATEMENT, subjects, TEST_RESULT, result)
 
 

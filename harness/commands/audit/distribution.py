@@ -1,0 +1,109 @@
+"""Compare each wheel of a dist folder with the sdist beside it. Nothing is run."""
+
+import configparser
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+
+from packaging.metadata import parse_email
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, canonicalize_version, parse_wheel_filename
+
+from harness.toolchain.environment import MAX_UNPACKED_BYTES
+from harness.toolchain.published import is_pure
+from harness.toolchain.source import Source
+from harness.toolchain.wheels import project_table
+
+Files = Mapping[str, bytes]
+_EXTENSION = "fue/_fue_engine"
+# By the start of a platform tag: the name of the extension after its stem, and its first bytes.
+_BINARIES = {
+    "win": (r"(\.{python}-\w+)?\.pyd", (b"MZ",)),
+    "macosx": (r"(\.abi3|\.cpython-{version}\w?-darwin)?\.so", (b"\xcf\xfa", b"\xca\xfe")),
+    "": (r"(\.abi3|\.cpython-{version}\w?-[\w-]+)?\.so", (b"\x7fELF",)),
+}
+
+
+def wheel_faults(source: Source) -> list[str]:
+    """One line for each way in which a wheel is not what its sdist says."""
+    return [
+        f"{name}: {fault}"
+        for name, content in source.unpublished.items()
+        for fault in _faults(name, content, source)
+    ]
+
+
+def _faults(name: str, content: bytes, source: Source) -> Iterator[str]:
+    try:
+        files = _unpacked(content)
+        yield from _metadata_faults(name, files, source)
+    except (zipfile.BadZipFile, zlib.error, configparser.Error, ValueError) as error:
+        yield f"it cannot be read: {error}"
+        return
+    yield from _file_faults(files, source)
+    if not is_pure(name) and not _has_extension(name, files):
+        yield f"it lacks the extension {_EXTENSION} for its Python and platform"
+
+
+def _unpacked(wheel: bytes) -> Files:
+    with zipfile.ZipFile(io.BytesIO(wheel)) as archive:
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+            raise ValueError("it unpacks to more than the limit of 1 GiB")
+        return {member.filename: archive.read(member) for member in members}
+
+
+def _metadata_faults(name: str, files: Files, source: Source) -> Iterator[str]:
+    scripts = project_table(source.package, "project").get("scripts", {})
+    expected = _what_pip_reads(source.package.get("PKG-INFO", b""), scripts)
+    points = configparser.ConfigParser(interpolation=None)
+    points.read_string(_dist_info(files, "entry_points.txt").decode())
+    commands = points["console_scripts"] if "console_scripts" in points else {}
+    found = _what_pip_reads(_dist_info(files, "METADATA"), commands)
+    project, version, _, _ = parse_wheel_filename(name)
+    if ({project}, {canonicalize_version(version)}) != (expected["Name"], expected["Version"]):
+        yield f"its name is not that of the sdist, {source.sdist_name}"
+    for field in expected:
+        if found[field] != expected[field]:
+            ours = ", ".join(sorted(found[field] - expected[field])) or "nothing"
+            theirs = ", ".join(sorted(expected[field] - found[field])) or "nothing"
+            yield f"its metadata has {ours} for {field}, where the sdist has {theirs}"
+
+
+def _what_pip_reads(metadata: bytes, commands: Mapping[str, str]) -> dict[str, set[str]]:
+    """Without order and spelling, in which the tools that write sdists and wheels differ."""
+    fields, _ = parse_email(metadata)
+    return {
+        "Name": {canonicalize_name(fields.get("name", ""))},
+        "Version": {canonicalize_version(fields.get("version", ""))},
+        "Requires-Python": set(fields.get("requires_python", "").replace(" ", "").split(",")),
+        "Requires-Dist": {str(Requirement(text)) for text in fields.get("requires_dist", [])},
+        "Provides-Extra": set(map(canonicalize_name, fields.get("provides_extra", []))),
+        "console_scripts": {f"{name} = {target}" for name, target in commands.items()},
+    }
+
+
+def _dist_info(files: Files, wanted: str) -> bytes:
+    found = (files[name] for name in files if name.endswith(f".dist-info/{wanted}"))
+    return next(found, b"")
+
+
+def _file_faults(files: Files, source: Source) -> Iterator[str]:
+    in_sdist = {n.removeprefix("src/"): c for n, c in source.package.items() if n[:4] == "src/"}
+    for name in sorted(in_sdist.keys() | files.keys()):
+        if name in in_sdist and name in files:
+            # git gives a Windows builder its files with CRLF.
+            if files[name].splitlines() != in_sdist[name].splitlines():
+                yield f"{name} differs from the sdist's"
+        elif name.endswith((".py", ".pth")):
+            yield f"{name} is missing" if name in in_sdist else f"{name} is not in the sdist"
+
+
+def _has_extension(wheel: str, files: Files) -> bool:
+    """One that this Python would find, in this system's format."""
+    python, _, platform = wheel.removesuffix(".whl").split("-")[-3:]
+    suffix, starts = next(_BINARIES[system] for system in _BINARIES if platform.startswith(system))
+    pattern = _EXTENSION + suffix.format(python=python, version=python.removeprefix("cp"))
+    return any(re.fullmatch(pattern, name) and files[name].startswith(starts) for name in files)
