@@ -15,8 +15,10 @@ import tempfile
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -131,8 +133,31 @@ def take(waiting: deque[tuple[int, bytes]]) -> tuple[int, bytes] | None:
 # ---- In the worker ----
 
 
+class ReadOnce:
+    """Finds and reads each module of the package once, since files are slow under Wine."""
+
+    def __init__(self) -> None:
+        self._specs: dict[str, ModuleSpec | None] = {}
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, _: object = None
+    ) -> ModuleSpec | None:
+        if not in_package(name):
+            return None
+        if name not in self._specs:
+            spec = self._specs[name] = PathFinder.find_spec(name, path)
+            if spec and isinstance(spec.loader, SourceFileLoader):
+                vars(spec.loader)["get_code"] = cache(spec.loader.get_code)
+        return self._specs[name]
+
+
+def in_package(module: str) -> bool:
+    return module.partition(".")[0] == "fue"
+
+
 def work(package_folder: str, withhold_extension: bool, seconds: float) -> None:
     home = Path.cwd()
+    sys.meta_path.insert(0, ReadOnce())
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # This timer is a thread in C, so it ends the process even while the engine holds the GIL.
@@ -144,7 +169,7 @@ def work(package_folder: str, withhold_extension: bool, seconds: float) -> None:
         limit(IMPORT_SECONDS)
         divert_output(home / "words")
         for name in list(sys.modules):
-            if name.partition(".")[0] == "fue" and name != EXTENSION:
+            if in_package(name) and name != EXTENSION:
                 del sys.modules[name]
         package = Package(Path(package_folder), withhold_extension, home / "words")
         faulthandler.cancel_dump_traceback_later()

@@ -60,7 +60,7 @@ def _metadata_faults(name: str, files: Files, source: Source) -> Iterator[str]:
     expected = _what_pip_reads(source.package.get("PKG-INFO", b""), scripts)
     points = configparser.ConfigParser(interpolation=None)
     points.read_string(_dist_info(files, "entry_points.txt").decode())
-    commands = points["console_scripts"] if "console_scripts" in points else {}
+    commands: Mapping[str, str] = dict(points).get("console_scripts", {})
     found = _what_pip_reads(_dist_info(files, "METADATA"), commands)
     project, version, _, _ = parse_wheel_filename(name)
     if ({project}, {canonicalize_version(version)}) != (expected["Name"], expected["Version"]):
