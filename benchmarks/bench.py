@@ -270,6 +270,14 @@ def wheel(session: Session, scratch: Path) -> Iterator[Row]:
     )
 
 
+def windows(_: Session, __: Path) -> Iterator[Row]:
+    linux, wine = (
+        best(lambda build=build: cost([*RUN, "host", "-b", build]), 3).wall
+        for build in ("wheel", "wheel-windows")
+    )
+    yield Row("warm run on wheel-windows", wine, "on wheel", linux, 5)
+
+
 def hunt(_: Session, __: Path) -> Iterator[Row]:
     few, many = hunt_costs()
     outside = (1 - many.useful_share) * many.cpu_seconds
@@ -293,7 +301,7 @@ def cold(_: Session, scratch: Path) -> Iterator[Row]:
     yield Row("./tox -e sse2,x87, cold", seconds[0], f"commit {FIRST_RELEASE}", seconds[1], 0.5)
 
 
-PARTS = {part.__name__: part for part in (warm, edit, bisect, wheel, hunt, cases, length, cold)}
+PARTS = {part.__name__: part for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, cold)}
 
 
 def main() -> None:

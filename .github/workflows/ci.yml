@@ -46,8 +46,8 @@ jobs:
       fail-fast: false
       matrix:
         build:
-          [sse2, x87, wheel, wheel-oldest, wheel-old-cpu, sanitized, python, sse2-library, fma,
-           aarch64, clang, x87-O2, drvus-1.0, typx]
+          [sse2, x87, wheel, wheel-oldest, wheel-old-cpu, wheel-windows, wheel-aarch64, sanitized,
+           python, sse2-library, fma, aarch64, clang, x87-O2, drvus-1.0, typx]
     env:
       BUILD: ${{ matrix.build }}
     steps:

@@ -48,7 +48,7 @@ Engine = Annotated[
     str | None,
     option(
         "--engine",
-        "A version, folder, sdist, wheel or git revision. "
+        "A version, checkout, sdist, wheel, dist folder or git revision. "
         "[default: the checkout here, or the pinned release]",
         metavar="ENGINE",
     ),

@@ -82,7 +82,7 @@ def test_an_audit_fails_on_a_wheel_that_it_cannot_run(quick, dist, save_wheel, t
     assert f"{stale.name}: fue/forecast.py differs" in done.out
     assert "not run (cp311-cp311-musllinux_1_2_x86_64)" in done.out
 
-    evidence = json.loads((tmp_path / "out/test-result.intoto.json").read_text())
+    evidence = json.loads((tmp_path / "out/test-result.json").read_text())
     hashes = {subject["name"]: subject["digest"].get("sha256") for subject in evidence["subject"]}
     for file in (sound, stale, dist / "fue-0.1.17.tar.gz"):
         assert hashes[file.name] == hashlib.sha256(file.read_bytes()).hexdigest()
