@@ -301,7 +301,9 @@ def cold(_: Session, scratch: Path) -> Iterator[Row]:
     yield Row("./tox -e sse2,x87, cold", seconds[0], f"commit {FIRST_RELEASE}", seconds[1], 0.5)
 
 
-PARTS = {part.__name__: part for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, cold)}
+PARTS = {
+    part.__name__: part for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, cold)
+}
 
 
 def main() -> None:

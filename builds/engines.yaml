@@ -121,3 +121,9 @@ wheels:
   fue-0.1.17-cp313-cp313-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 960733fb1526d3066924ae4bda902cd7bd0c3a1e5a709da45f6efa3074a2a5dc
   fue-0.1.17-cp313-cp313-win_amd64.whl: 66c7022ab727caa87f8fd28deb5a099d0b79d1d3e5f76a9c74f53cf0ea5f1e16
   fue-0.1.17-py3-none-any.whl: d317b670d2d9e2f55cbe083a305c5ec57d31ab310e86fad168281cc2a2416b80
+undeclared:
+  0.1.2: [cffi]
+  0.1.3: [cffi]
+  0.1.4: [cffi]
+  0.1.7: [cffi]
+  0.1.8: [cffi]

@@ -54,8 +54,12 @@ class Workspace(Struct, frozen=True):
         if releases.pinned not in releases.releases:
             raise FileError(self.releases_file, None, f"has no hash for {releases.pinned}")
         # An earlier workspace lists fewer wheels, or none.
-        wheels = storage.load_yaml(RECIPES / _RELEASES, Releases).wheels | releases.wheels
-        return replace(releases, wheels=wheels)
+        shipped = storage.load_yaml(RECIPES / _RELEASES, Releases)
+        return replace(
+            releases,
+            wheels=shipped.wheels | releases.wheels,
+            undeclared=shipped.undeclared | releases.undeclared,
+        )
 
     def build_names(self) -> list[str]:
         return sorted(self._build_files())

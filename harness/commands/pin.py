@@ -52,7 +52,7 @@ def _pin(workspace: Workspace, version: str) -> str:
             hashes[version] = storage.sha256(sdist)
             wheels = hashes_of_wheels(version) | wheels
             storage.cache_put("downloads", hashes[version], sdist)
-        releases = Releases(version, hashes, wheels)
+        releases = Releases(version, hashes, wheels, listed.undeclared)
         load_release(version, releases)  # refuses a release that holds no engine
         storage.save_yaml(workspace.releases_file, releases)
     return hashes[version]

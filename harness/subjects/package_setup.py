@@ -64,8 +64,8 @@ def install_package(
     files = _installed(wheel) | {f".driver/{name}": code for name, code in driver_modules.items()}
 
     def install(extra: Sequence[str]) -> tuple[Driver, list[str]]:
-        requirements = [*metadata.get("requires_dist", []), *build.requirements, *extra]
-        return _install(venvs, build, files, requirements)
+        requirements = [*metadata.get("requires_dist", []), *source.undeclared, *build.requirements]
+        return _install(venvs, build, files, [*requirements, *extra])
 
     driver, libraries = install(())
     toolchain = driver.sandbox.toolchain

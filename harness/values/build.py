@@ -102,6 +102,8 @@ class Releases(Struct, frozen=True, forbid_unknown_fields=True):
     pinned: str
     releases: dict[str, str]
     wheels: dict[str, str] = {}  # the published ones, by file name
+    # By release, what it needs for its C engine and forgot to declare. We install that too.
+    undeclared: dict[str, tuple[str, ...]] = {}
 
     def wheels_of(self, version: str) -> dict[str, str]:
         return {name: sha for name, sha in self.wheels.items() if f"-{version}-" in name}
