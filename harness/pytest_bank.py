@@ -92,7 +92,8 @@ class BankPlugin:
         if unearned and not session.exitstatus and not hasattr(session.config, "workerinput"):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        # The annotation is quoted because pytest exports that name only from version 8.4.
         for tested in {str(dict(report.user_properties)["fue"]) for report in self._reported}:
             terminalreporter.write_line(visible(f"fue-harness tested {tested}"))
         for gap in self.suite.gaps:
