@@ -38,7 +38,7 @@ def init_workspace(folder: Path, with_bank: bool) -> None:
         files |= {path: text for path, text in records.items() if text is not None}
     # engines.yaml marks a workspace, so it comes last.
     shipped += sorted((SHIPPED / "builds").glob("*.yaml"), key=lambda file: file.stem == "engines")
-    kept = (file for file in shipped if file.suffix not in (".py", ".pyc"))
+    kept = (file for file in shipped if file.name != "generate.py" and file.suffix != ".pyc")
     files |= {folder / file.relative_to(SHIPPED): file.read_bytes() for file in kept}
     storage.write_together({path: files[path] for path in files if not path.exists()})
 
