@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,11 @@ from harness.errors import HarnessError, UsageError
 from harness.report import findings
 from harness.subjects.lab import DEFAULT_TIMEOUT
 from harness.suite import selection
+from harness.suite.changes import with_changes
 from harness.suite.session import Session, is_strict, open_session
+from harness.suite.text_diffs import with_text_diffs
 from harness.values.finding import Case, Finding
-from harness.values.outcome import Outcome
+from harness.values.outcome import Gap, Outcome
 from harness.values.run import Run
 from harness.values.text import visible
 
@@ -96,8 +98,19 @@ class BankPlugin:
         # The annotation is quoted because pytest exports that name only from version 8.4.
         for tested in {str(dict(report.user_properties)["fue"]) for report in self._reported}:
             terminalreporter.write_line(visible(f"fue-harness tested {tested}"))
-        for gap in self.suite.gaps:
+        for gap in (*self.suite.gaps, *self._untested_changes()):
             terminalreporter.write_line(visible(str(gap)))
+
+    def _untested_changes(self) -> Sequence[Gap]:
+        """By the whole bank, whichever items were selected. They fail nothing, as in `run`."""
+        suite = self.suite
+        if not self._reported or suite.session.tests_pinned_by_default:
+            return ()
+        try:
+            suite.subjects = suite.session.subjects(list(suite.recipes.values()))
+        except HarnessError:  # the items of that build have failed, and say why
+            return ()
+        return with_changes(suite, suite.as_run([], suite.subjects, self.strict)).gaps
 
     def judged(self, item: "BankItem") -> Run:
         """Fits the item along with the selected ones that follow it on its build."""
@@ -114,7 +127,8 @@ class BankPlugin:
             self._broken[item.build] = error
             raise
         finding = self._findings.get((item.case.name, item.build))
-        return self.suite.as_run([finding] if finding else [], [subject], self.strict)
+        run = self.suite.as_run([finding] if finding else [], [subject], self.strict)
+        return with_text_diffs(self.suite, run, [subject]) if run.failures else run
 
 
 class BankCollector(pytest.Collector):

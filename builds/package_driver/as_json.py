@@ -9,6 +9,7 @@ from typing import Any
 from replies import LAST_WORDS
 
 SCALARS = ("loglik", "sigma2", "aic", "bic", "gnorm", "sgrad")
+ACCESSORS = ("loglik", "params", "std_errors", "aic", "bic")
 COUNTS = ("termcode", "niter", "restarts")
 FORECASTS = ("level", "diff1", "seasonal_diff")
 
@@ -77,6 +78,12 @@ def model_as_json(model: Any) -> Json:
         "scale": number(model.refactor),
         "forecast": None if horizon is None else [horizon, number(model._fuf_sigma2)],
     }
+
+
+def fields_of_fit(model: Any) -> Json:
+    """As users read them. Only those without a public accessor come from the private result."""
+    public = {name: getattr(model, name) for name in ACCESSORS}
+    return {**vars(model._result), **public, "residuals": model.residuals.data}
 
 
 def result_as_json(fields: Json) -> Json:

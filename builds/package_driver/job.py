@@ -5,6 +5,7 @@ import importlib
 import importlib.metadata
 import io
 import json
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -13,9 +14,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import machine
+import tracing
 from as_json import (
     Json,
     failure_as_json,
+    fields_of_fit,
     forecast_as_json,
     model_as_json,
     number,
@@ -23,16 +26,18 @@ from as_json import (
     result_as_json,
 )
 from replies import joined
+from scripting import run_script
 
 EXTENSION = "fue._fue_engine"
 IMPORT_SECONDS = 120
+NUMPY_WARNING = " encountered in "
 
 
 class Package:
     """The imported package, and what importing it did."""
 
     def __init__(self, folder: Path, withhold: bool, words: Path) -> None:
-        self.folder, self.words = folder, words
+        self.folder, self.withhold, self.words = folder, withhold, words
         self.failure: Json | None = None
         sys.path[0] = str(folder)
         if withhold:
@@ -49,6 +54,12 @@ class Package:
         for name in (EXTENSION, "fue._engine", "fue.cast_us"):
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
+
+    def imported_again(self) -> "Package":
+        for name in [*sys.modules]:
+            if name.partition(".")[0] == "fue" and name != EXTENSION:
+                del sys.modules[name]
+        return Package(self.folder, self.withhold, self.words)
 
 
 class Job:
@@ -78,47 +89,58 @@ class Job:
             self.pipe.flush()
             return
         self.start_timer()
-        Path("case.inp").write_bytes(request["content"].encode("latin-1"))
-        lines = self.watch(request.get("watch", ()))
+        if watched := request.get("watch", []):
+            os.environ[tracing.LOG_VARIABLE] = str(Path("executed").resolve())
+            tracing.start(str(self.package.folder), watched)
+            self.package = self.package.imported_again()  # to see its module-level code run
         if self.package.failure:
             self.send("import_failure", self.package.failure)
-        elif request["task"] == "probe":
+        elif request["task"] == "script":
+            self.script(request["name"], request["files"], watched)
+        else:
+            self.use_file(request)
+        if watched:
+            sys.settrace(None)
+            self.send("lines", tracing.logged())
+        self.send("running", "")
+
+    def script(self, name: str, files: dict[str, str], watched: list[str]) -> None:
+        """Its child processes get the same engine, and are traced too."""
+        startup = ["import sys"]
+        if self.package.withhold:
+            startup.append(f"sys.modules[{EXTENSION!r}] = None")
+        if watched:
+            startup.append(Path(tracing.__file__).read_text(encoding="utf-8"))
+            startup.append(f"start({str(self.package.folder)!r}, {watched!r})")
+        self.send("running", "script")
+        self.send("script", run_script(name, files, "\n".join(startup)))
+
+    def use_file(self, request: Json) -> None:
+        Path("case.inp").write_bytes(request["content"].encode("latin-1"))
+        if request["task"] == "probe":
             self.step("probe", self.probe)
         elif self.step("load", self.load, "case.inp"):
             if self.step("fit", self.fit, "case.inp") and request["task"] != "fit":
                 self.deliver(self.models["case.inp"], request["horizon"])
             elif result := self.models["case.inp"]._result:
                 self.send("ifault", int(result.ifault))
-        self.send("lines", [*lines])
-        self.send("running", "")
 
     def turn(self, request: Json) -> bytes:
         Job(self.package, sent := io.BytesIO(), self.start_timer).run(request)
         return joined(sent.getvalue())
 
-    def watch(self, modules: Iterable[str]) -> set[tuple[str, int]]:
-        """The set gains each line of these modules as it is executed."""
-        names = {str(self.package.folder / name): name for name in modules}
-        lines: set[tuple[str, int]] = set()
-
-        def note(frame: Any, *_: object) -> Any:
-            if name := names.get(frame.f_code.co_filename):
-                lines.add((name, frame.f_lineno))
-            return name and note
-
-        sys.settrace(note if names else None)
-        return lines
-
     def deliver(self, model: Any, horizon: int) -> None:
-        errors = numbers(model._result.std_errors)
-        self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
+        errors = numbers(model.std_errors)
+        with warnings.catch_warnings(record=True) as said:
+            self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
+        self.send("forecast_warned", any(NUMPY_WARNING not in str(one.message) for one in said))
         self.step("write_out", self.write, model.write_out, "case.out")
         written = self.step("write_pre", self.write, model.write_pre, "case.pre")
         # After the writers, since it replaces the model's result.
         if self.step("forecast_fuf", lambda: forecast_as_json(model.forecast_fuf(horizon))):
             self.step("kept_fit", lambda: numbers(model.std_errors) == errors)
         if written and self.step("reload", self.load, "case.pre"):
-            self.step("refit", lambda: number(self.models["case.pre"].fit()._result.loglik))
+            self.step("refit", lambda: number(self.models["case.pre"].fit().loglik))
 
     def load(self, name: str) -> Json:
         _, self.models[name] = self.package.fue.load(name)
@@ -145,7 +167,7 @@ class Job:
                 model.fit()
         finally:
             vars(binding)["estimate"] = estimate
-        return result_as_json(vars(model._result)) | {
+        return result_as_json(fields_of_fit(model)) | {
             "searches": searches,
             "warned": bool(said),
             "extension_loaded": bool(sys.modules.get(EXTENSION)),

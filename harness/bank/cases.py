@@ -1,7 +1,7 @@
 """Name, select and load the cases of a workspace."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from harness import download, storage
 from harness.bank.archive import Archive
 from harness.bank.references import Listed, listed_runs
+from harness.bank.scripts import SCRIPT_SUFFIX, is_script, load_script, named_files
 from harness.bank.workspace import Workspace
 from harness.errors import EvidenceError, FileError, NotFoundError, UnreachableError, UsageError
 from harness.formats.inp import read_inp
@@ -21,9 +22,23 @@ SUFFIXES = (".inp", ".pre")
 _MALFORMED = "refused/"  # the folder of files that the package must refuse, as we do
 
 
-def input_files(folder: Path) -> Iterator[Path]:
-    """Every .inp and .pre below a folder, sorted. Hidden files are editors' leftovers."""
-    return (file for file in visible_files(folder) if file.suffix.lower() in SUFFIXES)
+def input_files(folder: Path) -> list[Path]:
+    """Every .inp, .pre and script case below a folder. Hidden files are editors' leftovers."""
+    files = [f for f in visible_files(folder) if f.suffix.lower() in SUFFIXES or is_script(f)]
+    scripts = (file for file in files if file.suffix == SCRIPT_SUFFIX)
+    named = {file for script in scripts for file in named_files(script)}
+    return [file for file in files if not (file in named and is_only_data(file))]
+
+
+def is_only_data(file: Path) -> bool:
+    """Of a file beside a script case. An input that our reader takes is a case of its own."""
+    if file.suffix.lower() not in SUFFIXES:
+        return not is_script(file)
+    try:
+        load_file(file)
+    except FileError:
+        return True
+    return False
 
 
 def beside(file: Path, suffix: str) -> Path | None:
@@ -37,11 +52,13 @@ def printable(name: str) -> str:
 
 
 def load_file(path: Path, name: str | None = None) -> Case:
+    name = name or printable(str(path))
+    if path.suffix == SCRIPT_SUFFIX:
+        return load_script(path, name)
     content = storage.read_bytes(path)
     model, notices = read_inp(content, str(path))
     sidecar = path.with_suffix(".settings.yaml")
     settings = storage.load_yaml(sidecar, Settings) if sidecar.exists() else Settings()
-    name = name or printable(str(path))
     return Case(
         name, model, storage.sha256(content), path, settings, notices=notices, content=content
     )
@@ -69,7 +86,7 @@ class Bank:
         for file in input_files(workspace.series):
             relative = printable(file.as_posix()[start:])
             name = relative[: -len(file.suffix)]
-            # A .pre beside its .inp keeps its suffix.
+            # A .pre or a script beside its .inp keeps its suffix.
             self.files[relative if name in self.files else name] = file
         for name, listed in self._listed.items():
             if listed.manifest.download and name in self.files:
@@ -156,7 +173,8 @@ class Bank:
             name = next((name for name in same if self.files[name].samefile(path)), None)
             self.files.setdefault(name or printable(choice), path)
             return [name or printable(choice)]
-        stem = choice[: -len(path.suffix)] if path.suffix.lower() in SUFFIXES else choice
+        has_suffix = path.suffix.lower() in (*SUFFIXES, SCRIPT_SUFFIX)
+        stem = choice[: -len(path.suffix)] if has_suffix else choice
         for tail in (f"/{choice}", f"/{stem}"):
             if len(tails := [name for name in self.names if f"/{name}".endswith(tail)]) > 1:
                 raise UsageError(f"{choice!r} fits several cases:\n  " + "\n  ".join(tails[:20]))

@@ -73,12 +73,19 @@ def new_body(results: Sequence[Sighting], seen: Sightings) -> str:
     summary = f"{markdown(title(results))}."
     if similar := sorted({bug for result in results for bug in result.similar_bugs}):
         summary += f" On other cases, the same check fails through {' or '.join(similar)}."
+    impact = _IMPACT[min((result.kind for result in results), key=gravity)]
+    if all(map(_is_of_a_script, results)):
+        impact = "Users who call the package as the script does get an error or another answer."
     return sections(
         Summary=summary,
-        Impact=_IMPACT[min((result.kind for result in results), key=gravity)],
+        Impact=impact,
         Reproduction=_block(results, seen).rstrip(),
         Validation="`fue-harness bugs close` with this record's id checks that it is gone.",
     )
+
+
+def _is_of_a_script(result: Sighting) -> bool:
+    return result.fault.aspect == "script"
 
 
 def sections(**texts: str) -> str:
@@ -106,7 +113,8 @@ def _block(results: Sequence[Sighting], seen: Sightings) -> str:
     rerun = Rerun(seen.options, seen.subjects)
     parts = ["From the workspace's folder, this reproduces it:"]
     parts += [fenced([rerun.command("run", case, build)]), "This looks for the cause:"]
-    parts += [fenced(_investigations(case, "sse2" if build in seen.subjects else build, seen))]
+    commands = _investigations(case, "sse2" if build in seen.subjects else build, seen)
+    parts += [fenced(commands[-1:] if _is_of_a_script(results[0]) else commands)]
     rows = ["| Case | Build | Stop | Quantity | Expected | Observed |", "|---|---|---|---|---|---|"]
     for result in results[:_SHOWN_RESULTS]:
         pin = result.unexplained[0]

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from harness.check.measures import (
     CODES,
@@ -16,10 +16,10 @@ from harness.check.measures import (
 from harness.values.checks import BASELINE
 from harness.values.fault import Aspect, Difference, Kind
 from harness.values.finding import Band, Baseline
-from harness.values.fit import FIELDS, SANITIZER, Fit
+from harness.values.fit import FIELDS, OBSERVED, SANITIZER, Fit
 from harness.values.model import Model
 from harness.values.outcome import Gap
-from harness.values.text import is_same_answer
+from harness.values.text import first_other_line, is_same_answer, unified_diff
 
 SAME_OPTIMUM = 1e-6  # in logL
 USUAL_ROUNDING = Band("the usual tolerances for another platform")
@@ -35,6 +35,7 @@ class Mismatch(NamedTuple):
     expected: float | str | None
     observed: float | str | None
     allowed: float = 0.0
+    diff: tuple[str, ...] = ()
 
 
 class Change(NamedTuple):
@@ -76,14 +77,15 @@ def differences(
     else:
         status = Mismatch("status", expected.in_words(), observed.in_words())
         aspect: Aspect = "memory" if SANITIZER in observed.outputs else "fit"
-        values = [
-            _difference(classify(expected, observed, [status]), status, aspect, observed.ending)
-        ]
+        kind = classify(expected, observed, [status])
+        if observed.status in ("observed", "raised"):  # its own check says how grave that is
+            aspect, kind = "script", "other_output"
+        values = [_difference(kind, status, aspect, observed.ending)]
     return (*values, *fields, *_other_settings(expected, observed))
 
 
 def _difference(kind: Kind, found: Mismatch, aspect: Aspect = "fit", mark: str = "") -> Difference:
-    return Difference("baseline", kind, *found, aspect, mark, BASELINE)
+    return Difference("baseline", kind, *found[:4], aspect, mark, BASELINE, found.diff)
 
 
 def _other_values(
@@ -168,6 +170,8 @@ def _worst(
     model: Model, measure: Measure, expected: Fit, observed: Fit, index: int, tolerance: float
 ) -> Mismatch:
     wanted, found = measure.values(expected), measure.values(observed)
+    if measure.name.startswith(OBSERVED) and (other := _other_entry(measure.name, wanted, found)):
+        return other
     if len(wanted) != len(found):
         return Mismatch(measure.name, f"{len(wanted)} values", f"{len(found)} values")
     names = model.parameter_names()
@@ -179,3 +183,16 @@ def _worst(
         place = f"[{index + 1}]" if len(wanted) > 1 else ""
     allowed = tolerance * measure.scales(expected, wanted)[index]
     return Mismatch(measure.name + place, wanted[index], found[index], allowed)
+
+
+def _other_entry(name: str, wanted: Sequence[Any], found: Sequence[Any]) -> Mismatch | None:
+    """An entry of a script case that came or went, or whose text differs."""
+    if not (wanted and found):
+        return Mismatch(name, "present" if wanted else "absent", "present" if found else "absent")
+    if not all(isinstance(value, str) for value in (*wanted, *found)):
+        return None
+    before, now = "\n".join(wanted), "\n".join(found)
+    if before == now or "\n" not in before + now:
+        return None
+    number, expected, observed = first_other_line(before, now)
+    return Mismatch(f"{name}[line {number}]", expected, observed, diff=unified_diff(before, now))

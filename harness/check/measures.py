@@ -1,12 +1,13 @@
 """The numbers of a fit that are compared, each with its scale and its two tolerances."""
 
 import math
+import statistics
 from collections.abc import Callable, Sequence
 from operator import sub, truediv
 from typing import Any, NamedTuple
 
 from harness.values.finding import Band
-from harness.values.fit import FIELDS, Fit
+from harness.values.fit import FIELDS, OBSERVED, Fit
 from harness.values.text import is_same_answer
 
 _TINY = 1e-300
@@ -63,6 +64,13 @@ def _largest(_: Fit, values: Sequence[float]) -> Sequence[float]:
     return [max(numbers, default=0) + _TINY] * len(values)
 
 
+def _own_and_typical(_: Fit, values: Sequence[float]) -> Sequence[float]:
+    """A row may hold unlike quantities, so a large one must not hide a change in a small one."""
+    sizes = [0.0 if isinstance(value, str) else abs(value) for value in values]
+    typical = statistics.median_low([size for size in sizes if size] or [_TINY])
+    return [size + typical for size in sizes]
+
+
 def _correlation(fit: Fit, _: Sequence[float]) -> Sequence[float]:
     return [abs(row * column) + _TINY for row in fit.std_errors for column in fit.std_errors]
 
@@ -89,12 +97,16 @@ SETTINGS_TOLERANCE = 1e-12
 
 
 def measures_of(*fits: Fit) -> list[Measure]:
-    """The usual ones, and one for each other output. A rounding can flip a printed digit."""
+    """The usual ones, and one for each other output."""
     names = dict.fromkeys(name for fit in fits for name in fit.outputs if name != FIELDS)
-    return [
-        *MEASURES,
-        *(Measure(n, 1e-8, math.inf if "printed" in n else 1e-6, _largest) for n in names),
-    ]
+    return [*MEASURES, *map(_measure_of_output, names)]
+
+
+def _measure_of_output(name: str) -> Measure:
+    if name.startswith(OBSERVED):
+        return Measure(name, 1e-8, 1e-6, _own_and_typical)
+    # On another platform, a rounding can flip a printed digit.
+    return Measure(name, 1e-8, math.inf if "printed" in name else 1e-6, _largest)
 
 
 def settings_of(fit: Fit) -> dict[str, float]:

@@ -85,7 +85,7 @@ def to_the_digit(
 def _classified(report: Report, fit: Fit, found: Sequence[Mismatch]) -> tuple[Difference, ...]:
     kind = classify(Fit("ok", termcode=report.termcode, loglik=report.loglik.value), fit, found)
     return tuple(
-        Difference("reference", kind, *mismatch, mark=fit.ending, check=REFERENCE)
+        Difference("reference", kind, *mismatch[:4], mark=fit.ending, check=REFERENCE)
         for mismatch in found
     )
 

@@ -65,7 +65,7 @@ def add(
         ),
     ] = None,
 ) -> "Reply":
-    """Adopt .inp or .pre files as cases. An .out beside one becomes its reference."""
+    """Adopt .inp, .pre or .py files as cases. An .out beside an input becomes its reference."""
     from harness.commands.adopt import add_files
 
     return add_files(workspace, files, made_by)

@@ -25,12 +25,27 @@ def audit(
         Path | None, o.option("--key", "Sign with this private key.", "SIGNING_KEY", metavar="PEM")
     ] = None,
     no_file: o.NoFile = False,
+    untested_because: Annotated[
+        str | None,
+        o.option(
+            "--untested-because",
+            "Allow changes that no case runs. This reason goes into the evidence.",
+            metavar="TEXT",
+        ),
+    ] = None,
 ) -> "Reply":
     """Say whether an engine may ship, and leave evidence that anyone can check."""
     from harness.commands.audit.command import audit_release
 
     programs = session.program(binary, made_by)
-    return audit_release(session, out, programs=programs, key=key, file=not no_file)
+    return audit_release(
+        session,
+        out,
+        programs=programs,
+        key=key,
+        file=not no_file,
+        untested_because=untested_because,
+    )
 
 
 @command(app, base=True)

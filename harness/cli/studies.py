@@ -28,9 +28,10 @@ def diagnose(
     html: o.Html = None,
 ) -> "Reply":
     """Find out why a fit stopped: its seeds, its scale or its model."""
+    from harness.bank.scripts import require_model
     from harness.commands.diagnose.command import diagnose_case
 
-    chosen = session.case(case)
+    chosen = require_model(session.case(case))
     if write and chosen.path:
         o.discard_reports({"case": chosen.path, "write": write})
     return diagnose_case(session, chosen, build, write, html)
@@ -45,10 +46,11 @@ def explain(
     ] = ("sse2", "x87"),
 ) -> "Reply":
     """Find which difference between two builds changes a result."""
+    from harness.bank.scripts import require_model
     from harness.commands.explain import explain, explanation_document, show_explanation
     from harness.report.reply import Reply
 
-    result = explain(session, session.case(case), between)
+    result = explain(session, require_model(session.case(case)), between)
     return Reply(lambda: explanation_document(result), lambda: show_explanation(result))
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness import storage
-from harness.bank.cases import SUFFIXES, Bank, beside, load_file, printable
+from harness.bank.cases import SUFFIXES, Bank, beside, is_only_data, load_file, printable
 from harness.bank.references import Listed, Manifest, PinnedRun, figures, listed_runs
+from harness.bank.scripts import SCRIPT_SUFFIX, files_beside, is_script, named_files
 from harness.bank.workspace import Workspace
 from harness.errors import FileError, UsageError
 from harness.formats.out import read_out
@@ -23,7 +24,7 @@ class Adoption(NamedTuple):
     """What `add` did with one file."""
 
     file: Path
-    outcome: str  # added, present, skipped or refused
+    outcome: str  # added, copied (for a script), present, skipped or refused
     detail: str
 
 
@@ -37,7 +38,7 @@ def add_files(workspace: Workspace, paths: Sequence[Path], build: str | None) ->
             raise UsageError(f"there is no file or folder {path}")
     with storage.locked(workspace.references):
         adopter = _Adopter(workspace, build)
-        adoptions = [adopter.plan(file, place) for file, place in list(_candidates(paths))]
+        adoptions = adopter.plan_all(list(_candidates(paths)))
         adopter.write()
     outcomes = [adoption.outcome for adoption in adoptions]
     lines = [
@@ -72,6 +73,14 @@ def _candidates(paths: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
                 yield file, place
 
 
+def _needed_by(script: Path, with_folder: bool) -> list[Path]:
+    """The files that it names. With its whole folder, also all others that are no input."""
+    named = named_files(script)
+    rest = (file for file in files_beside(script) if not is_script(file))
+    others = (file for file in rest if file.suffix.lower() not in SUFFIXES)
+    return list(dict.fromkeys([*named, *others])) if with_folder else named
+
+
 class _Adopter:
     """Plans every copy before it writes any."""
 
@@ -88,20 +97,51 @@ class _Adopter:
         self._reports: dict[Path, bytes] = {}
         self._inputs: dict[Path, bytes] = {}
 
-    def plan(self, file: Path, place: Path) -> Adoption:
-        if file.suffix.lower() not in SUFFIXES or file.name.startswith("."):
-            return Adoption(file, "skipped", "not an .inp or .pre file")
+    def plan_all(self, candidates: Sequence[tuple[Path, Path]]) -> list[Adoption]:
+        """Scripts come first, since they take files that would otherwise be skipped or refused."""
+        adoptions: dict[Path, Adoption] = {}
+        for file, place in candidates:
+            if is_script(file):
+                for adoption in self._plan_script(file, place):
+                    adoptions.setdefault(adoption.file, adoption)
+        others = (self._plan(file, place) for file, place in candidates if file not in adoptions)
+        return [*adoptions.values(), *others]
+
+    def _plan_script(self, script: Path, place: Path) -> Iterator[Adoption]:
+        needed = _needed_by(script, with_folder=len(place.parts) > 1)
+        places = {file: place.with_name(file.name) for file in (*needed, script)}
+        if taken := [file.name for file in places if self._differs(file, places[file])]:
+            cause = f"series/ has another file called {taken[0]}; rename the new one"
+            yield Adoption(script, "refused", cause)
+            return
+        for file in needed:
+            if is_only_data(file):
+                self._inputs[self._workspace.series / places[file]] = storage.read_bytes(file)
+                yield Adoption(file, "copied", f"for {script.name}")
+            else:
+                yield self._plan(file, places[file])
+        yield self._plan(script, place)
+
+    def _differs(self, file: Path, place: Path) -> bool:
+        """Whether another file has that place."""
+        target = self._workspace.series / place
+        there = self._inputs.get(target, target.read_bytes() if target.exists() else None)
+        return there not in (None, storage.read_bytes(file))
+
+    def _plan(self, file: Path, place: Path) -> Adoption:
+        if file.suffix.lower() not in (*SUFFIXES, SCRIPT_SUFFIX) or file.name.startswith("."):
+            return Adoption(file, "skipped", "not an .inp, .pre or .py file")
         try:
             case = load_file(file)
         except FileError as error:
             return Adoption(file, "refused" if error.line else "skipped", error.cause)
         target, name = self._workspace.series / place, printable(place.with_suffix("").as_posix())
         content = file.read_bytes()
-        if target in self._inputs or target.exists():
-            if (self._inputs.get(target) or target.read_bytes()) == content:
-                return Adoption(file, "present", name)
+        if self._differs(file, place):
             return Adoption(file, "refused", f"another case is called {name}; rename the file")
-        if file.suffix.lower() == ".pre" and name in self._cases:
+        if target in self._inputs or target.exists():
+            return Adoption(file, "present", name)
+        if file.suffix.lower() in (".pre", SCRIPT_SUFFIX) and name in self._cases:
             name = printable(place.as_posix())
         try:
             run, report = self._reference(file, case, name)
@@ -120,6 +160,8 @@ class _Adopter:
 
     def _reference(self, file: Path, case: Case, name: str) -> tuple[PinnedRun | None, bytes]:
         # The program writes the .pre along with the report, which belongs to the .inp.
+        if case.script:
+            return None, b""
         if not (path := beside(file, ".out")) or (
             file.suffix.lower() == ".pre" and beside(file, ".inp")
         ):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.bank.scripts import require_model
 from harness.bugs.store import Store
 from harness.oracle.identification import defects
 from harness.report.console import number, say, table
@@ -39,7 +40,7 @@ class Fitted(NamedTuple):
 
 
 def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | None) -> Reply:
-    cases, results, gaps = [session.case(file) for file in files], [], []
+    cases, results, gaps = [require_model(session.case(file)) for file in files], [], []
     known = Store(session.workspace).known()
     for subject in session.subjects(
         session.workspace.builds(builds or ["wheel"] * bool(session.source.wheel))

@@ -10,6 +10,7 @@ from harness.formats.sections import COMMA_DECIMAL, NUMBER, THOUSANDS, Cursor, L
 
 MAX_NUMBERS = 4_000_000  # of the series and its regressors together
 _SURPLUS_COUNTED = 100_000
+_NEW_KEYWORD = "if it is a new keyword of the engine, test it with a script case (`add FILE.py`)"
 
 
 class Data(NamedTuple):
@@ -115,8 +116,10 @@ def _wrong_width(row: Line, regressors: list[str]) -> str:
         return f"an observation is not a finite number: {quoted(' '.join(row.fields))}"
     if found > len(regressors):
         return f"{found} values on a row, but {1 + len(regressors)} column(s) declared"
-    hint = "; separate columns with spaces, not commas" if "," in "".join(row.fields) else ""
-    return f"the regressor {quoted(regressors[found - 1])} has no value on this row{hint}"
+    hint = (
+        "separate columns with spaces, not commas" if "," in "".join(row.fields) else _NEW_KEYWORD
+    )
+    return f"the regressor {quoted(regressors[found - 1])} has no value on this row; {hint}"
 
 
 def _plain_numbers(fields: list[str], joined: str) -> list[float] | None:

@@ -44,7 +44,7 @@ def forecast(
 
     impulse = np.concatenate([ma, np.zeros(steps)])[:steps]
     weights = divided(divided(impulse, ar), difference) * np.sqrt(variance) / model.scale
-    vectors = [_original_units(level[count:], model.box_cox), np.sqrt(np.cumsum(weights**2))]
+    vectors = [_original_units(level[count:], model), np.sqrt(np.cumsum(weights**2))]
     for lag in (1, model.period):
         # A change since before the first observation is taken from that observation.
         change = level[count:] - level[np.maximum(np.arange(count, count + steps) - lag, 0)]
@@ -98,7 +98,9 @@ def _continued(past: Vector, operator: Vector, targets: Vector) -> Vector:
     return values[len(past) :]
 
 
-def _original_units(level: Vector, power: float) -> Vector:
-    if power == 1:
-        return level
-    return np.asarray(np.exp(level) if power == 0 else (power * level + 1) ** (1 / power))
+def _original_units(level: Vector, model: Model) -> Vector:
+    """NaN where a forecast of positive data has left the range of the Box–Cox transform."""
+    if (power := model.box_cox) in (0, 1):
+        return level if power else np.asarray(np.exp(level))
+    base = power * level + 1
+    return np.where((base < 0) & (min(model.data) > 0), np.nan, base ** (1 / power))

@@ -5,6 +5,7 @@ import threading
 from msgspec.structs import replace
 
 from harness.oracle.notes import Notes
+from harness.oracle.scripts import check_script
 from harness.storage import sha256
 from harness.values.checks import LEAK, NUMERICAL_CHECKS, STATUS
 from harness.values.fault import Kind, objection
@@ -21,6 +22,10 @@ _REVIEWS_KEPT = 2048
 
 def ask_oracle(request: Request, fit: Fit) -> Review:
     """Everything about a fit that needs no baseline."""
+    if request.script:
+        _check_status(notes := Notes(), request, fit)
+        check_script(notes, fit)
+        return notes.review()
     with _ONE_AT_A_TIME:
         return _of_package(request, fit, fit.delivery) if fit.delivery else _of_fit(request, fit)
 

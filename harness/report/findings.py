@@ -6,7 +6,7 @@ from harness.check.better_or_worse import is_exact
 from harness.check.measures import matching_digits
 from harness.values.fault import KIND_WORDS, gravity
 from harness.values.finding import Finding, Review
-from harness.values.run import Run, spans
+from harness.values.run import Run
 from harness.values.text import command, visible
 
 _SKIPS_SHOWN = 2
@@ -56,9 +56,12 @@ def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
         firsts = {(d.against, d.kind): d for d in reversed(differences)}.values()
         chosen = [*reversed(firsts), *differences]
         shown = list(dict.fromkeys(chosen))[: max(most, len(firsts))]
-        lines += [*map(str, shown), f"and {len(differences) - len(shown)} more (-v shows them)"]
     else:
-        lines += map(str, differences)
+        shown = list(differences)
+    for difference in shown:
+        lines += [str(difference), *(f"  {line}" for line in difference.diff)]
+    if more := len(differences) - len(shown):
+        lines.append(f"and {more} more (-v shows them)")
     if finding.failed:
         lines.append(f"rerun: {run.rerun.command('run', finding.case.name, finding.build)}")
     return [visible(line) for line in lines]
@@ -94,10 +97,6 @@ def caveats(run: Run) -> list[str]:
     general = sorted({bug for finding in run.findings for bug in finding.general_bugs})
     if general and not run.failures:
         lines.append(f"Known in every case: {', '.join(general)}")
-    if run.unreached:
-        lines.append(
-            f"Changed, and run by no case: {spans(run.unreached)}. Add a case that gets there."
-        )
     return lines
 
 

@@ -84,6 +84,8 @@ def _show_group(group: faults.Group, detailed: bool) -> None:
     )
     if lead := faults.leading(worst) if worst.unexcused else None:
         paragraph(f"  {lead}")
+        for line in lead.diff:
+            say(f"    {line}")
         objections = (d for d in worst.unexcused if d.against == "oracle" != lead.against)
         for objection in [d for d in objections if d.quantity != "status"][:1]:
             paragraph(f"  {objection}")

@@ -1,7 +1,9 @@
 """The Python package as users install it, in an environment of its own."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +16,8 @@ from harness.values.build import Build
 from harness.values.fit import SHORTFALL, Fit, Request, Settings
 from harness.values.package import Probe
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Package(Subject):
@@ -25,6 +29,7 @@ class Package(Subject):
     units: tuple[str, ...]  # the C files in it
     fresh: bool
     install_with: Callable[[Sequence[str]], Driver]  # another copy, with more libraries
+    _other_drivers: dict[tuple[str, ...], Driver] = field(default_factory=dict, kw_only=True)
     nudges = 6
     keeps_state = True
 
@@ -32,13 +37,39 @@ class Package(Subject):
         return request.settings == Settings()
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
-        def read(reply: wire.Reply) -> Fit:
+        def read(reply: wire.Reply, request: Request) -> Fit:
             advance()
-            return self._read(reply, requests[reply.index])
+            return package_wire.read_script(reply) if request.script else self._read(reply, request)
 
-        encoded = [package_wire.encode(request) for request in requests]
-        fits = self.driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
+        fits = self._ask(requests, read)
         return fits if self.build.extension else self._beside_c_engine(requests, fits)
+
+    def _ask(
+        self,
+        requests: Sequence[Request],
+        read: Callable[[wire.Reply, Request], T],
+        watch: Collection[str] = (),
+    ) -> list[T]:
+        """Only a script that asks for a library can see it, so none hides a missing requirement."""
+        places: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for place, request in enumerate(requests):
+            places[request.script.dependencies if request.script else ()].append(place)
+        answers: dict[int, T] = {}
+        for libraries, group in places.items():
+            asked = [requests[place] for place in group]
+            replies = self._driver_with(libraries).ask(
+                [package_wire.encode(request, watch=watch) for request in asked],
+                self.pace.jobs,
+                self.pace.timeout,
+                lambda reply, asked=asked: read(reply, asked[reply.index]),  # type: ignore[misc]
+            )
+            answers.update(zip(group, replies, strict=True))
+        return [answers[place] for place in range(len(requests))]
+
+    def _driver_with(self, libraries: tuple[str, ...]) -> Driver:
+        if libraries and libraries not in self._other_drivers:
+            self._other_drivers[libraries] = self.install_with(libraries)
+        return self._other_drivers.get(libraries, self.driver)
 
     def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
         fits = self.driver.ask(
@@ -58,9 +89,11 @@ class Package(Subject):
         return replace(fit, delivery=delivery, outputs=fit.outputs | proof_outputs(self.probe))
 
     def _beside_c_engine(self, requests: Sequence[Request], fits: list[Fit]) -> list[Fit]:
+        places = [place for place, request in enumerate(requests) if not request.script]
+
         def read(reply: wire.Reply) -> Fit:
-            fit = fits[reply.index]
-            other, _ = package_wire.read_delivery(reply, requests[reply.index].model)
+            fit, request = fits[places[reply.index]], requests[places[reply.index]]
+            other, _ = package_wire.read_delivery(reply, request.model)
             if fit.loglik is None or other.loglik is None or other.loglik <= fit.loglik + SHORTFALL:
                 return fit
             assert fit.delivery
@@ -70,8 +103,10 @@ class Package(Subject):
             )
 
         driver = self.driver._replace(heading=package_wire.batch(()))
-        encoded = [package_wire.encode(request, "fit") for request in requests]
-        return driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
+        encoded = [package_wire.encode(requests[place], "fit") for place in places]
+        answers = driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
+        compared = dict(zip(places, answers, strict=True))
+        return [compared.get(place, fit) for place, fit in enumerate(fits)]
 
     def is_made_from(self, file: str) -> bool:
         if file == "MANIFEST.in":  # it decides what the sdist holds
@@ -79,18 +114,13 @@ class Package(Subject):
         return not file.endswith(".c") or file.removeprefix(CORE) in self.units
 
     def executed_lines(
-        self, modules: Collection[str], requests: Sequence[Request]
+        self, files: Collection[str], requests: Sequence[Request]
     ) -> set[tuple[str, int]]:
-        watch = [module.removeprefix("src/") for module in modules]
-        encoded = [package_wire.encode(request, watch=watch) for request in requests]
+        paths = {file.removeprefix("src/"): file for file in files}  # by their paths in the wheel
         found: set[tuple[str, int]] = set()
-        self.driver.ask(
-            encoded,
-            self.pace.jobs,
-            self.pace.timeout,
-            lambda reply: found.update(package_wire.read_lines(reply)),
-        )
-        return {(f"src/{name}", number) for name, number in found}
+        self._ask(requests, lambda reply, _: found.update(package_wire.read_lines(reply)), paths)
+        return {(paths[name], number) for name, number in found if name in paths}
 
     def remove(self) -> None:
-        self.driver.sandbox.call(["rm", "-rf", self.driver.command[-1]])
+        for driver in (self.driver, *self._other_drivers.values()):
+            driver.sandbox.call(["rm", "-rf", driver.command[-1]])

@@ -29,14 +29,14 @@ def outputs(fit: Fit, delivery: Delivery) -> dict[str, Output]:
     if delivery.kept_fit.value and result and any(result.std_errors):
         found["forecast.keeps_fit"] = "yes"
     if (text := delivery.write_pre.value) is not None:
-        found["rewrite.printed"] = _digest(text)
+        found["rewrite.printed"] = text_digest(text)
     if model := delivery.reload.value:
         found["rewrite.model"] = _model_digest(model.seeded([0.0] * len(model.seeds())))
-        found["rewrite.printed_seeds"] = _digest(repr(model.seeds()))
+        found["rewrite.printed_seeds"] = text_digest(repr(model.seeds()))
     if delivery.refit.value is not None:
         found["rewrite.loglik"] = _stored([delivery.refit.value])
     if (text := delivery.write_out.value) is not None:
-        found["report.printed"] = _digest(text)
+        found["report.printed"] = text_digest(text)
     return found
 
 
@@ -96,7 +96,7 @@ def _distance(first: tuple[float, ...], second: tuple[float, ...]) -> float:
 
 def _model_digest(model: Model) -> str:
     labels = (model.dated, model.name, model.bands, model.forecast)
-    return _digest(f"{model.digest()} {labels!r}")
+    return text_digest(f"{model.digest()} {labels!r}")
 
 
 def _stored(values: Iterable[float]) -> tuple[float | str, ...]:
@@ -104,5 +104,5 @@ def _stored(values: Iterable[float]) -> tuple[float | str, ...]:
     return tuple(float(f"{v:.11g}") if math.isfinite(v) else repr(v) for v in values)
 
 
-def _digest(text: str) -> str:
+def text_digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from harness.formats.inp_writer import write_inp
 from harness.subjects import wire
 from harness.subjects.package_outputs import outputs
-from harness.values.fit import FINITE_DIFFERENCES, Fit, Request
+from harness.values.fit import FINITE_DIFFERENCES, OBSERVED, SCRIPT_FAILURE, Fit, Output, Request
 from harness.values.model import Coefficient, Factor, Model
 from harness.values.package import STEPS, Delivery, Failure, Probe, Result, Step, horizon
 
@@ -26,6 +26,7 @@ class _Answer(Delivery, frozen=True):
     ifault: int = 0
     import_failure: Failure | None = None
     probe: Step[Probe] = Step()
+    script: Step[dict[str, Output]] = Step()
     lines: tuple[tuple[str, int], ...] = ()
 
 
@@ -41,7 +42,7 @@ def batch(requests: Iterable[bytes], *, withhold_extension: bool = False) -> byt
 
 
 def encode(request: Request, task: Task = "all", watch: Collection[str] = ()) -> bytes:
-    """`watch` names modules, by their paths in the wheel, whose executed lines are wanted."""
+    """`watch` names files, by their paths in the wheel, whose executed lines are wanted."""
     return _line(_message(request, task) | {"watch": list(watch)})
 
 
@@ -54,6 +55,9 @@ def encode_probe() -> bytes:
 
 
 def _message(request: Request, task: str) -> dict[str, object]:
+    if script := request.script:
+        files = {name: content.decode("latin-1") for name, content in script.files}
+        return {"task": "script", "name": script.name, "files": files}
     content = request.content or write_inp(request.model).encode(errors="surrogateescape")
     return {
         "task": "fit" if request.malformed else task,  # it may refuse in `load` or in `fit`
@@ -83,7 +87,7 @@ def read_lines(reply: wire.Reply) -> tuple[tuple[str, int], ...]:
 def read_delivery(reply: wire.Reply, model: Model) -> tuple[Fit, Delivery]:
     """A death after the fit is the failure of its own step, and leaves the fit standing."""
     answer = _read_answer(reply)
-    delivery = Delivery(**{name: getattr(answer, name) for name in STEPS})
+    delivery = Delivery(**{name: getattr(answer, name) for name in (*STEPS, "forecast_warned")})
     if result := delivery.fit.value:
         fit = (
             _fitted(result, model) if model.data else Fit("invalid", "a malformed file was fitted")
@@ -96,6 +100,26 @@ def read_delivery(reply: wire.Reply, model: Model) -> tuple[Fit, Delivery]:
         else:
             fit = Fit("refused", str(failure), ifault=answer.ifault or None)
     return replace(fit, outputs=outputs(fit, delivery), cpu_seconds=reply.cpu_seconds), delivery
+
+
+def read_script(reply: wire.Reply) -> Fit:
+    answer = _read_answer(reply)
+    failure = answer.load.failure or answer.script.failure
+    if not failure:
+        observed = {OBSERVED + name: value for name, value in (answer.script.value or {}).items()}
+        fit = Fit("observed", outputs={SCRIPT_FAILURE: "none", **observed})
+    else:
+        fit = _died(failure) if failure.fatal else _raised(failure)
+    return replace(fit, cpu_seconds=reply.cpu_seconds)
+
+
+def _raised(failure: Failure) -> Fit:
+    """An exception's words may hold numbers, so only its class and place identify it."""
+    places = [f"in {failure.function}"] if failure.function else []
+    places += [f"at `{failure.statement}`"] if failure.statement else []
+    identity = " ".join([failure.kind, *places[:1]])
+    message = ": ".join(filter(None, [" ".join([failure.kind, *places]), failure.message]))
+    return Fit("raised", message, outputs={SCRIPT_FAILURE: identity})
 
 
 def _died(failure: Failure) -> Fit:

@@ -74,7 +74,7 @@ class ReadyMade(Subject):
 
     def supports(self, request: Request) -> bool:
         others = replace(request.settings, likelihood=None, invertible=None)
-        return others == Settings() and not request.malformed
+        return others == Settings() and super().supports(request)
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
         last_words = []

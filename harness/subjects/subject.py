@@ -53,7 +53,7 @@ class Subject(ABC):
         return self.name
 
     def supports(self, request: Request) -> bool:
-        return not request.malformed
+        return bool(request.model.data)
 
     def fit(self, requests: Sequence[Request]) -> list[Fit]:
         if self.death:
@@ -81,9 +81,12 @@ class Subject(ABC):
         return False
 
     def executed_lines(
-        self, modules: Collection[str], requests: Sequence[Request]
+        self, files: Collection[str], requests: Sequence[Request]
     ) -> set[tuple[str, int]]:
-        """Those of these modules of Python that it executes to answer the requests."""
+        """The lines of these files of the package that it executes to answer the requests.
+
+        Line 0 stands for a data file that it opens.
+        """
         return set()
 
     def remove(self) -> None:  # noqa: B027

@@ -34,7 +34,7 @@ def with_controls(session: Session, recipe: Recipe, results: Sequence[Evidence])
     changes: dict[int, Change] = {}
     for (label, digest), places in by_engine.items():
         try:
-            control = _control(session, recipe, label, digest)
+            control = control_for(session, recipe, label, digest)
             requests = [results[place].case.request() for place in places]
             compared = compare_with(control, requests, [results[place].fit for place in places])
         except EvidenceError as error:
@@ -46,7 +46,7 @@ def with_controls(session: Session, recipe: Recipe, results: Sequence[Evidence])
     return [replace(r, change=changes.get(place, r.change)) for place, r in enumerate(results)]
 
 
-def _control(session: Session, recipe: Recipe, label: str, digest: str) -> Subject:
+def control_for(session: Session, recipe: Recipe, label: str, digest: str) -> Subject:
     if not isinstance(recipe, Build):
         raise EvidenceError("a ready-made program has no source to build one from")
     for source in _named_sources(session, recipe, label, digest):

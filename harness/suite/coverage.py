@@ -10,6 +10,7 @@ from harness.errors import EvidenceError, UsageError
 from harness.suite.measure import requests_for
 from harness.suite.suite import Suite
 from harness.toolchain.compiler import object_name
+from harness.toolchain.source import Source
 from harness.values.build import Build
 
 
@@ -37,9 +38,11 @@ class _Gcov(Struct):
     files: list[_GcovFile]
 
 
-def measure_coverage(suite: Suite, build: Build, units: Sequence[str] = ()) -> list[Line]:
+def measure_coverage(
+    suite: Suite, build: Build, units: Sequence[str] = (), source: Source | None = None
+) -> list[Line]:
     """Every executable line of these files, or of the whole core."""
-    lab, source = suite.session.lab, suite.session.source
+    lab, source = suite.session.lab, source or suite.session.source
     if not build.compiler.startswith("gcc"):
         raise UsageError(f"coverage needs gcc, and build {build.name} uses {build.compiler}")
     counting = replace(build, flags=(*build.flags, "-O0", "--coverage"))

@@ -46,7 +46,8 @@ def measure(
         if stored and change.equal and stored.review.version == ORACLE_VERSION and not thorough:
             review = stored.review
         # Equal answers from one process each say nothing of the state in another source.
-        if state and not (review and stored and stored.engine_sha256 == made.engine_sha256):
+        is_settled = review and stored and stored.engine_sha256 == made.engine_sha256
+        if state and not is_settled and not case.script:
             stateful.append(len(results))
         evidence = Evidence(
             case=case,

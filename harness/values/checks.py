@@ -17,9 +17,11 @@ PACKAGE_CHECKS = (
     "read.model",
     *("fit.converged", "fit.restarts", "fit.inversion"),
     *("forecast.values", "forecast.fuf", "forecast.digits", "forecast.keeps_fit"),
+    "forecast.range",
     *("rewrite.file", "rewrite.reload", "rewrite.refit"),
     *("report.figures", "report.schwarz"),
 )
+SCRIPT = "script.passes"  # a script case has no exception and no failed assert
 STATUS, STATE, LEAK = "fit.status", "memory.state", "memory.leak"
 
 # What it means that a check has failed.
@@ -41,12 +43,14 @@ FAILURE_WORDS = {
     "forecast.values": "a wrong forecast",
     "forecast.fuf": "a wrong forecast from forecast_fuf",
     "forecast.digits": "a forecast that is right to three digits only",
+    "forecast.range": "a forecast beyond the range of its Box–Cox transform",
     "forecast.keeps_fit": "a forecast that alters the fit",
     "rewrite.file": "a wrong .pre file",
     "rewrite.reload": "a .pre file that does not read back",
     "rewrite.refit": "a .pre file that refits to another optimum",
     "report.figures": "a wrong figure in the report",
     "report.schwarz": "a wrong Schwarz criterion",
+    SCRIPT: "a script case that fails",
     STATE: "a fit that depends on earlier fits",
     LEAK: "a memory leak",
     "package.engine": "a package that runs or names the wrong engine",
@@ -57,4 +61,4 @@ FAILURE_WORDS = {
 
 # A baseline keeps the oracle's review. Raise this number when a check is added or changed, so that
 # older reviews are made again.
-ORACLE_VERSION = 1
+ORACLE_VERSION = 2

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct
 
-from harness.values.checks import FAILURE_WORDS
+from harness.values.checks import FAILURE_WORDS, SCRIPT
 
-Aspect = Literal["read", "fit", "forecast", "rewrite", "report", "memory", "package"]
+Aspect = Literal["read", "fit", "forecast", "rewrite", "report", "memory", "package", "script"]
 # `exact` is the likelihood without the engine's shortcuts.
 Against = Literal["baseline", "reference", "oracle", "exact"]
 # From the gravest to the slightest.
@@ -50,6 +50,8 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         if not (words := FAILURE_WORDS.get(self.check)):
             words = "a failure" if self.kind == "fault" and self.mark else KIND_WORDS[self.kind]
+            if (self.aspect, self.kind) == ("script", "other_output"):
+                return "a script case that returns other values"
             words = words if self.aspect == "fit" else f"{self.aspect}: {words}"
         return f"{words} ({self.mark})" if self.mark else words
 
@@ -66,6 +68,7 @@ class Difference(Struct, frozen=True):
     aspect: Aspect = "fit"
     mark: str = ""
     check: str = ""  # empty in files from before checks had codes
+    diff: tuple[str, ...] = ()  # of a text of several lines, in the unified format
 
     @property
     def fault(self) -> Fault:
@@ -82,6 +85,10 @@ class Difference(Struct, frozen=True):
     def described(self, source: str) -> str:
         if self.kind == "interface":
             return f"fields of the result, against the {source}: {self.mark}"
+        if self.check == SCRIPT:
+            return f"observe() raised {self.observed}"
+        if self.diff:
+            return f"{self.quantity}: the text differs"
         text = f"{self.quantity}: {_shown(self.observed)}, {source} {_shown(self.expected)}"
         if isinstance(self.expected, float) and isinstance(self.observed, float) and self.allowed:
             text += f" (off by {self.observed - self.expected:+.2g}, allowed {self.allowed:.2g})"

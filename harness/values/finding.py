@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from harness.values.checks import CheckStatus
 from harness.values.fault import Against, Aspect, Difference, Fault, Kind, gravest
-from harness.values.fit import Fit, Request, Settings, Status
+from harness.values.fit import Fit, Request, Script, Settings, Status
 from harness.values.model import Model
 from harness.values.outcome import Gap
 from harness.values.reference import Reference
@@ -33,10 +33,11 @@ class Case(Struct, frozen=True):
     notices: tuple[str, ...] = ()
     gap: Gap | None = None  # why a download failed
     content: bytes | None = None
+    script: Script | None = None
 
     def request(self) -> Request:
         assert self.model
-        return Request(self.model, self.settings, self.content)
+        return Request(self.model, self.settings, self.content, self.script)
 
 
 class Band(Struct, frozen=True, omit_defaults=True):

@@ -8,7 +8,17 @@ from msgspec.structs import replace
 from harness.values.model import Model
 from harness.values.package import Delivery
 
-Status = Literal["ok", "invalid", "refused", "nothing_free", "unsupported", "crash", "timeout"]
+Status = Literal[
+    "ok",
+    "invalid",
+    "refused",
+    "nothing_free",
+    "unsupported",
+    "crash",
+    "timeout",
+    "observed",  # a script case returned
+    "raised",  # a script case ended in an exception
+]
 Rounding = Literal["nearest", "down", "up", "zero"]
 Output = str | tuple[float | str, ...]  # among numbers, the words nan, inf and -inf
 Positive = Annotated[float, Meta(gt=0, le=1)]
@@ -16,6 +26,8 @@ FITTED = ("ok", "nothing_free")
 NO_ANSWER = ("crash", "timeout", "invalid")
 FIELDS = "fit.fields"  # the output that names the fields of the engine's result
 SANITIZER = "memory.report"  # the output of a crash that a sanitizer reported
+OBSERVED = "script."  # starts the name of each output that a script case returned
+SCRIPT_FAILURE = "package.script"  # the output that says where a script case failed, or `none`
 SHORTFALL = 1e-3  # in logL: as far as two converged searches may end apart
 _BULK_DIGITS = 10  # far finer than the tolerances of vectors
 
@@ -51,17 +63,26 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     trace: bool = False
 
 
+class Script(Struct, frozen=True):
+    """A Python file that defines observe()."""
+
+    name: str  # among the files
+    files: tuple[tuple[str, bytes], ...]  # all those of its folder
+    dependencies: tuple[str, ...] = ()  # libraries that it needs besides the package's own
+
+
 class Request(Struct, frozen=True):
-    """A model to be fitted."""
+    """A model to be fitted. A script to be run, or a malformed file, has an empty model."""
 
     model: Model
     settings: Settings = Settings()
     content: bytes | None = None  # the file that holds the model, for a subject that reads files
+    script: Script | None = None
 
     @property
     def malformed(self) -> bool:
         """Whether it is a file that holds no model, and must be refused."""
-        return not self.model.data
+        return not self.model.data and not self.script
 
     def with_settings(self, **overrides: object) -> "Request":
         return replace(self, settings=replace(self.settings, **overrides))

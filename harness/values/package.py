@@ -33,6 +33,7 @@ class Failure(Struct, frozen=True):
     message: str
     function: str = ""  # the package's innermost, for an exception
     own_words: bool = True  # false where Python or a library raised it
+    statement: str = ""  # of a script case, in which it was raised
 
     @property
     def fatal(self) -> bool:
@@ -113,6 +114,7 @@ class Delivery(Struct, frozen=True):
     kept_fit: Step[bool] = Step()  # whether the standard errors are still those of the fit
     reload: Step[Model] = Step()  # of the .pre that it wrote
     refit: Step[float] = Step()  # its logL
+    forecast_warned: bool = False  # in the package's own words
     proof: Probe | None = None
     meant_engine: Engine = "c"
     c_estimates: Numbers = ()  # where the C engine ends above the Python engine

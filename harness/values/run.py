@@ -12,6 +12,9 @@ from harness.values.finding import Finding
 from harness.values.outcome import Gap, Outcome
 from harness.values.text import command
 
+WHOLE_FILE = 0
+UNTESTED = "Untested changes"  # starts the gap that lists them
+
 
 class Rerun(Struct, frozen=True):
     """The options with which another command tests the same thing."""
@@ -28,21 +31,29 @@ class Rerun(Struct, frozen=True):
         return command(verb, None, *(word for words in chosen for word in words), *self.options)
 
 
-class Place(Struct, frozen=True):
+class Place(Struct, frozen=True, omit_defaults=True):
     """A line, by its file's path in the engine's repository."""
 
     file: str
-    line: int
+    line: int  # or WHOLE_FILE
+    deleted: bool = False  # then it is a line or a file of the base
 
 
 def spans(lines: Sequence[Place], most: int = 8) -> str:
     """As `file:3-5, 9`, with neighbours joined."""
-    found, named = [], ""
-    for (file, _), group in groupby(enumerate(lines), lambda at: (at[1].file, at[1].line - at[0])):
-        first, *rest = (place.line for _, place in group)
-        found.append(f"{file}:" * (file != named) + str(first) + (f"-{rest[-1]}" if rest else ""))
-        named = file
-    return ", ".join(found[:most]) + f" and {len(found) - most} more" * (len(found) > most)
+    found = []
+    for (file, deleted), places in groupby(lines, lambda place: (place.file, place.deleted)):
+        numbers = [place.line for place in places]
+        if WHOLE_FILE in numbers:
+            found.append(f"{file} was removed" if deleted else f"the whole of {file}")
+            continue
+        prefix = f"lines deleted from {file}:" if deleted else f"{file}:"
+        for _, neighbours in groupby(enumerate(numbers), lambda at: at[1] - at[0]):
+            first, *rest = (number for _, number in neighbours)
+            found.append(f"{prefix}{first}-{rest[-1]}" if rest else f"{prefix}{first}")
+            prefix = ""
+    more = f" and {len(found) - most} more" if len(found) > most else ""
+    return ", ".join(found[:most]) + more
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -55,7 +66,8 @@ class Run(Struct, frozen=True, kw_only=True):
     faulty_wheels: tuple[str, ...] = ()  # how each differs from the sdist, in words
     base: str = ""
     changed: tuple[str, ...] = ()  # the files that differ from those of the base
-    unreached: tuple[Place, ...] = ()  # changed lines of C that no case executed
+    unreached: tuple[Place, ...] = ()  # the changes that no case ran
+    untested_because: str = ""  # why an audit allows those
     strict: bool = False
     tested: str = ""
     rerun: Rerun = Rerun()

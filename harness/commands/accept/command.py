@@ -15,7 +15,8 @@ from harness.report.documents import run_document
 from harness.report.reply import Reply
 from harness.subjects.subject import Subject
 from harness.suite.suite import Suite
-from harness.values.finding import Baseline, Finding
+from harness.suite.text_diffs import with_text_diffs
+from harness.values.finding import Baseline, Finding, Review
 from harness.values.run import Run
 from harness.values.text import visible
 
@@ -29,6 +30,7 @@ def accept(suite: Suite, reason: str | None, strict: bool) -> Reply:
     run = suite.run(strict=strict)
     if lacking := [gap for gap in run.gaps if gap.weight == "blocking"]:
         raise EvidenceError(f"nothing was accepted: {lacking[0]}")
+    run = with_text_diffs(suite, run, suite.subjects)
     changes = [finding for finding in run.findings if _changes_baseline(finding)]
     error: RefusedError | UsageError | None = _refusal(run)
     if error:
@@ -97,7 +99,7 @@ def _new_rows(suite: Suite, run: Run, reason: str, *, bands: bool) -> Rows:
                     moved.append(
                         (finding, baseline_of(case, subject.provenance, fit, review, reason))
                     )
-            elif old and review and review.checks() != old.review.checks() and not finding.banded:
+            elif old and review and _is_renewed(old.review, review) and not finding.banded:
                 rows[case.name] = replace(old, review=review)  # the same fit, by a newer oracle
         for start in range(0, len(moved), _CASES_AT_ONCE):
             some = moved[start : start + _CASES_AT_ONCE]
@@ -107,6 +109,10 @@ def _new_rows(suite: Suite, run: Run, reason: str, *, bands: bool) -> Rows:
 
     pairs = zip(suite.subjects, in_parallel(of, suite.subjects, 2), strict=True)
     return {subject.name: rows for subject, rows in pairs if rows}
+
+
+def _is_renewed(old: Review, new: Review) -> bool:
+    return (old.version, old.checks()) != (new.version, new.checks())
 
 
 def _with_bands(subject: Subject, moved: Sequence[tuple[Finding, Baseline]]) -> list[Baseline]:

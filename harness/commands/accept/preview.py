@@ -23,6 +23,8 @@ def show_preview(changes: Sequence[Finding], settled: Sequence[Settlement], done
         paragraph(f"  {moved.name}: {where(moved.findings)}; {moved.confirmation}")
         finding, largest = moved.largest
         paragraph(f"    {finding.case.name} on {finding.build}, {largest.described('before')}")
+        for line in largest.diff:
+            say(f"      {line}")
     for record, action in settled:
         paragraph(f"{record.id} {'is' if done else 'would be'} {action}: {record.get('title')}")
     if changes or settled:

@@ -9,6 +9,7 @@ from harness.commands.audit import bundle, release
 from harness.commands.audit.signing import load_signer
 from harness.commands.bisect.releases import Move
 from harness.commands.run import page
+from harness.errors import UsageError
 from harness.report import github
 from harness.report.documents import run_document
 from harness.report.reply import Reply
@@ -28,10 +29,13 @@ def audit_release(
     programs: Sequence[Program],
     key: Path | None,
     file: bool,
+    untested_because: str | None,
 ) -> Reply:
+    if untested_because is not None and not untested_because.strip():
+        raise UsageError("--untested-because is empty", "Say why those changes need no case.")
     bundle.require_empty(out)
     signer = load_signer(key) if key else None
-    audit = release.audit(session, programs)
+    audit = release.audit(session, programs, untested_because)
     outcome, notes = audit.run.outcome, _notes(audit, programs)
     verdict = f"engine {session.source.label} {'may not' if outcome.exit_code else 'may'} ship"
     title = f"{outcome.status}: {verdict}."
@@ -43,6 +47,7 @@ def audit_release(
     more = {
         "irreproducible": run.irreproducible,
         "faulty_wheels": run.faulty_wheels,
+        "untested_because": run.untested_because,
         "against": audit.against,
         "moves": audit.moves,
     }

@@ -12,7 +12,7 @@ from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS
 from harness.commands.audit.distribution import wheel_faults
 from harness.commands.bisect.releases import Move, moved_since_base
 from harness.subjects.program import Program
-from harness.suite.changes import with_changes
+from harness.suite.changes import with_changes_required
 from harness.suite.selection import possible_builds, without_baselines
 from harness.suite.session import Recipe, Session, held_to
 from harness.suite.suite import Suite
@@ -50,12 +50,13 @@ def audit_suite(
     return Suite(session, recipes, gaps=gaps, optional=[program.name for program in bare])
 
 
-def audit(session: Session, programs: Sequence[Program]) -> Audit:
+def audit(session: Session, programs: Sequence[Program], untested_because: str | None) -> Audit:
     started = _now()
     label = session.base.label if session.against else None  # a bad name fails before the long work
     second_engine = ["python"] if has_baselines(session.workspace, "python") else []
     suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine], OTHER_PLATFORMS)
-    run = with_changes(suite, suite.run(strict=True, thorough=True, fresh=True))
+    run = suite.run(strict=True, thorough=True, fresh=True)
+    run = with_changes_required(suite, run, untested_because)
     recipes = (suite.recipes[made.build] for made in run.builds)
     again = session.subjects([recipe for recipe in recipes if not held_to(recipe)], fresh=True)
     second = {subject.name: subject.provenance.binary_sha256 for subject in again}

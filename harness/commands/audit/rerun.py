@@ -8,9 +8,11 @@ from harness.bank.workspace import USUAL_BUILDS
 from harness.check.change import USUAL_ROUNDING, differences
 from harness.commands.audit import release
 from harness.commands.audit.distribution import wheel_faults
+from harness.commands.audit.statements import CASE
 from harness.commands.audit.verify import Verification
 from harness.errors import EvidenceError
 from harness.subjects.program import Program
+from harness.suite.changes import with_changes_required
 from harness.suite.session import Recipe, Session, held_to
 from harness.values.finding import PASSING, Finding
 from harness.values.outcome import Gap
@@ -25,13 +27,17 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
         raise EvidenceError("this workspace's builds are not the ones that were audited")
     suite = release.audit_suite(session, programs, [*USUAL_BUILDS, *claimed])
     here = {case.name: (case.model and case.model.digest(), case.settings) for case in suite.cases}
+    scripts = {case.name: case.sha256 for case in suite.cases if case.script}
     for name, record in verified.cases.items():
-        if here.get(name) != (record.model_sha256, record.settings):
+        other_script = scripts.get(name) not in (None, verified.hashes[CASE + name])
+        if other_script or here.get(name) != (record.model_sha256, record.settings):
             raise EvidenceError(
                 f"{name} cannot be fitted again: the audited input is not here",
                 "Use the audited workspace, and a copy of the archive.",
             )
     run = suite.run(strict=True, thorough=True, fresh=True)
+    if summary.status == "PASSED":  # otherwise the bundle claims nothing of the changes
+        run = with_changes_required(suite, run, summary.untested_because)
     problems = [f for f in wheel_faults(session.source) if f not in summary.faulty_wheels]
     gaps = [gap for gap in run.outcome.gaps if gap.weight != "stated"]
     for made in run.builds:
@@ -90,6 +96,7 @@ def _other_baselines(session: Session, verified: Verification, recipe: Recipe) -
 def with_audited_engine(session: Session, verified: Verification) -> Session:
     assert verified.summary
     label, digest = verified.summary.builds[0].engine, verified.summary.builds[0].engine_sha256
+    session.against = session.against or verified.summary.against
     if not session.engine_choice and label in session.workspace.releases().releases:
         session = session.with_release(label)
     elif not session.engine_choice and session.checkout and session.checkout.commit(label):

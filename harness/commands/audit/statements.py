@@ -69,6 +69,7 @@ class Summary(Struct, frozen=True):
     gaps: tuple[Gap, ...] = ()
     unreached: tuple[Place, ...] = ()
     faulty_wheels: tuple[str, ...] = ()
+    untested_because: str = ""
 
 
 class Result(Struct, frozen=True):
@@ -140,6 +141,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         gaps=tuple(replace(gap, remedy="") for gap in run.outcome.gaps),
         unreached=run.unreached,
         faulty_wheels=run.faulty_wheels,
+        untested_because=run.untested_because,
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]

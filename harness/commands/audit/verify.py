@@ -16,6 +16,7 @@ from harness.errors import UsageError
 from harness.report.reply import Document, Reply, telling
 from harness.values.finding import PASSING
 from harness.values.outcome import Gap, Outcome
+from harness.values.run import UNTESTED
 
 Signature = Literal["verified", "unsigned", "not checked", "invalid"]
 _SIGNATURES = {
@@ -42,6 +43,7 @@ class Verification(NamedTuple):
             told = f"the bundle has {len(self.problems)} problem(s)"
             return Outcome(compared=1, failures=len(self.problems) or 1, summary=told)
         status, gaps = self.summary.status, list(self.gaps)
+        gaps += [gap for gap in self.summary.gaps if gap.what.startswith(UNTESTED)]
         if status == "INCOMPLETE":
             gaps.append(Gap("the audit did not compare everything", "see its report.html"))
         if self.signature == "not checked":
@@ -68,6 +70,8 @@ class Verification(NamedTuple):
             "audit": summary and summary.status.lower(),
             "engine_sha256": digest,
             "rerun": self.rerun,
+            "unreached": summary and summary.unreached,
+            "untested_because": summary and summary.untested_because,
         }
         return telling(document, lines, self.outcome)
 
@@ -97,7 +101,7 @@ def verify(folder: Path, key_file: Path | None) -> Verification:
     problems = list(files.differences(own))
     verdicts = {result.verdict for record in cases.values() for result in record.results.values()}
     if summary.status == "PASSED" and (
-        summary.irreproducible or not verdicts or verdicts - {*PASSING}
+        summary.irreproducible or summary.faulty_wheels or not verdicts or verdicts - {*PASSING}
     ):
         problems.append(f"{bundle.TEST_RESULT}: says PASSED, which its own results do not show")
     signature: Signature = "not checked" if envelope else "unsigned"

@@ -17,7 +17,7 @@ from harness.parallel import in_parallel
 from harness.search.random_models import draw
 from harness.subjects.subject import Subject
 from harness.suite.coverage import Line, measure_coverage
-from harness.suite.python_lines import function_lines
+from harness.suite.python_changes import function_lines
 from harness.suite.suite import Suite
 from harness.values.build import Build
 from harness.values.finding import Case

@@ -80,8 +80,13 @@ def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
     scores = (residuals - summary.mean) / summary.deviation
     if abs(scores).max() <= PLOTTED_DEVIATIONS:
         numbers, far = np.arange(1, count + 1), abs(scores) >= 2
-        plotted = _rows(numbers, dates, residuals)
-        yield Figures("residuals", rf"#{date} ?[ @][|+*].{{51}}[|+*][ @]#", plotted, "series plot")
+        plotted, start = _rows(numbers, dates, residuals), f"#{date}"
+        if model.period > 99:
+            # The number touches the period, so only the columns at either end can be told apart.
+            first_digits = [int(str(number)[:4]) for number in numbers]
+            plotted = _rows(first_digits, periods % 1000, years, residuals)
+            start = r"([ \d]{4})[ \d]*?(\d{1,3})/#"
+        yield Figures("residuals", rf"{start} ?[ @][|+*].{{51}}[|+*][ @]#", plotted, "series plot")
         outliers = _rows(numbers[far], dates[far], scores[far])
         yield Figures("outliers", rf" *\|#{date}# *\|", outliers, "Table of standardized")
         outside = [int((abs(scores) >= limit).sum()) for limit in (1, 2)]

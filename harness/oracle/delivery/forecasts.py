@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from harness.oracle import arma
 from harness.oracle.delivery.fitted import PYTHON, Fitted
@@ -25,8 +25,13 @@ _Mismatch = tuple[str, Value, Value, float]  # the quantity, ours, theirs, and w
 
 def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     """`forecast_fuf` ends in the code of `forecast`, so it is judged only where that is right."""
-    _check_kept_fit(notes.start("forecast.keeps_fit"), fitted, delivery)
     model = fitted.model
+    outside = _steps_out_of_range(fitted)
+    if _check_range(notes.start("forecast.range"), outside, delivery):
+        codes = ("forecast.values", "forecast.fuf", "forecast.digits")
+        notes.skip_rest((*codes, "forecast.keeps_fit"), "the forecast is rightly refused")
+        return
+    _check_kept_fit(notes.start("forecast.keeps_fit"), fitted, delivery)
     has_ma = bool(model.ma or model.yearly_ma or model.fixed_ma)
     # Without a search, the residuals come from the Python likelihood whichever engine is loaded.
     compiled = fitted.result.extension_loaded and bool(fitted.result.estimates)
@@ -35,6 +40,8 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
         check = notes.start(code)
         if not (given := check.value_of(call, getattr(delivery, call))):
             return
+        levels = (np.nan if at in outside else level for at, level in enumerate(given.level))
+        given = replace(given, level=tuple(levels))
         try:
             mismatch = _compare_readings(fitted, call, given, TOLERANCE)
         except _UnknownError as error:
@@ -53,6 +60,34 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     digits = notes.start("forecast.digits")
     if inexact:
         digits.wrong(f"forecast {inexact[0]}", *inexact[1:])
+
+
+def _steps_out_of_range(fitted: Fitted) -> list[int]:
+    """Those, from 0, at which 1 + λz is negative, so that no level has that transform."""
+    model = fitted.model
+    if model.box_cox in (0, 1) or min(model.data) <= 0:
+        return []
+    try:
+        ours = _ours(model, fitted.result.sigma2, PYTHON, None)
+    except _UnknownError:
+        return []
+    return np.flatnonzero(np.isnan(ours.level) & np.isfinite(ours.diff1)).tolist()
+
+
+def _check_range(check: Check, outside: list[int], delivery: Delivery) -> bool:
+    """The package must refuse such a forecast, or warn and give no level. True if it refused."""
+    given, failure = delivery.forecast.value, delivery.forecast.failure
+    if outside and failure and failure.own_words and not failure.fatal:
+        return True
+    if not given:
+        check.skip("there is no forecast")
+        return False
+    for at in (at for at in outside if at < len(given.level)):
+        if not (np.isnan(given.level[at]) and delivery.forecast_warned):
+            wanted = "an error, or NaN with a warning, since 1 + λz is negative"
+            check.wrong(f"forecast level[{at + 1}]", wanted, given.level[at])
+            break
+    return False
 
 
 def _check_kept_fit(check: Check, fitted: Fitted, delivery: Delivery) -> None:

@@ -1,0 +1,142 @@
+"""Run a script case in an empty folder, and flatten what its observe() returns."""
+
+import ast
+import contextlib
+import importlib.util
+import math
+import numbers
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from as_json import Json, failure_as_json
+
+MODULE = "script_case"
+# Numbers are compared within a tolerance, which would hide a change of 1 in a larger whole number.
+LARGEST_PLAIN_INTEGER = 10**5
+LONGEST_STATEMENT = 160
+Entry = str | list[float | str]
+
+
+def run_script(name: str, files: Mapping[str, str], startup: str) -> Json:
+    """`startup` is code for every Python process that the script starts."""
+    home = Path.cwd()
+    beside, work, site = (home / part for part in ("script", "work", "site"))
+    for folder in (beside, work, site):
+        folder.mkdir()
+    for file, content in files.items():
+        (beside / file).write_bytes(content.encode("latin-1"))
+    (site / "sitecustomize.py").write_text(startup, encoding="utf-8")
+    with isolated(beside):
+        os.environ["PYTHONPATH"] = str(site)
+        os.chdir(work)
+        try:
+            return {"value": observations(beside / name)}
+        except (Exception, SystemExit) as error:
+            failure = failure_as_json(error)
+            message = failure["message"].replace(f"{home}{os.sep}", "")
+            statement = failing_statement(error, beside / name)
+            return {"failure": failure | {"message": message, "statement": statement}}
+
+
+@contextlib.contextmanager
+def isolated(beside: Path) -> Iterator[None]:
+    """The script can import the modules beside it, and leaves nothing for a later request."""
+    folder, environment, path = Path.cwd(), dict(os.environ), list(sys.path)
+    driver = forget_modules(Path(__file__).parent)
+    sys.path.append(str(beside))  # last, so that a script called statistics.py hides nothing
+    try:
+        yield
+    finally:
+        forget_modules(beside)
+        sys.modules.update(driver)
+        sys.path[:] = path
+        os.environ.clear()
+        os.environ.update(environment)
+        os.chdir(folder)
+
+
+def forget_modules(folder: Path) -> dict[str, Any]:
+    found = {
+        name: module
+        for name, module in sys.modules.items()
+        if name != "__main__" and str(getattr(module, "__file__", "")).startswith(str(folder))
+    }
+    for name in found:
+        del sys.modules[name]
+    return found
+
+
+def observations(script: Path) -> dict[str, Entry]:
+    specification = importlib.util.spec_from_file_location(MODULE, script)
+    assert specification and specification.loader
+    module = sys.modules[MODULE] = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    if not isinstance(observed := module.observe(), Mapping):
+        raise TypeError(f"observe() must return a dict, not {type(observed).__name__}")
+    entries: dict[str, Entry] = {}
+    for key, value in observed.items():
+        for name, entry in flattened(label(key), value):
+            if entries.setdefault(name, entry) is not entry:
+                raise ValueError(f"observe() returns two entries called {name}")
+    return entries
+
+
+def label(key: object) -> str:
+    """An index in brackets is added to a name when a value differs, so a name has none."""
+    return str(key).replace("[", "(").replace("]", ")")
+
+
+def flattened(name: str, value: Any) -> Iterator[tuple[str, Entry]]:
+    """Each text and each row of single values, by its path among the dicts and lists."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping) and value:
+        for key, inner in value.items():
+            yield from flattened(f"{name}.{label(key)}", inner)
+    elif isinstance(value, Mapping):
+        yield name, "{}"
+    elif not isinstance(value, list | tuple):
+        single = single_value(name, value)
+        yield name, single if isinstance(single, str) else [single]
+    elif not value:
+        yield name, "[]"
+    elif any(isinstance(v, Mapping | list | tuple) or getattr(v, "ndim", 0) for v in value):
+        for position, inner in enumerate(value, 1):
+            yield from flattened(f"{name}.{position}", inner)
+    else:
+        yield name, [single_value(name, inner) for inner in value]
+
+
+def single_value(name: str, value: Any) -> float | str:
+    value = value.item() if hasattr(value, "item") else value
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if value is None or isinstance(value, bool):
+        return str(value)
+    if not isinstance(value, numbers.Real):
+        kinds = "numbers, text, arrays, lists and dicts"
+        raise TypeError(f"observe() may return {kinds}, but {name} is a {type(value).__name__}")
+    if isinstance(value, int) and abs(value) > LARGEST_PLAIN_INTEGER:
+        return str(value)
+    return float(value) if math.isfinite(value) else repr(float(value))
+
+
+def failing_statement(error: BaseException, script: Path) -> str:
+    """The script's innermost. Unlike its line number, this stays when lines are added."""
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == str(script)]
+    if not lines:
+        return ""
+    source = script.read_bytes()
+    around = [
+        node
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.stmt) and node.lineno <= lines[-1] <= (node.end_lineno or 0)
+    ]
+    if not around:  # as for a decorator
+        return ""
+    text = ast.get_source_segment(importlib.util.decode_source(source), around[-1]) or ""
+    return " ".join(text.split())[:LONGEST_STATEMENT]

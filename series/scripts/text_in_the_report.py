@@ -1,0 +1,18 @@
+# /// script
+# dependencies = ["jinja2>=3.0", "pandas>=2.0"]
+# ///
+"""In the HTML report, a title stays text."""
+
+from pathlib import Path
+from unittest import mock
+
+import fue
+from _samples import sales
+
+
+def observe():
+    model = sales()
+    with mock.patch("fue.report_forecast._make_charts_svg", return_value=""):  # it is slow
+        fue.write_forecast_report(model, model.forecast_fuf(4), "page", title="Prices <food>")
+    assert "<food>" not in Path("page.html").read_text(encoding="utf-8")
+    return {}
