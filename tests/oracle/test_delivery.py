@@ -195,3 +195,19 @@ def test_the_replay_asks_about_every_record_on_cases_that_exist():
     names = set(Bank(CHECKOUT).names)
     for case in (row["case"] for row in rows if "case" in row):
         assert case in names or (DATA / f"{case}.inp").is_file()
+
+
+def test_a_search_that_did_not_converge_may_be_continued_upwards(delivered):
+    model, fit, delivery = delivered[RICH]
+    stopped = replace(delivery.fit.value, converged=False)
+    for gain, objects in ((5.0, False), (-5.0, True)):
+        found = faults(model, fit, delivery, fit=stopped, refit=fit.loglik + gain)
+        assert ("rewrite.refit" in found) == objects
+    assert faults(model, fit, delivery, refit=fit.loglik + 5.0) == ["rewrite.refit"]
+
+
+def test_a_misread_model_is_still_checked_against_its_own_result(delivered):
+    failed = {
+        d.check for d in review_delivery(*delivered["ordinary/regressor_named_trend"]).objections
+    }
+    assert failed == {"read.model", "forecast.keeps_fit", "report.schwarz"}

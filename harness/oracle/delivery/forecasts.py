@@ -13,7 +13,7 @@ from harness.oracle.noise import Conventions, Vector
 from harness.oracle.notes import Check, Notes, Value
 from harness.oracle.value import conventions_for
 from harness.values.model import Model
-from harness.values.package import Delivery, Forecast, horizon
+from harness.values.package import Delivery, Forecast, Result, horizon
 
 # Both are in standard errors of the forecast.
 TOLERANCE = 1e-6
@@ -29,9 +29,8 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     outside = _steps_out_of_range(fitted)
     if _check_range(notes.start("forecast.range"), outside, delivery):
         codes = ("forecast.values", "forecast.fuf", "forecast.digits")
-        notes.skip_rest((*codes, "forecast.keeps_fit"), "the forecast is rightly refused")
+        notes.skip_rest(codes, "the forecast is rightly refused")
         return
-    _check_kept_fit(notes.start("forecast.keeps_fit"), fitted, delivery)
     has_ma = bool(model.ma or model.yearly_ma or model.fixed_ma)
     # Without a search, the residuals come from the Python likelihood whichever engine is loaded.
     compiled = fitted.result.extension_loaded and bool(fitted.result.estimates)
@@ -90,8 +89,9 @@ def _check_range(check: Check, outside: list[int], delivery: Delivery) -> bool:
     return False
 
 
-def _check_kept_fit(check: Check, fitted: Fitted, delivery: Delivery) -> None:
-    if not any(fitted.result.std_errors):
+def check_kept_fit(notes: Notes, result: Result, delivery: Delivery) -> None:
+    check = notes.start("forecast.keeps_fit")
+    if not any(result.std_errors):
         check.skip("the fit has no standard errors to keep")
     elif check.value_of("kept_fit", delivery.kept_fit) is False:
         check.wrong("std_errors after forecast_fuf", "those of the fit", "other values")

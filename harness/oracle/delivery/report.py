@@ -11,8 +11,8 @@ from harness.oracle import statistics
 from harness.oracle.delivery import figures
 from harness.oracle.delivery.figures import Figures
 from harness.oracle.delivery.fitted import Fitted
-from harness.oracle.notes import Check, Notes, Value
-from harness.values.package import Delivery
+from harness.oracle.notes import Notes, Value
+from harness.values.package import Delivery, Result
 
 _NUMBER = r" *(-?(?>\d+(?:\.\d+)?|nan|inf))"
 _TITLES = (
@@ -21,6 +21,7 @@ _TITLES = (
     *("Partial autocorrelation", "Calibration of"),
 )
 _ROUNDING = 1e-13
+_NO_STATISTICS = "the residuals are too few or too small for statistics"
 
 
 def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
@@ -30,9 +31,8 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
         return
     model, result = fitted
     residuals = np.array(result.residuals)
-    if len(residuals) < 3 or not result.sigma2 > 0 or not residuals.std() > 1e-9:
-        check.skip(reason := "the residuals are too few or too small for statistics")
-        notes.skip_rest(["report.schwarz"], reason)
+    if not _has_statistics(result):
+        check.skip(_NO_STATISTICS)
         return
     if result.termcode and (announced := read_termcode(text)) != result.termcode:
         wanted = str(result.termcode)
@@ -44,12 +44,22 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
             if mismatch := _first_mismatch(entry, text):
                 check.wrong(*mismatch, mark=entry.name)
                 break
-    _check_schwarz(notes.start("report.schwarz"), fitted, text)
     notes.start("report.drawings").skip("only their baseline holds them")
 
 
-def _check_schwarz(check: Check, fitted: Fitted, text: str) -> None:
+def _has_statistics(result: Result) -> bool:
+    residuals = np.array(result.residuals)
+    return len(residuals) >= 3 and result.sigma2 > 0 and bool(residuals.std() > 1e-9)
+
+
+def check_schwarz(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     """Twice the penalty has a mark of its own, so that its record excuses no other value."""
+    if (text := delivery.write_out.value) is None:
+        return
+    check = notes.start("report.schwarz")
+    if not _has_statistics(fitted.result):
+        check.skip(_NO_STATISTICS)
+        return
     variance, count = fitted.result.sigma2, len(fitted.result.residuals)
     parameters = 1 + figures.free_arma(fitted.model)
     usual, doubled = (

@@ -41,8 +41,11 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     refit = notes.start("rewrite.refit")
     if (loglik := refit.value_of("refit", delivery.refit)) is None:
         return
+    optimum = fitted.result.loglik
+    if loglik > optimum and not fitted.result.converged:
+        return  # the first search claimed no maximum, and a .pre is the way to continue it
     # Two searches that both pass the gradient test can end a few thousandths apart.
-    if not abs(loglik - (optimum := fitted.result.loglik)) <= GAIN_LIMIT:
+    if not abs(loglik - optimum) <= GAIN_LIMIT:
         kind: Kind = "higher_optimum" if loglik > optimum else "lower_optimum"
         refit.wrong("logL of the refit", optimum, loglik, GAIN_LIMIT, kind)
 
