@@ -115,11 +115,14 @@ class Package(Subject):
 
     def executed_lines(
         self, files: Collection[str], requests: Sequence[Request]
-    ) -> set[tuple[str, int]]:
+    ) -> list[set[tuple[str, int]]]:
         paths = {file.removeprefix("src/"): file for file in files}  # by their paths in the wheel
-        found: set[tuple[str, int]] = set()
-        self._ask(requests, lambda reply, _: found.update(package_wire.read_lines(reply)), paths)
-        return {(paths[name], number) for name, number in found if name in paths}
+
+        def read(reply: wire.Reply, _: Request) -> set[tuple[str, int]]:
+            lines = package_wire.read_lines(reply)
+            return {(paths[name], number) for name, number in lines if name in paths}
+
+        return self._ask(requests, read, paths)
 
     def remove(self) -> None:
         for driver in (self.driver, *self._other_drivers.values()):

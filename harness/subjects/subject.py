@@ -82,12 +82,12 @@ class Subject(ABC):
 
     def executed_lines(
         self, files: Collection[str], requests: Sequence[Request]
-    ) -> set[tuple[str, int]]:
-        """The lines of these files of the package that it executes to answer the requests.
+    ) -> list[set[tuple[str, int]]]:
+        """For each request, the lines of these files of the package that it executes.
 
         Line 0 stands for a data file that it opens.
         """
-        return set()
+        return [set() for _ in requests]
 
     def remove(self) -> None:  # noqa: B027
         """Free its room in the sandbox, which otherwise ends with the lab."""

@@ -5,10 +5,8 @@ are no change, and indentation is one.
 """
 
 import ast
-import inspect
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
-from types import CodeType
 from typing import NamedTuple
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
@@ -56,21 +54,6 @@ def lines_using(text: bytes, names: Collection[str]) -> set[int]:
         if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
         if (node.id if isinstance(node, ast.Name) else node.attr) in names
     }
-
-
-def function_lines(text: bytes) -> dict[int, str]:
-    """Every executable line inside a function, with that function's name."""
-    return dict(_inside(compile(text, "", "exec")))
-
-
-def _inside(code: CodeType) -> Iterator[tuple[int, str]]:
-    """Inner ones first, so that a comprehension's line goes by the function around it."""
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _inside(inner)
-    if code.co_flags & inspect.CO_OPTIMIZED:
-        numbers = {number for *_, number in code.co_lines() if number} - {code.co_firstlineno}
-        yield from ((number, code.co_name) for number in numbers)
 
 
 def _in_block(block: Sequence[_Node], nesting: tuple[str, ...]) -> Iterator[Statement]:

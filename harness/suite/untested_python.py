@@ -54,6 +54,6 @@ def never_executed(suite: Suite, subjects: Sequence[Subject], changes: Witnesses
         scripts = [request for request in requests if request.script]
         for stage in (models[:_FIRST_CASES], scripts, models[_FIRST_CASES:]):
             if stage and (files := {file for places in left.values() for file, _ in places}):
-                executed = subject.executed_lines(files, stage)
+                executed = set().union(*subject.executed_lines(files, stage))
                 left = {change: places for change, places in left.items() if not places & executed}
     return list(left)

@@ -6,9 +6,11 @@ import msgspec
 from msgspec.structs import replace
 
 from harness import storage
+from harness.bank.workspace import RECIPES, SHIPPED
 from harness.commands.hunt.examples import Answer, shrunk
+from harness.formats.inp_writer import write_inp
 from harness.subjects.subject import Subject
-from harness.values.fit import Fit, Request
+from harness.values.fit import Fit, Request, Script
 from harness.values.model import Model
 
 _FITS_TO_SHRINK = 64
@@ -39,6 +41,14 @@ class Original:
         if shortest and shrink:
             return shrunk(shortest, ask, _FITS_TO_SHRINK, faulty.pace.timeout)
         return shortest
+
+
+def whole_api(models: Sequence[Model]) -> Request:
+    """A script that calls on these models what no fit of a file calls, such as the plots."""
+    modules = (RECIPES / "whole_api.py", SHIPPED / "series/scripts/_figures.py")
+    files = [(module.name, module.read_bytes()) for module in modules]
+    files += [(f"{model.name}.inp", write_inp(model).encode()) for model in models]
+    return Request(Model(()), script=Script(modules[0].name, tuple(files)))
 
 
 def _raw(fit: Fit) -> str:

@@ -50,6 +50,7 @@ def measure_strength(
         cases=len(suite.cases) - absent,
         not_compared=absent,
         lines=trial.lines,
+        uncalled=trial.uncalled,
         attempts=attempts,
         inputs={
             a.mutant: save(

@@ -43,6 +43,7 @@ def strength_document(strength: Strength) -> Document:
         "files": rows(_by_file(lines)),
         "functions": rows(_by_function(lines)),
         "unreached": [f"{line.file}:{line.number}" for line in lines if not line.reached],
+        "uncalled": strength.uncalled,
         "language": strength.language,
         "mutants": len(strength.attempts),
         "caught": len(strength.caught),
@@ -81,6 +82,11 @@ def show_strength(strength: Strength) -> None:
     partial = {name: tally for name, tally in functions.items() if tally[0] < tally[1]}
     table(["function", "lines reached"], ([n, _share(*t)] for n, t in partial.items()))
     say(f"The other {len(functions) - len(partial)} functions are reached in full.")
+    if strength.uncalled:
+        say()
+        say(f"{len(strength.uncalled)} public name(s) that no case calls", "bold")
+    for name in strength.uncalled:
+        say(f"  {name}")
     for cause, group in groupby(survivors, key=lambda attempt: attempt.cause):
         _list(f"survived: {cause}", list(group), strength)
     if strength.only_preserved:
@@ -95,10 +101,7 @@ def show_strength(strength: Strength) -> None:
         f"{strength.cases} cases on {builds}, seed {strength.seed}",
     )
     say(f"Caught: {_share(caught, tried)} faults, by {where}", "bold")
-    if strength.language == "C":
-        say(f"Caught, or listed as unreached: {_share(caught + strength.listed, tried)}", "bold")
-    else:
-        say("They were planted on lines that the bank or a random model executes.")
+    say(f"Caught, or listed as unreached: {_share(caught + strength.listed, tried)}", "bold")
     if strength.changing:
         share = _share(strength.caught_changing or 0, strength.changing)
         say(f"Caught, of those that change an answer: {share}", "bold")

@@ -35,6 +35,7 @@ class Strength(Struct, frozen=True, kw_only=True):
     cases: int
     not_compared: int
     lines: list[Line]
+    uncalled: list[str]  # the package's public names that no case calls
     attempts: list[Attempt]
     inputs: dict[Mutant, Path]  # the witnesses that were saved
 
@@ -57,10 +58,10 @@ class Strength(Struct, frozen=True, kw_only=True):
 
     @property
     def listed(self) -> int:
-        """The survivors whose lines `run` would list as unreached. It lists no Python."""
+        """The survivors whose lines `run` would list as untested."""
         reached = {(line.file, line.number) for line in self.lines if line.reached}
         places = ((a.mutant.line.file, a.mutant.line.number) for a in self.survivors)
-        return sum(place not in reached for place in places) if self.language == "C" else 0
+        return sum(place not in reached for place in places)
 
     @property
     def changing(self) -> int | None:

@@ -9,7 +9,8 @@ from itertools import islice, pairwise
 import msgspec
 
 from harness import __version__, storage
-from harness.commands.strength.answers import Original
+from harness.commands.strength import python_modules
+from harness.commands.strength.answers import Original, whole_api
 from harness.commands.strength.mutants import Mutant, draw_mutants
 from harness.commands.strength.result import Attempt, Language
 from harness.errors import CompileError, ProofError, UsageError
@@ -17,7 +18,6 @@ from harness.parallel import in_parallel
 from harness.search.random_models import draw
 from harness.subjects.subject import Subject
 from harness.suite.coverage import Line, measure_coverage
-from harness.suite.python_changes import function_lines
 from harness.suite.suite import Suite
 from harness.values.build import Build
 from harness.values.finding import Case
@@ -27,10 +27,7 @@ from harness.values.run import Run
 # Most faults fail the first cases, and a fault that hangs costs a time limit for each.
 _STAGES: dict[Language, tuple[int, ...]] = {"C": (0, 2, 8, 32), "Python": (0, 8)}
 _HUNTED: dict[Language, int] = {"C": 100, "Python": 40}  # random models for each survivor
-# The reader, the model, the binding, the forecast, the writers and the statistics.
-_MODULES = re.compile(
-    r"src/fue/(inp|model|series|intervention|_engine|forecast|report|diagnostics)\.py"
-)
+_WITH_WHOLE_API = 10  # of those, for a fault in the Python
 _MEMORY = re.compile(r"\b(\w*(vector|matrix|tensor|alloc)|free\w*|NEW_STR|mem(set|cpy)) ?\(")
 
 
@@ -47,7 +44,11 @@ class Trial:
         self.language: Language = "C" if any(b.subject == "core" for b in builds) else "Python"
         self._cases = [case for case in suite.cases if case.model]
         self._hunted = [Request(draw(seed, n)) for n in range(_HUNTED[self.language])]
-        self.lines, self._sites = self._coverage()
+        self._executed: dict[Request, set[tuple[str, int]]] = {}  # of the Python
+        self.uncalled: list[str] = []
+        if self.language == "Python":
+            self._hunted.append(whole_api([r.model for r in self._hunted[:_WITH_WHOLE_API]]))
+        self.lines = self._c_lines() if self.language == "C" else self._python_lines()
         bank = [(case.name, case.sha256, case.settings, case.reference) for case in suite.cases]
         pins = suite.known.entries
         key = storage.cache_key(
@@ -55,27 +56,32 @@ class Trial:
         )
         self._shelf = f"strength/{key}"
 
-    def _coverage(self) -> tuple[list[Line], list[Line]]:
-        """The lines as the bank reaches them, and those on which a fault may be planted."""
-        session = self._suite.session
-        if self.language == "C":
-            plain = (b for b in self._builds if b.subject == "core" and not b.sanitize)
-            lines = measure_coverage(self._suite, next(plain, session.workspace.build("sse2")))
-            return lines, lines
-        if not (modules := sorted(filter(_MODULES.fullmatch, self._source.package))):
+    def _c_lines(self) -> list[Line]:
+        plain = (b for b in self._builds if b.subject == "core" and not b.sanitize)
+        build = next(plain, self._suite.session.workspace.build("sse2"))
+        return measure_coverage(self._suite, build)
+
+    def _python_lines(self) -> list[Line]:
+        if not (modules := python_modules.all_modules(self._source)):
             raise UsageError(f"engine {self._source.label} has no Python source to plant faults in")
-        by_bank, by_hunt = (
-            self._suite.subjects[0].executed_lines(modules, requests)
-            for requests in (self._asked(), self._hunted)
-        )
-        lines = [
+        requests = [*self._asked(), *self._hunted]
+        executed = self._suite.subjects[0].executed_lines(modules, requests)
+        self._executed = dict(zip(requests, executed, strict=True))
+        by_bank = set().union(*(self._executed[request] for request in self._asked()))
+        self.uncalled = python_modules.uncalled_names(self._source, by_bank)
+        return [
             Line(module, number, function, (module, number) in by_bank)
-            for module in modules
-            for number, function in sorted(function_lines(self._source.package[module]).items())
+            for module in filter(python_modules.is_mutated, modules)
+            for number, function in sorted(
+                python_modules.executable_lines(self._source.package[module]).items()
+            )
         ]
-        # On a line that neither executes, a fault could change none of these answers.
-        either = by_bank | by_hunt
-        return lines, [line for line in lines if (line.file, line.number) in either]
+
+    def _may_show(self, request: Request, mutant: Mutant) -> bool:
+        """A fault in the Python can change only an answer for which its line is executed."""
+        if self.language == "C" or not (executed := self._executed.get(request)):
+            return True  # a request that crashes leaves no list of its lines
+        return (mutant.line.file, mutant.line.number) in executed
 
     def _asked(self) -> list[Request]:
         first = self._suite.subjects[0]
@@ -87,7 +93,7 @@ class Trial:
         return Original(self._suite.subjects[0], [*bank, *self._hunted])
 
     def run(self, count: int) -> list[Attempt]:
-        drawn = draw_mutants(self._source, self._sites, self._seed)
+        drawn = draw_mutants(self._source, self.lines, self._seed)
         mutants = (mutant for mutant in drawn if mutant.parses(self._source))
         journal = storage.cache_folder() / self._shelf
         if resumed := len(list(journal.glob("[!.]*"))):
@@ -120,9 +126,11 @@ class Trial:
     def _try(self, mutant: Mutant, cleanup: ExitStack) -> Attempt:
         faulty, changed = mutant.planted(self._source), list[Case]()
         subjects: dict[str, Subject] = {}
+        hunted = [request for request in self._hunted if self._may_show(request, mutant)]
+        reaching = [case for case in self._cases if self._may_show(case.request(), mutant)]
         # The preserved runs come last, to show what an offline run would miss.
         for preserved in (False, True):
-            cases = [case for case in self._cases if (case.path is None) == preserved]
+            cases = [case for case in reaching if (case.path is None) == preserved]
             for build in self._builds:
                 if build.name not in subjects:
                     try:
@@ -142,16 +150,20 @@ class Trial:
                         by_preserved_run=preserved,
                         changes_an_answer=bool(changed),
                     )
-        first, witness = subjects[self._builds[0].name], None
+        first, witness, by_script = subjects[self._builds[0].name], None, []
+        models = [request for request in hunted if not request.script]
+        scripts = [request for request in hunted if request.script]
         if changed:
             cause = "it changes an answer on the bank, and no verdict"
         elif self._is_same_code(first):
             cause = self._cause(mutant, same_code=True)
-        elif witness := self._original.witness(first, self._hunted, self._shrink):
+        elif witness := self._original.witness(first, models, self._shrink):
             cause = "a random model tells it from the original"
+        elif by_script := self._original.answered_otherwise(first, scripts):
+            cause = "other calls on a random model tell it from the original"
         else:
             cause = self._cause(mutant, same_code=False)
-        changes = bool(changed or witness)
+        changes = bool(changed or witness or by_script)
         return Attempt(mutant=mutant, cause=cause, witness=witness, changes_an_answer=changes)
 
     def _is_same_code(self, subject: Subject) -> bool:
