@@ -22,7 +22,7 @@ from harness.values.fault import Difference
 
 QUESTIONS = Path(__file__).with_suffix(".yaml")
 ANY_CASE = "box_jenkins/f"
-TARGET = 18
+TARGET = 23
 
 
 def replay(session: Session, questions: list[dict]) -> list[list[object]]:
@@ -53,6 +53,7 @@ def replay(session: Session, questions: list[dict]) -> list[list[object]]:
             )
         except EvidenceError as error:
             return ["not run", question["had"], case, error.cause]
+        before = [d for d in before if question.get("mark", "") in d.mark]
         verdict = "still objects" if after else "found" if before else "missed"
         check = next((f"{d.check} {d.mark}" for d in (*after, *before)), "nothing objects")
         releases = f"{question['had']}, not {question['fixed']}"

@@ -1,14 +1,15 @@
 # Upstream's 26 bug records, as questions: does `aspect` of `case` draw an objection on `build` of
 # the release `had`, and none on the release `fixed`? Both are published releases, so `fixed` can
-# be later than the record's own. The aspect `package` needs no case. `unseen` says why no check
-# can show a record.
+# be later than the record's own. The aspect `package` needs no case. `mark` is part of the assert
+# that must fail, in a script case with several. `unseen` says why no check can show a record.
 # 0.1.7 mended record 1, but has record 4 in the same aspect.
 - {record: 1, title: The drift of a differenced series is counted twice in forecasts,
    had: 0.1.4, fixed: 0.1.8, build: wheel, case: package/drift, aspect: forecast}
 - {record: 2, title: The binding cannot pass a factor of order 17,
    had: 0.1.4, fixed: 0.1.7, build: wheel, case: package/ar_of_order_17, aspect: fit}
+# 0.1.7 mended record 3, but has record 23 in the same script.
 - {record: 3, title: The years run together on the plot of annual residuals,
-   unseen: It is in a picture; plots are not checked.}
+   had: 0.1.4, fixed: 0.1.16, build: wheel, case: scripts/plots, aspect: script, mark: get_xticks}
 - {record: 4, title: forecast_fuf uses the seeds of a fitted model,
    had: 0.1.7, fixed: 0.1.8, build: wheel, case: box_jenkins/f, aspect: forecast}
 # Upstream keeps this record open for its Windows half. The restarts of 0.1.17 mend this half.
@@ -50,7 +51,7 @@
 - {record: 22, title: The numeric name of an annual series is taken for its year,
    had: 0.1.14, fixed: 0.1.16, build: wheel, case: ordinary/annual_numeric_name, aspect: read}
 - {record: 23, title: The plot of residuals has wrong dates and degrees of freedom,
-   unseen: It is in a picture; plots are not checked.}
+   had: 0.1.14, fixed: 0.1.16, build: wheel, case: scripts/plots, aspect: script, mark: Q(8)}
 - {record: 24, title: The Python engine takes over without a word,
    had: 0.1.16, fixed: 0.1.17, build: python, aspect: package}
 - {record: 25, title: The line search never ends on a NaN,

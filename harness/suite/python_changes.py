@@ -70,7 +70,11 @@ def _in_block(block: Sequence[_Node], nesting: tuple[str, ...]) -> Iterator[Stat
         constants = frozenset() if nesting else _constants(node)
         yield Statement(repr((nesting, kind, head)), min(lines), _witnesses(node, block), constants)
         for name in _BLOCKS:
-            yield from _in_block(getattr(node, name, ()), (*nesting, f"{kind}.{name}"))
+            inner = getattr(node, name, [])
+            # All the `elif`s of a chain stand at one depth, so that a new one moves no other.
+            is_elif = (kind, name) == ("If", "orelse") and list(map(type, inner)) == [ast.If]
+            step = () if is_elif and nesting[-1:] == ("elif",) else ("elif",)
+            yield from _in_block(inner, nesting + (step if is_elif else (f"{kind}.{name}",)))
 
 
 def _witnesses(node: _Node, block: Sequence[_Node]) -> frozenset[int]:

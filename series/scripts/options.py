@@ -21,6 +21,7 @@ def observe():
         except RuntimeError:
             return None
 
-    assert fitted() is None
-    assert "unconstrained search" in fitted(chkma=False).write_out()
+    unchecked = fitted(chkma=False)
+    assert unchecked and not fitted()
+    assert "unconstrained search" in unchecked.write_out()
     return {}

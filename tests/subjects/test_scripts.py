@@ -1,0 +1,109 @@
+"""What a script case returns, and how that is compared."""
+
+import pytest
+
+from harness.bank.cases import load_file
+from harness.check.change import differences
+from harness.oracle.opinion import ask_oracle
+from harness.values.fit import Fit
+from harness.values.model import Model
+
+
+@pytest.fixture
+def run(fit_on, tmp_path):
+    """run(*bodies of observe()) gives each request with its fit."""
+
+    def run_scripts(*bodies, build="wheel"):
+        for number, body in enumerate(bodies):
+            indented = "".join(f"    {line}\n" for line in body.split("\n"))
+            head = "import os, subprocess, sys, pathlib, fue, numpy as np\n"
+            (tmp_path / f"s{number}.py").write_text(f"{head}def observe():\n{indented}")
+        requests = [load_file(tmp_path / f"s{n}.py").request() for n in range(len(bodies))]
+        return list(zip(requests, fit_on(build, requests), strict=True))
+
+    return run_scripts
+
+
+def test_each_entry_is_an_output_of_its_own(run):
+    returned = (
+        "{'a': np.float32(0.5), 'b': {'c': np.eye(2), 'd': [1, 'x', None, np.True_]},"
+        " 'e': (), 'f': float('nan'), 'g': 12345678901, 'h[1]': 'θ'}"
+    )
+    ((_, fit),) = run(f"return {returned}")
+    assert fit.outputs == {
+        "package.script": "none",
+        "script.a": (0.5,),
+        "script.b.c.1": (1.0, 0.0),
+        "script.b.c.2": (0.0, 1.0),
+        "script.b.d": (1.0, "x", "None", "True"),
+        "script.e": "[]",
+        "script.f": "nan",
+        "script.g": "12345678901",
+        "script.h(1)": "θ",
+    }
+
+
+def test_whatever_ends_a_script_is_a_failed_check(run):
+    marks = {
+        "assert (1 ==\n        2), 7  # why": "AssertionError at `assert (1 == 2), 7`",
+        "fue.Model([])": "TypeError in __init__",
+        "sys.exit(0)": "SystemExit at `sys.exit(0)`",
+        "pass": "TypeError",
+        "return {'a': object()}": "TypeError",
+        "return {'a.b': 1, 'a': {'b': 2}}": "ValueError",
+        "os._exit(0)": "exit(0)",
+        "os.abort()": "Aborted",
+    }
+    objections = [ask_oracle(*pair).objections for pair in run(*marks)]
+    assert [found.mark for (found,) in objections] == list(marks.values())
+
+
+def test_it_starts_in_an_empty_folder_and_finds_the_files_beside_it(run, tmp_path):
+    (tmp_path / "data.bin").write_bytes(b"\xff\r\n")
+    (tmp_path / "job.py").write_text("VALUE = 3")  # the driver has a module of this name
+    data = "pathlib.Path(__file__).with_name('data.bin').read_bytes()"
+    ((_, fit),) = run(f"import job\nreturn {{'all': [job.VALUE, *{data}, *os.listdir()]}}")
+    assert fit.outputs["script.all"] == (3, 255, 13, 10)
+
+
+@pytest.mark.parametrize(("build", "engine"), [("wheel", "c"), ("python", "python")])
+def test_a_child_process_runs_the_engine_of_the_build(run, build, engine):
+    command = "[sys.executable, '-c', 'import fue; print(fue.engine_backend())']"
+    ((_, fit),) = run(f"return {{'a': subprocess.check_output({command}, text=True)}}", build=build)
+    assert fit.outputs["script.a"] == f"{engine}\n"
+
+
+def test_only_a_script_that_asks_for_a_library_has_it(fit_on, tmp_path):
+    body = "def observe():\n    import pandas\n    return {}\n"
+    header = '# /// script\n# dependencies = ["pandas>=2.0", "fue", "jinja2>=3.0"]\n# ///\n'
+    (tmp_path / "with.py").write_text(header + body)
+    (tmp_path / "without.py").write_text(body)
+    requests = [load_file(tmp_path / name).request() for name in ("with.py", "without.py")]
+    assert [fit.status for fit in fit_on("wheel", requests)] == ["observed", "raised"]
+
+
+def compared(before, now):
+    fits = (
+        Fit("observed", outputs={"package.script": "none", **outputs}) for outputs in (before, now)
+    )
+    return differences(Model(()), *fits)
+
+
+def test_a_large_value_hides_no_change_in_a_small_one():
+    (found,) = compared({"script.a": (1e12, 1e-3)}, {"script.a": (1e12, 1.001e-3)})
+    assert found.quantity == "script.a[2]"
+    assert not compared({"script.a": (1.0, 2.0)}, {"script.a": (1.0, 2.0 + 1e-12)})
+
+
+def test_an_entry_that_comes_or_goes_is_a_difference():
+    found = compared({"script.a": (1.0,)}, {"script.b": "text"})
+    assert list(map(str, found)) == [
+        "script.a: absent, baseline present",
+        "script.b: present, baseline absent",
+    ]
+
+
+def test_a_text_that_differs_is_shown_as_a_diff():
+    (found,) = compared({"script.printed": "a\nb\nc"}, {"script.printed": "a\nB\nc"})
+    assert found.quantity == "script.printed[line 2]"
+    assert found.diff[3:] == (" a", "-b", "+B", " c")
