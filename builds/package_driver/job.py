@@ -30,6 +30,8 @@ from scripting import run_script
 
 EXTENSION = "fue._fue_engine"
 IMPORT_SECONDS = 120
+# So that a child which hangs does not outlive a script that ran out of time: PR_SET_PDEATHSIG.
+END_WITH_PARENT = "if sys.platform == 'linux': import ctypes; ctypes.CDLL(None).prctl(1, 9)"
 NUMPY_WARNING = " encountered in "
 
 
@@ -106,7 +108,7 @@ class Job:
 
     def script(self, name: str, files: dict[str, str], watched: list[str]) -> None:
         """Its child processes get the same engine, and are traced too."""
-        startup = ["import sys"]
+        startup = ["import sys", END_WITH_PARENT]
         if self.package.withhold:
             startup.append(f"sys.modules[{EXTENSION!r}] = None")
         if watched:

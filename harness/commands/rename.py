@@ -9,6 +9,7 @@ from harness import storage
 from harness.bank.baselines import baseline_files, builds_with_baselines, load_baselines
 from harness.bank.cases import Bank
 from harness.bank.references import listed_runs
+from harness.bank.scripts import named_files
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
 from harness.errors import UsageError
@@ -28,6 +29,12 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
     target = workspace.series / (name + case.path.suffix)
     if name in bank.names or target.exists():
         raise UsageError(f"another case is called {name}")
+    beside = named_files(case.path) if case.script else []
+    if left := [f.name for f in beside if f.parent != target.parent or f.stem == case.path.stem]:
+        raise UsageError(
+            f"{case.name} would be parted from {left[0]}, which it uses",
+            "Move the files yourself, and `accept` the case under its new name.",
+        )
     moves = {case.path: target}
     if (settings := case.path.with_suffix(".settings.yaml")).exists():
         moves[settings] = target.with_suffix(".settings.yaml")

@@ -36,7 +36,7 @@ def loglik(data):
 
 def fit_in_two_threads():
     """One long fit spans many short ones, so that they overlap even on a single core."""
-    long, short = noise(20_000), noise(50)
+    long, short = noise(4000), noise(50)
     alone = {"long": {loglik(long)}, "short": {loglik(short)}}
     together = {"long": set(), "short": set()}
     for _ in range(_ROUNDS):

@@ -8,7 +8,8 @@ from harness.bank.cases import Bank, load_file
 from harness.bank.workspace import Workspace
 from harness.commands.adopt import add_files
 from harness.commands.init import init_workspace
-from harness.errors import FileError
+from harness.commands.rename import rename_case
+from harness.errors import FileError, UsageError
 from tests.support import cli, series
 
 SCRIPT = "import helper\n\ndef observe():\n    return helper.read('new.inp', 'f.inp')\n"
@@ -51,6 +52,12 @@ def test_no_file_of_another_case_is_replaced(folder, empty):
     (empty.series / "table.csv").write_text("other")
     assert add_files(empty, [folder / "check.py"], None).error
     assert copied(empty.series) == ["table.csv"]
+
+
+def test_a_script_is_not_renamed_away_from_its_files(folder, empty):
+    add_files(empty, [folder / "check.py"], None)
+    with pytest.raises(UsageError, match="would be parted from"):
+        rename_case(empty, "check", "elsewhere/check")
 
 
 def test_a_module_without_observe_is_no_case(folder, empty):
