@@ -1,5 +1,6 @@
 """The Python package as users install it, in an environment of its own."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from harness import storage
 from harness.subjects import package_wire, wire
 from harness.subjects.driver import Driver
 from harness.subjects.package_outputs import proof_outputs
@@ -123,6 +125,27 @@ class Package(Subject):
             return {(paths[name], number) for name, number in lines if name in paths}
 
         return self._ask(requests, read, paths)
+
+    def with_module(self, file: str, content: bytes) -> "Package":
+        """A copy in which one module is replaced. That is far quicker than building a wheel."""
+
+        def install(libraries: Sequence[str]) -> Driver:
+            driver = self.install_with(libraries)
+            driver.sandbox.put({f"{driver.command[-1]}/{file.removeprefix('src/')}": content})
+            return driver
+
+        driver, digest = install(()), storage.sha256(content)
+        request = package_wire.encode_probe()
+        (probe,) = driver.ask([request], 1, self.pace.timeout, package_wire.read_probe)
+        return dataclasses.replace(
+            self,
+            provenance=replace(self.provenance, engine_sha256=digest, binary_sha256=digest),
+            driver=driver,
+            probe=self.probe if isinstance(probe, Fit) else probe,
+            death=probe if isinstance(probe, Fit) else None,
+            install_with=install,
+            _other_drivers={},
+        )
 
     def remove(self) -> None:
         for driver in (self.driver, *self._other_drivers.values()):

@@ -16,6 +16,7 @@ from harness.commands.strength.result import Attempt, Language
 from harness.errors import CompileError, ProofError, UsageError
 from harness.parallel import in_parallel
 from harness.search.random_models import draw
+from harness.subjects.package import Package
 from harness.subjects.subject import Subject
 from harness.suite.coverage import Line, measure_coverage
 from harness.suite.suite import Suite
@@ -124,19 +125,19 @@ class Trial:
         return attempt
 
     def _try(self, mutant: Mutant, cleanup: ExitStack) -> Attempt:
-        faulty, changed = mutant.planted(self._source), list[Case]()
+        changed: list[Case] = []
         subjects: dict[str, Subject] = {}
         hunted = [request for request in self._hunted if self._may_show(request, mutant)]
         reaching = [case for case in self._cases if self._may_show(case.request(), mutant)]
+        if not (reaching or hunted):
+            return Attempt(mutant=mutant, cause=self._cause(mutant, same_code=False))
         # The preserved runs come last, to show what an offline run would miss.
         for preserved in (False, True):
             cases = [case for case in reaching if (case.path is None) == preserved]
             for build in self._builds:
                 if build.name not in subjects:
                     try:
-                        made = self._lab.make(
-                            faulty, self._suite.session.settled(build), passing=True
-                        )
+                        made = self._faulty_subject(mutant, build)
                     except CompileError:
                         return Attempt(mutant=mutant, compiles=False)
                     except ProofError:  # it gives no answer where the original gives one
@@ -165,6 +166,13 @@ class Trial:
             cause = self._cause(mutant, same_code=False)
         changes = bool(changed or witness or by_script)
         return Attempt(mutant=mutant, cause=cause, witness=witness, changes_an_answer=changes)
+
+    def _faulty_subject(self, mutant: Mutant, build: Build) -> Subject:
+        faulty, file = mutant.planted(self._source), mutant.line.file
+        sound = next(subject for subject in self._suite.subjects if subject.name == build.name)
+        if self.language == "Python" and isinstance(sound, Package):
+            return sound.with_module(file, faulty.package[file])
+        return self._lab.make(faulty, self._suite.session.settled(build), passing=True)
 
     def _is_same_code(self, subject: Subject) -> bool:
         return subject.provenance.binary_sha256 == self._binaries[subject.name]
