@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import yaml
-from msgspec.structs import replace
 
 from harness.bank.cases import Bank
 from harness.bank.workspace import RECIPES, SHIPPED, Workspace
@@ -31,9 +30,7 @@ def replay(session: Session, questions: list[dict]) -> list[list[object]]:
 
     @cache
     def objections(version: str, build: str, case: str) -> tuple[Difference, ...]:
-        # Releases up to 0.1.8 do not require cffi, and users who had it met the C engine's bugs.
-        recipe = replace(session.workspace.build(build), requirements=("cffi",))
-        subject = session.with_release(version).subject(recipe)
+        subject = session.with_release(version).subject(build)
         return judge_alone(subject, [bank.load(case)], known)[0].unexcused
 
     def row(question: dict) -> list[object]:
