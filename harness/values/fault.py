@@ -53,7 +53,8 @@ class Fault(NamedTuple):
             if (self.aspect, self.kind) == ("script", "other_output"):
                 return "a script case that returns other values"
             words = words if self.aspect == "fit" else f"{self.aspect}: {words}"
-        return f"{words} ({self.mark})" if self.mark else words
+        # A script's mark is a whole statement, too long for a heading.
+        return f"{words} ({self.mark})" if self.mark and self.check != SCRIPT else words
 
 
 class Difference(Struct, frozen=True):
