@@ -60,7 +60,7 @@ def test_the_tutorial_works_as_written(tmp_path):
         "A wrong logL in 3": "fixed",
         "A constant series": "fixed",
         "Responses of δ(B)": "fixed",
-        "The same likeliho": "wontfix",
+        "Results depart fr": "wontfix",
     }
 
 

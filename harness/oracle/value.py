@@ -24,7 +24,6 @@ from harness.values.model import Model
 LOGLIK_TOLERANCE = 1e-8
 BLUR_LIMIT = 0.01  # in logL: a value that is known no better than this confirms nothing
 SHORTCUTS = Conventions._fields
-_CLOSE = 1e-10
 _MARGIN = 10  # on an estimate of rounding
 _EXPLOSIVE = 1.001  # rounding moves a fourfold unit root by less
 
@@ -51,8 +50,9 @@ def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Va
             name for name in SHORTCUTS if getattr(conventions, name) != getattr(ENGINE, name)
         )
         tried.append(value := value._replace(dropped=tuple(dropped) * value.confirmed))
-        # A slight shortcut is within the tolerance, so only a closer match ends the search.
-        if value.confirmed and (precision or _miss(value, fit) <= _CLOSE + value.noise):
+        # A slight shortcut is within the tolerance, so only a match to rounding ends the search.
+        rounding = _MARGIN * (value.noise + EPSILON * abs(value.loglik))
+        if value.confirmed and (precision or _miss(value, fit) <= rounding):
             return value
     if confirmed := [value for value in tried if value.confirmed]:
         best = min(confirmed, key=lambda value: _miss(value, fit))

@@ -89,3 +89,11 @@ def test_no_other_conventions_are_tried_where_the_usual_ones_match(fit_on, monke
     monkeypatch.setattr("harness.oracle.value.Likelihood", recorded)
     assert not review(request, fit).objections
     assert tried == [ENGINE]
+
+
+def test_a_dropped_shortcut_is_seen_in_the_last_digits(fit_on, engine):
+    """Here the cut moves logL by 2e-12, which is a hundred times its rounding."""
+    request = Request(model("transfer_function"))
+    (cut,), (whole,) = fit_on("sse2", [request]), fit_on("sse2", [request], str(engine(ALL_LAGS)))
+    assert review(request, cut).dropped == ()
+    assert review(request, whole).dropped == ("response_lags",)
