@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from harness.check import pins, reference
+from harness.check.accuracy import gain_in_accuracy
 from harness.check.better_or_worse import GAP_THAT_MATTERS, improvement, is_exact, obstacle
 from harness.check.evidence import Evidence
 from harness.check.known import KnownFaults, bugs_of
@@ -86,7 +87,10 @@ def _verdict(
         return "new", "there is no baseline yet"
     if evidence.stored and not baseline:
         return "input_changed", "the input is not the baseline's"
-    better = "a known fault has gone" if finding.gone else improvement(evidence, finding.checks)
+    if finding.gone:
+        better = "a known fault has gone"
+    else:
+        better = improvement(evidence, finding.checks) or gain_in_accuracy(evidence)
     if finding.unexcused:
         if better and not finding.obstacle:
             return "fixed", better

@@ -1,0 +1,50 @@
+"""Results that were within the oracle's tolerances before, and are now much more accurate.
+
+Mending a small error fails no check before and passes no new one after, so only the size of the
+error shows that the change is for the better.
+"""
+
+import math
+
+from harness.check.evidence import Evidence
+from harness.values.finding import Baseline, Review
+from harness.values.fit import Fit
+
+_FUF_DISTANCE = "forecast.fuf_distance"
+_FACTOR = 50  # by which the error of logL must shrink; other rounding seldom gains so much
+
+
+def gain_in_accuracy(evidence: Evidence) -> str:
+    """How a changed result is more accurate than its baseline, if it is."""
+    if not ((baseline := evidence.baseline) and evidence.change.differences):
+        return ""
+    if _loglik_is_nearer(evidence, baseline):
+        return "logL is now nearer to the oracle's"
+    if _forecasts_are_nearer(evidence, baseline):
+        return "forecast_fuf is now nearer to forecast"
+    return ""
+
+
+def _loglik_is_nearer(evidence: Evidence, baseline: Baseline) -> bool:
+    before, now = _error(baseline.fit, baseline.review), _error(evidence.fit, evidence.review)
+    if before is None or now is None or "fit.loglik" not in evidence.review.passed:
+        return False
+    return before > _FACTOR * now
+
+
+def _error(fit: Fit, review: Review) -> float | None:
+    """Never less than the last bit of logL, in which two values agree only by chance."""
+    if fit.loglik is None or review.loglik is None:
+        return None
+    return max(abs(fit.loglik - review.loglik), math.ulp(fit.loglik))
+
+
+def _forecasts_are_nearer(evidence: Evidence, baseline: Baseline) -> bool:
+    """The two should be equal. If anything else moved, they may have met by chance."""
+    if {difference.name for difference in evidence.change.differences} != {_FUF_DISTANCE}:
+        return False
+    before, now = (fit.outputs.get(_FUF_DISTANCE) for fit in (baseline.fit, evidence.fit))
+    if not (isinstance(before, tuple) and isinstance(now, tuple) and len(before) == len(now)):
+        return False
+    allowed = evidence.change.differences[0].allowed
+    return all(float(new) <= float(old) + allowed for old, new in zip(before, now, strict=True))
