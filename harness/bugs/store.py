@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from harness import storage
 from harness.bank.workspace import SHIPPED, Workspace
+from harness.bugs.fix import fix_of
 from harness.bugs.record import Record, markdown
 from harness.check.known import KnownFaults
 from harness.errors import FileError, UsageError
@@ -142,6 +143,7 @@ class Store:
             try:
                 records.append(Record(path, storage.read_stored(path)))
                 problems += [f"{path.name}: {problem}" for problem in records[-1].problems()]
+                fix_of(records[-1])
             except FileError as error:
                 problems.append(error.cause)
         counts = Counter(record.id for record in records)

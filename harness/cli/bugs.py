@@ -26,13 +26,22 @@ def list_records(workspace: "Workspace") -> "Reply":
     return list_records(Store(workspace))
 
 
-@command(app)
-def show(workspace: "Workspace", bug: Id) -> "Reply":
+@command(app, without=("backend", "jobs", "timeout"))
+def show(
+    session: "Session",
+    bug: Id,
+    patch: Annotated[
+        bool, o.option("--patch", "Print its fix instead, as a diff for `git apply`.")
+    ] = False,
+) -> "Reply":
     """Print a record."""
     from harness.bugs.store import Store
-    from harness.commands.bugs import tell
+    from harness.commands.bugs import show_patch, tell
 
-    record = Store(workspace).find(bug)
+    store = Store(session.workspace)
+    record = store.find(bug)
+    if patch:
+        return show_patch(store, record, session)
     return tell(record, record.text.rstrip().expandtabs())
 
 

@@ -1,15 +1,20 @@
-"""The `bugs` commands that need no engine."""
+"""The `bugs` commands that fit nothing."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from harness.bugs.filing import file_regressions
+from harness.bugs.fix import mended, patch, with_needed_fixes
 from harness.bugs.record import Record
 from harness.bugs.sighting import load_sightings
 from harness.bugs.store import Store
-from harness.report.console import table
+from harness.errors import UsageError
+from harness.report.console import say, table
 from harness.report.reply import Document, Reply, telling
+from harness.suite.session import Session
 from harness.values.outcome import Outcome
+from harness.values.text import visible
 
 
 def list_records(store: Store) -> Reply:
@@ -26,6 +31,26 @@ def list_records(store: Store) -> Reply:
 def tell(record: Record, message: str) -> Reply:
     whole = _document(record) | {"observed": record.observed, "body": record.body}
     return telling(whole, message.split("\n"))
+
+
+def show_patch(store: Store, record: Record, session: Session) -> Reply:
+    """Against the engine under test, so that it applies after other fixes too."""
+    fixes = with_needed_fixes(record.id, store.records())
+    tree = session.source.tree()
+    if not (included := [bug for bug, fix in fixes.items() if not fix.is_in(tree)]):
+        raise UsageError(f"engine {session.source.label} has the fix of {record.id} already")
+    titles = "".join(f"Fixes {bug}: {visible(store.find(bug).get('title'))}\n" for bug in included)
+    content = f"{titles}\n".encode() + patch(tree, mended(tree, fixes))
+    text = content.decode(errors="replace")
+
+    def show() -> None:
+        if sys.stdout.isatty():
+            for line in text.expandtabs().splitlines():
+                say(line)
+        else:
+            sys.stdout.buffer.write(content)  # git needs every byte as it is
+
+    return Reply(lambda: {"id": record.id, "includes": included, "patch": text}, show)
 
 
 def check_records(store: Store) -> Reply:

@@ -1,0 +1,102 @@
+"""A record's fix: find-and-replace edits of the engine, in a `yaml fix` block of its text.
+
+Being part of the text, a fix follows its record into another tracker, and through renumbering.
+"""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from harness import storage
+from harness.bugs.record import Record
+from harness.errors import UsageError
+from harness.values.build import Edit
+
+Tree = Mapping[str, bytes]  # the engine's files, by their paths in its repository
+
+_BLOCK = re.compile(r"^```yaml fix\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")  # as git splits them: a form feed ends no line
+
+
+class FixEdit(Edit, frozen=True, forbid_unknown_fields=True):
+    """An edit of any file of the engine. `find` must occur exactly `times` times in it."""
+
+    times: Annotated[int, Meta(ge=1)] = 1
+
+
+class Fix(Struct, frozen=True, forbid_unknown_fields=True):
+    """The edits that mend one record's fault, and the records whose fixes must come with them."""
+
+    edits: Annotated[tuple[FixEdit, ...], Meta(min_length=1)]
+    needs: tuple[str, ...] = ()
+
+    def is_in(self, tree: Tree) -> bool:
+        return all(
+            tree.get(edit.file, b"").count(edit.replace.encode()) >= edit.times
+            and edit.find.encode() not in _without(edit, tree)
+            for edit in self.edits
+        )
+
+
+def _without(edit: FixEdit, tree: Tree) -> bytes:
+    """The file without the new text, which may repeat the text that it replaced."""
+    return tree.get(edit.file, b"").replace(edit.replace.encode(), b"")
+
+
+def fix_of(record: Record) -> Fix | None:
+    if not (block := _BLOCK.search(record.text)):
+        return None
+    line = record.text.count("\n", 0, block.start(1)) + 1
+    return storage.convert(storage.parse_yaml(block[1], record.path, line), Fix, record.path)
+
+
+def with_needed_fixes(bug: str, records: Iterable[Record]) -> dict[str, Fix]:
+    """A record's fix and all that it needs, by id. Two fixes may need each other."""
+    by_id = {record.id: record for record in records}
+    fixes: dict[str, Fix] = {}
+    wanted = [bug]
+    while wanted:
+        if (name := wanted.pop()) in fixes:
+            continue
+        if not (fix := fix_of(by_id[name]) if name in by_id else None):
+            needed = "" if name == bug else f", which {bug} needs"
+            raise UsageError(f"there is no patch for {name}{needed}")
+        fixes[name] = fix
+        wanted += fix.needs
+    return dict(sorted(fixes.items()))
+
+
+def mended(tree: Tree, fixes: Mapping[str, Fix]) -> dict[str, bytes]:
+    """The engine with these fixes. One that it has already is not applied again."""
+    files = dict(tree)
+    for bug, fix in fixes.items():
+        if fix.is_in(tree):
+            continue
+        for edit in fix.edits:
+            text = files.get(edit.file, b"")
+            if (found := text.count(edit.find.encode())) != edit.times:
+                raise UsageError(
+                    f"the fix of {bug} does not fit this engine: {edit.file} has "
+                    f"{edit.find!r} {found} time(s), expected {edit.times}",
+                    "With --engine, name the release that the record was found in.",
+                )
+            files[edit.file] = text.replace(edit.find.encode(), edit.replace.encode())
+    return files
+
+
+def patch(before: Tree, after: Tree) -> bytes:
+    """A diff for `git apply`. It is bytes, since some of the engine's files are in Latin-1."""
+    lines: list[bytes] = []
+    for name in sorted(name for name in after if after[name] != before[name]):
+        lines += difflib.diff_bytes(
+            difflib.unified_diff,
+            _LINE.findall(before[name]),
+            _LINE.findall(after[name]),
+            f"a/{name}".encode(),
+            f"b/{name}".encode(),
+        )
+    unended = b"\n\\ No newline at end of file\n"
+    return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)

@@ -1,0 +1,101 @@
+"""The fixes in the records, as patches. benchmarks/fixes.py shows what they do to the engine."""
+
+import subprocess
+
+import pytest
+
+from harness.bank.workspace import Workspace
+from harness.bugs.fix import Fix, FixEdit, fix_of, mended, patch, with_needed_fixes
+from harness.bugs.record import ID
+from harness.bugs.store import Store
+from harness.errors import UsageError
+from tests.support import (
+    CHECKOUT,
+    HARNESS,
+    ROOT,
+    cli,
+    commit,
+    environment,
+    needs_git,
+    replace_in,
+    write_engine,
+)
+
+RECORDS = Store(CHECKOUT).records()
+FIXES = {record.id: fix for record in RECORDS if (fix := fix_of(record))}
+
+
+def git_apply(folder, content):
+    subprocess.run(["git", "apply", "--whitespace=error"], input=content, cwd=folder, check=True)
+
+
+def printed_patch(folder, bug):
+    command = [*HARNESS, "bugs", "show", bug, "--patch"]
+    return subprocess.check_output(command, cwd=folder, env=environment())
+
+
+def test_every_fix_fits_the_release_alone_and_after_all_others(session):
+    release = session.source.tree()
+    with_all = mended(release, FIXES)
+    for bug, fix in FIXES.items():
+        assert not fix.is_in(release), bug
+        assert fix.is_in(mended(release, with_needed_fixes(bug, RECORDS))), bug
+        others = {other: FIXES[other] for other in FIXES if other != bug}
+        assert fix.is_in(mended(mended(release, others), {bug: fix})), bug
+        assert fix.is_in(with_all), bug
+
+
+def test_no_edit_names_a_record():
+    """`init` renumbers every id in a record, and the engine's comments have upstream's ids."""
+    edits = [edit for fix in FIXES.values() for edit in fix.edits]
+    assert not [edit for edit in edits if ID.search(edit.find + edit.replace)]
+
+
+@needs_git
+def test_patches_apply_one_after_another(tmp_path, session):
+    commit(folder := write_engine(tmp_path / "fue", whole=True), "the release")
+    git_apply(folder, printed_patch(folder, "12"))
+    second = printed_patch(folder, "11")
+    assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-0011", "BUG-0022"]
+    git_apply(folder, second)
+    wanted = mended(session.source.tree(), with_needed_fixes("BUG-0011", RECORDS))
+    for name in session.source.shipped():
+        assert (folder / name).read_bytes() == wanted[name]
+    done = cli("bugs", "show", "11", "--patch", cwd=folder, code=2)
+    assert "has the fix of BUG-0011 already" in done.err
+
+
+@needs_git
+def test_a_patch_keeps_latin_1_form_feeds_and_an_unended_line(tmp_path):
+    before = {"a.c": b"/* Jos\xe9 */\n\x0c\nint a;\nint b;"}
+    after = mended(before, {"BUG-0001": Fix((FixEdit("a.c", "int", "long", times=2),))})
+    (tmp_path / "a.c").write_bytes(before["a.c"])
+    git_apply(tmp_path, patch(before, after))
+    assert (tmp_path / "a.c").read_bytes() == b"/* Jos\xe9 */\n\x0c\nlong a;\nlong b;"
+
+
+@pytest.mark.parametrize("tree", [{}, {"a.c": b"other"}, {"a.c": b"old old"}])
+def test_a_fix_that_does_not_fit_is_refused(tree):
+    with pytest.raises(UsageError, match="the fix of BUG-0001 does not fit"):
+        mended(tree, {"BUG-0001": Fix((FixEdit("a.c", "old", "new"),))})
+
+
+def test_a_record_without_a_fix_has_no_patch():
+    done = cli("bugs", "show", "1", "--patch", code=2)
+    assert (done.out, "there is no patch for BUG-0001" in done.err) == ("", True)
+
+
+def test_what_a_fix_needs_follows_its_record_into_another_tracker(tmp_path):
+    (tmp_path / "bugs").mkdir()
+    theirs = next((ROOT / "bugs").glob("BUG-0001-*.md")).read_text()
+    (tmp_path / "bugs/BUG-0100-theirs.md").write_text(theirs.replace("BUG-0001", "BUG-0100"))
+    cli("init", tmp_path, "--with-bank")
+    records = Store(Workspace(tmp_path)).records()
+    assert list(with_needed_fixes("BUG-0112", records)) == ["BUG-0112", "BUG-0113"]
+
+
+def test_a_malformed_fix_is_a_problem_of_its_record(bank):
+    replace_in(next((bank / "bugs").glob("BUG-0015-*.md")), " find:", " fnid:")
+    (problem,) = Store(Workspace(bank)).problems()
+    assert "BUG-0015" in problem
+    assert "fnid" in problem
