@@ -3,6 +3,7 @@
   description: Compare the engine in this checkout with its baselines.
   entry: fue-harness run --no-file
   language: python
-  files: ^(csrc/|src/|setup\.(py|cfg)$|pyproject\.toml$)|(^|/)(series|reference_runs|builds|bugs)/
+  # pre-commit does not match `files` against deleted files, so a filter would miss some commits.
+  always_run: true
   pass_filenames: false
   require_serial: true
