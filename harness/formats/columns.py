@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice, pairwise, takewhile
 from typing import NamedTuple
 
@@ -39,10 +39,10 @@ _POINT_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
 class Column(NamedTuple):
-    """The numbers that were chosen, with their rows' labels."""
+    """The numbers that were chosen."""
 
     values: list[float]
-    labels: list[Line]  # the other cells of evenly spaced rows, which may show their order
+    other_cells: Callable[[], Iterator[Line]]  # reads the rest of each row, such as its date
 
 
 def read_series(content: bytes, path: str, column: str | None) -> Column:
@@ -50,7 +50,7 @@ def read_series(content: bytes, path: str, column: str | None) -> Column:
     text = storage.decode(content)
     if "\0" in text:
         raise FileError(path, None, "is not text", "Save the sheet as CSV.")
-    if (lines := text.count("\n")) > _MAX_LINES:
+    if text.count("\n") > _MAX_LINES:
         raise FileError(path, None, f"has more than the limit of {_MAX_LINES:,} lines")
     start = next(pieces(text, path))
     sample = list(islice(filter(None, _lines([start])), _SAMPLE))
@@ -61,34 +61,36 @@ def read_series(content: bytes, path: str, column: str | None) -> Column:
     top = takewhile(lambda row: row.number <= end, _rows(text, mark, path))
     header, index, first = _layout(list(islice(top, _SAMPLE)), path, column)
 
-    numbers, labels = Numbers(Cursor(path, [])), []
+    def body() -> Iterator[Line]:
+        return (row for row in _rows(text, mark, path) if row.number >= first.number)
+
+    def other_cells() -> Iterator[Line]:
+        return (Line(row.number, row.fields[:index] + row.fields[index + 1 :]) for row in body())
+
+    numbers = Numbers(Cursor(path, []))
     grouped, commas, points = None, False, False
-    spacing = 1 + max(lines // _SAMPLE, len(text) // PIECE)
-    body = (row for row in _rows(text, mark, path) if row.number >= first.number)
-    for count, row in enumerate(body):
+    for count, row in enumerate(body()):
         if count == MAX_VALUES:
             raise FileError(path, None, f"has more than the limit of {MAX_VALUES:,} values")
         if mark == " " and len(row.fields) != len(header if len(header) > 1 else first.fields):
-            cause = "has more or fewer fields than the first row, so spaces cannot show the columns"
-            raise FileError(path, row.number, cause, "Separate them with semicolons.")
+            cause = "has more or fewer fields than the first row, when it is split at spaces"
+            raise FileError(path, row.number, cause, "Separate the columns with semicolons.")
         numbers.add([cell := Line(row.number, [_cell(row, index, len(header), path)])])
         if _POINT_GROUPED.fullmatch(cell.fields[0]):
             grouped = grouped or cell
         elif "." in cell.fields[0]:
             points = True
         commas = commas or any(map(COMMA_DECIMAL.fullmatch, row.fields))
-        if not count % spacing:
-            labels.append(Line(row.number, (row.fields[:index] + row.fields[index + 1 :])[:20]))
     # Semicolons between the columns also suggest that the decimal mark is a comma.
     if grouped and (commas or (mark == ";" and len(first.fields) > 1 and not points)):
         cause = f"the point in {grouped.fields[0]} may be a decimal point, or separate thousands"
         raise FileError(path, grouped.number, cause, "Save the numbers without separators.")
-    return Column(numbers.finish(), labels)
+    return Column(numbers.finish(), other_cells)
 
 
 def _cell(row: Line, index: int, header_width: int, path: str) -> str:
     if any(map(_SUMMARY.fullmatch, row.fields)):
-        raise FileError(path, row.number, "a summary row is no observation; remove it")
+        raise FileError(path, row.number, "this is a summary row, not an observation; remove it")
     if (header_width > 1 or index < header_width) and any(row.fields[header_width:]):
         remedy = "Decimal commas need quotes, or semicolons between the columns."
         raise FileError(path, row.number, "has more fields than the header", remedy)
@@ -201,7 +203,7 @@ def _layout(rows: list[Line], path: str, column: str | None) -> tuple[list[str],
         raise FileError(path, rows[first - 1].number, cause)
     if _may_be_header(body, index, named=bool(name)):
         cause = f"this row may be a header: {quoted(body[0].fields[index])} is unlike the rest"
-        remedy = "If it is, name it with --column, or in words. If not, put a header above it."
+        remedy = "If it is a header, give it to --column. If it is a value, add a header above it."
         raise FileError(path, body[0].number, cause, remedy)
     return header, index, body[0]
 

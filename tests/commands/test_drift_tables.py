@@ -19,7 +19,8 @@ def alarm(file, *options):
 @pytest.fixture
 def charted(tmp_path):
     def values(rows):
-        (file := tmp_path / "x.csv").write_text("when;x\n" + "".join(f"{a};{b}\n" for a, b in rows))
+        header = "when;" * (1 + rows[0][0].count(";")) + "x\n"
+        (file := tmp_path / "x.csv").write_text(header + "".join(f"{a};{b}\n" for a, b in rows))
         return watch_file(str(file), "x", Design(0, 1, 1, None, None, None, 0.01))[0][0].values
 
     return values
@@ -60,24 +61,74 @@ def test_a_flat_baseline_needs_a_sigma():
     ],
 )
 def test_dates_give_the_order(charted, form, hours):
-    start = datetime(2023, 12, 29, 10)
+    start = datetime(2023, 12, 29, 10) if "%y" in form.lower() else datetime(2024, 2, 27, 10)
     rows = [(f"{start + timedelta(hours=hours * n):{form}}", x) for n, x in enumerate(VALUES)]
     assert charted(rows) == charted(rows[::-1]) == VALUES
 
 
-def test_a_row_without_a_date_does_not_hide_the_order(charted):
-    assert charted([("2024-03-03", 3.5), ("", 2.5), ("2024-03-01", 1.5)]) == [1.5, 2.5, 3.5]
+@pytest.mark.parametrize(
+    ("name", "column", "cause"),
+    [
+        ("repeated_dates.csv", "rate", ":3: the dates repeat: '2010-01-01' is on line 2 too"),
+        ("newest_first_decimal_years.csv", "value", ":3: 2024.50 follows 2024.75, so the rows"),
+    ],
+)
+def test_tables_that_were_misread_in_silence(name, column, cause):
+    assert cause in cli("drift", REPORTED / name, "--column", column, *CHART, code=2).err
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["2023;11", "2023;12", "2024;1", "2024;2"],
+        ["2023;Dec", "2024;Jan", "2024;Feb"],
+        ["2024-03-01;09:00", "2024-03-01;10:00", "2024-03-02;09:00"],
+        ["2024-10-27T02:30+02:00", "2024-10-27T02:15+01:00", "2024-10-27T03:00+01:00"],
+        ["north;2024-03-01", "north;2024-03-02", "south;2024-03-03"],
+    ],
+    ids=["year and month", "named month", "date and hour", "clock change", "second column"],
+)
+def test_a_time_may_take_several_columns(charted, labels):
+    rows = list(zip(labels, VALUES, strict=False))
+    assert charted(rows) == charted(rows[::-1]) == VALUES[: len(rows)]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["2023.75", "2024.00", "2024.25"],
+        ["3.2", "1.7", "3.2", "9.1"],
+        ["Marta", "Julia", "Marta"],
+    ],
+    ids=["decimal years", "a second measurement", "names"],
+)
+def test_other_columns_leave_the_order_alone(charted, labels):
+    assert charted(list(zip(labels, VALUES, strict=False))) == VALUES[: len(labels)]
 
 
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
         (["2024-03-01", "2024-03-03", "2024-03-02"], "unsorted"),
+        (["30 Dec", "31 Dec", "1 Jan"], "unsorted"),
         (["01/02/2024", "02/01/2024"], "either way"),
         (["2024", "2023", "2022"], "newest first"),
         (["45361", "45360", "45359"], "newest first"),
+        (["2024-03-03", "n/a", "2024-03-01"], ":3: 'n/a' stands where a date is expected"),
+        (["2024-03-03", "", "2024-03-01"], ":3: '' stands where"),
+        (["2024,75", "n/a", "2024,25", "2024"], ":3: 'n/a' stands where"),
+        (["1 Mar 2024", "29 Feb", "28 Feb 2024"], "cannot all be read"),
+        (["feb 2024", "ene 2024", "dic 2023"], "cannot all be read"),
+        (["2023;north", "2023;south", "2024;north", "2024;south"], "repeat"),
+        (["1;north", "2;north", "3;north", "1;south", "2;south", "3;south"], "repeat"),
     ],
 )
 def test_an_unclear_order_is_refused(charted, labels, cause):
     with pytest.raises(FileError, match=cause):
-        charted(zip(labels, VALUES, strict=False))
+        charted(list(zip(labels, VALUES, strict=False)))
+
+
+def test_one_repeated_date_in_a_long_table(charted):
+    days = [f"{datetime(2000, 1, 1) + timedelta(days=n):%F}" for n in range(3000)]
+    with pytest.raises(FileError, match=":2503: the dates repeat"):
+        charted([(day, 1.5) for day in [*days[:2501], *days[2500:]]])
