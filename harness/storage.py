@@ -203,9 +203,21 @@ def load_yaml(path: Path, shape: type[T], **implied: object) -> T:
     return convert(document | implied, shape, path)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes each entry of a list on one line, so that git can merge two branches' additions."""
+
+    def represent_sequence(
+        self, tag: str, sequence: Any, flow_style: bool | None = None
+    ) -> yaml.SequenceNode:
+        node = super().represent_sequence(tag, sequence, flow_style)
+        for entry in node.value:
+            entry.flow_style = True
+        return node
+
+
 def yaml_text(value: msgspec.Struct) -> str:
     document = {"format": FORMAT} | json.loads(msgspec.json.encode(value))
-    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=200)
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
 
 
 def save_yaml(path: Path, value: msgspec.Struct) -> None:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from harness import storage
+from harness.bank.git_rules import attribute_files
 from harness.bank.workspace import Workspace
 from harness.errors import FileError
 from harness.values.build import Provenance
@@ -17,10 +18,6 @@ from harness.values.fit import Fit
 from harness.values.text import visible
 
 _SHOWN = 4  # parameters, in a readable line
-_ATTRIBUTES = """\
-# Reviewers read BUILD.txt, which is written with BUILD.jsonl. `git diff --text` shows both.
-*.jsonl -diff linguist-generated eol=lf
-"""
 
 
 def baseline_file(workspace: Workspace, build: str) -> Path:
@@ -39,12 +36,16 @@ def builds_with_baselines(workspace: Workspace) -> list[str]:
 
 
 def load_baselines(workspace: Workspace, build: str) -> dict[str, Baseline]:
+    """A merge of two branches can leave two lines for a case. The one accepted last holds."""
     path = baseline_file(workspace, build)
     baselines: dict[str, Baseline] = {}
-    for baseline in storage.load_lines(path, Baseline):
-        if baselines.setdefault(baseline.case, baseline) is not baseline:
-            raise FileError(path, None, f"has two lines for {baseline.case}", "Keep one of them.")
-    return baselines
+    for row in sorted(storage.load_lines(path, Baseline), key=lambda row: row.accepted):
+        earlier = baselines.get(row.case)
+        if earlier and earlier.accepted == row.accepted and earlier.fit != row.fit:
+            cause = f"has two lines for {row.case}, with different results and the same date"
+            raise FileError(path, None, cause, "Delete one of them.")
+        baselines[row.case] = row
+    return dict(sorted(baselines.items()))
 
 
 def baseline_of(
@@ -60,7 +61,7 @@ def baseline_of(
         engine=made.engine,
         engine_sha256=made.engine_sha256,
         platform=made.platform(),
-        accepted=datetime.date.today().isoformat(),
+        accepted=datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
         reason=reason,
         review=review,
         fit=fit.stored(),
@@ -81,8 +82,8 @@ def baseline_files(
         path = baseline_file(workspace, build)
         files[path] = msgspec.json.Encoder().encode_lines(rows)
         files[path.with_suffix(".txt")] = "".join(map(_readable, rows))
-        if not (attributes := path.with_name(".gitattributes")).exists():
-            files[attributes] = _ATTRIBUTES
+    if files:
+        files.update(attribute_files(workspace))
     return files
 
 

@@ -1,11 +1,14 @@
-"""`init`: make a workspace, beside a tracker that may be there already."""
+"""`init`: make a workspace, in a folder that may already hold the engine's own bug records."""
 
 import json
+import os
+import re
 from importlib import metadata, resources
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness import storage
+from harness.bank.git_rules import attribute_files, ignore_files
 from harness.bank.workspace import FOLDERS, SHIPPED, Workspace, is_workspace
 from harness.bugs.numbering import renumbered
 from harness.bugs.store import Store
@@ -13,8 +16,6 @@ from harness.errors import UsageError
 from harness.toolchain.checkout import Checkout
 
 _WORKFLOW = ".github/workflows/fue-harness.yml"
-# Reports are pinned by hash, and history only grows.
-_ATTRIBUTES = b"*.out -text\nhistory.jsonl merge=union\n"
 
 
 def init_workspace(folder: Path, with_bank: bool) -> None:
@@ -23,24 +24,36 @@ def init_workspace(folder: Path, with_bank: bool) -> None:
         raise UsageError(f"{folder} is a workspace already")
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is not a folder")
-    ignored = f"{storage.PRIVATE_PREFIX}*\n"
-    files: dict[Path, bytes | str] = {folder / name / ".gitignore": ignored for name in FOLDERS}
-    files[folder / "reference_runs/.gitattributes"] = _ATTRIBUTES
+    workspace = Workspace(folder)
+    files: dict[Path, bytes | str] = {**ignore_files(workspace)}
     shipped = []
     if with_bank:
-        shipped = [
-            SHIPPED / "series/.gitattributes",
-            SHIPPED / "reference_runs/baselines/.gitattributes",
-        ]
+        shipped = [SHIPPED / "series/.gitattributes"]
         shipped += (f for name in FOLDERS[1:3] for f in storage.visible_files(SHIPPED / name))
-        theirs = Store(Workspace(folder))
+        theirs = Store(workspace)
         records = theirs.files_of(renumbered(Store(Workspace(SHIPPED)).records(), theirs))
         files |= {path: text for path, text in records.items() if text is not None}
     # engines.yaml marks a workspace, so it comes last.
     shipped += sorted((SHIPPED / "builds").glob("*.yaml"), key=lambda file: file.stem == "engines")
     kept = (file for file in shipped if file.name != "generate.py" and file.suffix != ".pyc")
     files |= {folder / file.relative_to(SHIPPED): file.read_bytes() for file in kept}
-    storage.write_together({path: files[path] for path in files if not path.exists()})
+    new = {path: content for path, content in files.items() if not path.exists()}
+    storage.write_together({**attribute_files(workspace), **_unignoring(folder), **new})
+
+
+def _unignoring(folder: Path) -> dict[Path, bytes]:
+    """Git never looks inside an ignored folder, so the exception must be written in its parent."""
+    if not (checkout := Checkout.holding(folder.resolve())):
+        return {}
+    files: dict[Path, bytes] = {}
+    for path in checkout.ignored_folders([folder.resolve() / name for name in FOLDERS]):
+        rules = path.with_name(".gitignore")
+        before = files.get(rules) or (rules.read_bytes() if rules.exists() else b"")
+        if before and not before.endswith(b"\n"):
+            before += b"\n"
+        name = re.sub(rb"[][*?\\]", rb"\\\g<0>", os.fsencode(path.name))
+        files[rules] = before + b"!/" + name + b"/\n"
+    return files
 
 
 def workflow_path(folder: Path) -> Path:
@@ -61,8 +74,12 @@ def write_workflow(path: Path, folder: Path) -> str:
     for name, value in values.items():
         template = template.replace(f"@{name}@", json.dumps(value).replace("${{", "${{ '${{' }}"))
     storage.write_atomically(path, template)
-    ask = " Set the repository's variable FUE_HARNESS_SOURCE to what pip should install."
-    return f"Wrote {_WORKFLOW}." + ask * (not origin)
+    if origin:
+        return f"Wrote {_WORKFLOW}."
+    return (
+        f"Wrote {_WORKFLOW}. It installs fue-harness with pip: set the repository's variable "
+        "FUE_HARNESS_SOURCE to the URL to install it from."
+    )
 
 
 def _installed_from() -> str:

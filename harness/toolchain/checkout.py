@@ -14,6 +14,8 @@ from harness.toolchain.source import API_HEADER, CORE, Source, from_tree, is_lef
 EDITED = "+edits"  # follows the commit in the label of a tree that differs from it
 _LABEL_DIGITS = 12
 _PATHS = ("csrc", "src", "setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in")
+# These options override the user's settings that would change what `git log` prints.
+_LOG = ("log", "--no-show-signature", "--no-follow", "--root", "--encoding=UTF-8")
 _LINK_MODE = b"120000"
 _WORKSPACE_MARK = "builds/engines.yaml"
 _WORKSPACE_FOLDERS = ("builds/", "series/", "reference_runs/", "bugs/")
@@ -93,28 +95,46 @@ class Checkout(NamedTuple):
         links = {name: tree.pop(name) for name in names if entries[name][0] == _LINK_MODE}
         return from_tree(commit[:_LABEL_DIGITS], _with_links(tree, links))
 
-    def history(self, tip: str) -> list[str]:
+    def history(self, tip: str, since: str | None = None) -> list[str]:
         """The commits that changed what ships, newest first, along first parents."""
-        return self._git("rev-list", "--first-parent", tip, "--", *_PATHS).decode().split()
+        excluded = [f"^{since}"] if since else []
+        return self._words("rev-list", "--first-parent", tip, *excluded, "--", *_PATHS)
+
+    def parents(self, commit: str) -> list[str]:
+        """None at the start of the history, or where a shallow clone cuts it off."""
+        return self._words("rev-parse", f"{commit}^@")
+
+    def is_shallow(self) -> bool:
+        return self._words("rev-parse", "--is-shallow-repository") == ["true"]
 
     def commits_changing(self, path: Path, text: str = "") -> list[str]:
         """Those that changed a file or folder, or how often a text stands in it. Newest first."""
         pickaxe = [f"-S{text}", "--text"] if text else []
-        listed = self._git("log", "--format=%H", "--no-show-signature", *pickaxe, "--", str(path))
-        return listed.decode().split()
+        return self._words(*_LOG, "--format=%H", *pickaxe, "--", str(path))
+
+    def ignored_folders(self, folders: Iterable[Path]) -> list[Path]:
+        """Among these and their parents, those that an ignore rule hides. They need not exist."""
+        with_parents = {path for folder in folders for path in (folder, *folder.parents)}
+        inside = sorted(path for path in with_parents if self.folder in path.parents)
+        asked = b"".join(os.fsencode(path) + b"/\0" for path in inside)
+        listed = self._git("check-ignore", "-z", "--stdin", "--no-index", given=asked)
+        return [Path(os.fsdecode(name)) for name in listed.split(b"\0")[:-1]]
 
     def has_edits(self, path: Path) -> bool:
         """Whether tracked files there differ from the last commit."""
         return bool(self._git("status", "--porcelain", "--untracked-files=no", "--", str(path)))
 
     def title(self, commit: str) -> str:
-        return self._git("log", "-1", "--format=%s", commit).decode(errors="replace").strip()
+        return self._git(*_LOG, "-1", "--format=%s", commit).decode(errors="replace").strip()
+
+    def _words(self, *arguments: str) -> list[str]:
+        return self._git(*arguments).decode().split()
 
     def _names(self, *arguments: str) -> list[str]:
         return os.fsdecode(self._git(*arguments)).split("\0")[:-1]
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
-        """Nothing, where git is absent or refuses."""
+        """Nothing, where git is absent or has no answer."""
         # A hook's GIT_DIR and GIT_INDEX_FILE belong to the folder in which it was started.
         ours = {n: v for n, v in os.environ.items() if n not in ("GIT_DIR", "GIT_INDEX_FILE")}
         command = ["git", "--no-optional-locks", "-C", str(self.folder), *arguments]
@@ -122,6 +142,12 @@ class Checkout(NamedTuple):
             done = subprocess.run(command, input=given, capture_output=True, env=ours)
         except FileNotFoundError:
             return b""
+        if done.returncode and b"safe.directory" in done.stderr:
+            command_to_trust = done.stderr.decode(errors="replace").strip().splitlines()[-1]
+            raise UsageError(
+                f"git will not read {self.folder.name}, because another user owns the repository",
+                f"If you trust it: {command_to_trust.strip()}",
+            )
         return b"" if done.returncode else done.stdout
 
 
