@@ -3,6 +3,7 @@
 from pathlib import Path
 
 PASSED, FAILED, BAD_INPUT, INCOMPLETE = 0, 1, 2, 3
+INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
 class HarnessError(Exception):
@@ -20,6 +21,12 @@ class RefusedError(HarnessError):
     """The evidence speaks against what was asked."""
 
     exit_code = FAILED
+
+
+class StoppedError(HarnessError):
+    """The user interrupted a search, which has shown what it found until then."""
+
+    exit_code = INTERRUPTED
 
 
 class UsageError(HarnessError):

@@ -1,11 +1,11 @@
-"""From a red run to the lines: each independent cause, with its commit and its hunks."""
+"""Find each independent cause of a failing run: its commit, and the changed lines."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 
-from harness.commands.bisect.bench import Bench, Failure
-from harness.commands.bisect.commits import Boundary, find_boundary
+from harness.commands.bisect.commits import SHALLOW, UNSHALLOW, Blame, CommitSearch
+from harness.commands.bisect.fault_finder import CaseFault, FaultFinder
 from harness.commands.bisect.hunks import Hunks, Patch
 from harness.errors import CompileError, EvidenceError
 from harness.search.minimise import shrink
@@ -22,7 +22,7 @@ _MOST_CAUSES = 8
 _MOST_PIECES = 60
 
 
-class Change(Struct, frozen=True):
+class ChangedLines(Struct, frozen=True):
     """A hunk, at its line in the bad source."""
 
     file: str
@@ -38,13 +38,13 @@ class Cause(Struct, frozen=True):
     case: str
     build: str
     commit: str | None
-    title: str
-    hunks: list[Change]
+    title: str  # of the commit, or the reason why no commit is named
+    hunks: list[ChangedLines]
     cases: list[str]  # all that show the fault
 
 
-class Search:
-    """Takes each cause out as it is found, until what is left passes."""
+class CauseSearch:
+    """Undoes each cause as it is found, and goes on until the remaining changes pass."""
 
     def __init__(self, session: Session, cases: Sequence[str], step: Callable[[], None]) -> None:
         self._session, self._cases, self._step = session, cases, step
@@ -58,7 +58,8 @@ class Search:
     def run(self, build: str | None) -> None:
         for recipe in [self._session.workspace.build(build)] if build else self._builds():
             self.tried.append(recipe.name)
-            self._exhaust(Bench(Suite(self._session, [recipe], self._cases), recipe, self._base))
+            suite = Suite(self._session, [recipe], self._cases)
+            self._exhaust(FaultFinder(suite, recipe, self._base))
 
     def _builds(self) -> Iterator[Build]:
         """Those of `run`, the core first. Once one has failed, only the package can add a cause."""
@@ -67,40 +68,37 @@ class Search:
             if not self.causes or (build.subject == "package" and beyond_core):
                 yield build
 
-    def _exhaust(self, bench: Bench) -> None:
+    def _exhaust(self, finder: FaultFinder) -> None:
         while not self._patch or self._left:
             source = self._patch.applied(self._left) if self._patch else self._session.source
             try:
-                failures = bench.failures(source, bench.suite.cases)
+                failures = finder.failures(source, finder.suite.cases)
             except CompileError:
                 if not self.causes:
                     raise
-                self.unfinished = "the other hunks do not compile without these"
+                self.unfinished = "the other changes do not compile without these lines"
                 return
             if not failures:
                 return
             if len(self.causes) == _MOST_CAUSES:
                 self.unfinished = f"the search ends after {_MOST_CAUSES} causes"
                 return
-            self.causes.append(self._explain(bench, failures))
+            self.causes.append(self._explain(finder, failures))
 
-    def _explain(self, bench: Bench, failures: Sequence[Failure]) -> Cause:
-        witness, fault = min(
+    def _explain(self, finder: FaultFinder, failures: Sequence[CaseFault]) -> Cause:
+        example, fault = min(
             failures, key=lambda f: (gravity(f.fault.kind), len(f.case.content or b""))
         )
         if not self._patch:
             self._patch = Patch(self._base, self._session.source)
             self._left = self._patch.hunks
         patch = self._patch
-        if self._shows(bench, patch.applied(()), witness, fault):
-            raise EvidenceError(
-                f"{witness.name} fails on {bench.build.name} with {self._base.label} too",
-                "That is the base, so no hunk is the cause. Name one that passes with --against.",
-            )
-        boundary = self._boundary(bench, witness, fault)
+        if self._shows(finder, patch.applied(()), example, fault):
+            raise self._base_fails(example, finder.build)
+        blame = self._blame(finder, example, fault)
 
         def still(sets: list[Hunks]) -> Iterator[bool]:
-            return (self._shows(bench, patch.applied(hunks), witness, fault) for hunks in sets)
+            return (self._shows(finder, patch.applied(hunks), example, fault) for hunks in sets)
 
         guilty = shrink(self._left, patch.smaller, still)
         self._left = tuple(hunk for hunk in self._left if hunk not in guilty)
@@ -108,36 +106,39 @@ class Search:
         if len(guilty) < len(pieces) <= _MOST_PIECES:
             guilty = shrink(pieces, patch.smaller, still)
         hunks = [
-            Change(h.file, h.new_start + 1, patch.function(h), patch.diff(h))
+            ChangedLines(h.file, h.new_start + 1, patch.function(h), patch.diff(h))
             for h in patch.joined(guilty)
         ]
-        checkout, commit = self._session.checkout, boundary.bad if boundary else None
-        title = (
-            checkout.title(commit) if checkout and commit else "uncommitted edits" * bool(boundary)
-        )
-        if boundary and boundary.skipped:
-            title += f" (or one of the {boundary.skipped} before, which do not compile)"
         alike = [failure.case.name for failure in failures if failure.fault == fault]
-        return Cause(str(fault), witness.name, bench.build.name, commit, title, hunks, alike)
+        return Cause(str(fault), example.name, finder.build.name, *blame, hunks, alike)
 
-    def _boundary(self, bench: Bench, witness: Case, fault: Fault) -> Boundary | None:
+    def _base_fails(self, example: Case, build: Build) -> EvidenceError:
+        cause = (
+            f"{example.name} fails on {build.name} with {self._base.label} too, "
+            "which is where the search starts"
+        )
+        if (checkout := self._session.checkout) and checkout.is_shallow():
+            return EvidenceError(f"{cause}: {SHALLOW}", UNSHALLOW)
+        return EvidenceError(cause, "Name a release or a commit that passes, with --against.")
+
+    def _blame(self, finder: FaultFinder, example: Case, fault: Fault) -> Blame:
         checkout = self._session.checkout
         label = self._session.source.label
         if self._session.source.sdist_sha256 or not (
             checkout and (tip := checkout.commit(label.removesuffix(EDITED)))
         ):
-            return None
+            return Blame(None, "")
 
         def is_bad(source: Source) -> bool | None:
             self._step()
-            faults = bench.shown(source, witness)
+            faults = finder.shown(source, example)
             return None if faults is None else fault in faults
 
-        return find_boundary(checkout, tip, self._base, is_bad)
+        return CommitSearch(checkout, self._base, is_bad).blame(tip)
 
-    def _shows(self, bench: Bench, source: Source, witness: Case, fault: Fault) -> bool:
+    def _shows(self, finder: FaultFinder, source: Source, example: Case, fault: Fault) -> bool:
         self._step()
-        return fault in (bench.shown(source, witness) or ())
+        return fault in (finder.shown(source, example) or ())
 
 
 def _base(session: Session) -> Source:

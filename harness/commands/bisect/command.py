@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from harness.bugs.record import fenced, markdown
 from harness.bugs.store import Store
 from harness.commands.bisect import releases
-from harness.commands.bisect.causes import Cause, Search
-from harness.errors import EvidenceError, UsageError
+from harness.commands.bisect.causes import Cause, CauseSearch
+from harness.commands.bisect.commits import UNCOMMITTED
+from harness.errors import EvidenceError, HarnessError, StoppedError, UsageError
 from harness.report.console import paragraph, say
 from harness.report.reply import Document, Reply
 from harness.suite.session import Session
@@ -23,9 +24,12 @@ _ROOT_CAUSE = re.compile(
 
 def bisect(session: Session, case: str | None, build: str | None) -> Reply:
     if session.source.wheel:
-        raise UsageError("bisect needs a source, and a wheel has none")
+        raise UsageError("bisect needs the engine's source code, and a wheel has none")
     if not case and session.tests_pinned_by_default:
-        raise UsageError("there is nothing to bisect", "Name a CASE, or an engine with --engine.")
+        raise UsageError(
+            "there is nothing to bisect: the engine is the pinned release",
+            "Run it in a checkout of the engine, or give --engine or a CASE.",
+        )
     swept, gaps = None, []
     by_lines = not (
         case
@@ -34,18 +38,18 @@ def bisect(session: Session, case: str | None, build: str | None) -> Reply:
     )
     try:
         swept = releases.bisect(session, session.case(case), build or "sse2") if case else None
-    except EvidenceError as error:
+    except EvidenceError as failure:
         if not by_lines:
             raise
-        gaps.append(Gap("The releases were not tried", error.cause, weight="stated"))
-    causes, lines = list[Cause](), []
+        gaps.append(Gap("The releases were not tried", failure.cause, weight="stated"))
+    causes, lines, error = list[Cause](), [], None
     if by_lines:
         with session.lab.progress.task("trying commits and hunks", None, quiet=True) as step:
-            search = Search(session, [case] if case else (), step)
-            search.run(build)
+            search = CauseSearch(session, [case] if case else (), step)
+            error = _run(search, build, has_results=bool(swept))
         causes = search.causes
-        lines = [f"{bug} has it as its root cause." for bug in _record(session, causes)]
-        if not causes:
+        lines = _record(session, causes)
+        if not (causes or error):
             lines = [f"Nothing fails on {', '.join(search.tried)}, so there is no cause to find."]
         if search.unfinished:
             gaps.append(Gap("There may be more causes", search.unfinished, weight="stated"))
@@ -73,7 +77,20 @@ def bisect(session: Session, case: str | None, build: str | None) -> Reply:
         for line in lines:
             paragraph(line)
 
-    return Reply(document, show, Outcome(compared=1, gaps=tuple(gaps)))
+    return Reply(document, show, Outcome(compared=1, gaps=tuple(gaps)), error)
+
+
+def _run(search: CauseSearch, build: str | None, has_results: bool) -> HarnessError | None:
+    """What ended the search early. The results until then are still worth showing."""
+    try:
+        search.run(build)
+    except KeyboardInterrupt:
+        return StoppedError("the search was interrupted, so there may be more causes")
+    except HarnessError as error:
+        if not (search.causes or has_results):
+            raise
+        return error
+    return None
 
 
 def _first_commit(session: Session, causes: Sequence[Cause]) -> str | None:
@@ -85,18 +102,27 @@ def _first_commit(session: Session, causes: Sequence[Cause]) -> str | None:
 def _described(cause: Cause) -> Iterator[str]:
     if cause.commit:
         yield f"first bad commit: {cause.commit[:12]} {cause.title}"
+    elif cause.title == UNCOMMITTED:
+        yield "the fault is in your uncommitted edits"
     elif cause.title:
-        yield f"it comes with {cause.title}"
+        yield f"the first bad commit is not known: {cause.title}"
     for hunk in cause.hunks:
         yield f"{hunk.file}:{hunk.line}" + (f", in {hunk.function}" if hunk.function else "")
         yield from hunk.diff[:_DIFF_LINES]
-        yield from [f"and {len(hunk.diff) - _DIFF_LINES} more lines"] * (
-            len(hunk.diff) > _DIFF_LINES
-        )
+        if len(hunk.diff) > _DIFF_LINES:
+            yield f"and {len(hunk.diff) - _DIFF_LINES} more lines"
 
 
 def _record(session: Session, causes: Sequence[Cause]) -> list[str]:
-    """Give each record that a run filed for this engine its causes. A person's words stay."""
+    """Returns what to tell the user."""
+    try:
+        return [f"{bug} has it as its root cause." for bug in _write_causes(session, causes)]
+    except EvidenceError as error:  # the causes matter more than their record
+        return [f"No bug record was updated: {error.cause}"]
+
+
+def _write_causes(session: Session, causes: Sequence[Cause]) -> list[str]:
+    """Into each record that a run filed for this engine. What a person wrote there is kept."""
     store, written = Store(session.workspace), list[str]()
     if not (causes and session.workspace.writable and store.files()):
         return written
@@ -111,7 +137,7 @@ def _record(session: Session, causes: Sequence[Cause]) -> list[str]:
             text = "\n".join(parts).replace("<!--", "<!\u200b--")
             block = f"<!-- bisect -->\n{text}<!-- end of bisect -->\n"
             if found := _ROOT_CAUSE.search(record.body):
-                rest = "\n" * (not found[2]) + record.body[found.end() :]
+                rest = ("" if found[2] else "\n") + record.body[found.end() :]
                 store.save(record.updated(record.body[: found.end(1)] + block + rest))
                 written.append(record.id)
     return written

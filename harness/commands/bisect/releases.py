@@ -34,7 +34,7 @@ class Move(Struct, frozen=True):
     differences: tuple[Difference, ...]
 
 
-class Step(Struct, frozen=True):
+class ReleaseChange(Struct, frozen=True):
     """A release that changed a result."""
 
     last_same: str
@@ -43,7 +43,7 @@ class Step(Struct, frozen=True):
     files: tuple[str, ...]  # of the source, that differ there
 
 
-class Generation(Struct, frozen=True):
+class SameSource(Struct, frozen=True):
     """Consecutive releases with one source."""
 
     versions: list[str]
@@ -55,8 +55,8 @@ class Bisection(Struct, frozen=True):
 
     case: str
     build: str
-    generations: list[Generation]
-    steps: list[Step]
+    generations: list[SameSource]
+    steps: list[ReleaseChange]
 
 
 def moved_since_base(session: Session, run: Run) -> list[Move]:
@@ -89,13 +89,13 @@ def bisect(session: Session, case: Case, build_name: str) -> Bisection:
             groups.append([])
         groups[-1].append(source)
 
-    generations: list[Generation] = []
+    generations: list[SameSource] = []
     for group in reversed(groups):  # the newest sets the time limit, since older ones may hang
         subject = session.with_engine(group[0]).subject(build)
         (fit,) = subject.impatient([g.fit for g in generations[-1:]]).fit([case.request()])
-        generations.insert(0, Generation([source.label for source in group], fit))
+        generations.insert(0, SameSource([source.label for source in group], fit))
     steps = [
-        Step(
+        ReleaseChange(
             before.versions[-1],
             after.versions[0],
             _move(case, build.name, before.fit, after.fit, found),
@@ -159,4 +159,4 @@ def show_bisection(result: Bisection) -> None:
             say(f"  {difference.described('before')}")
         say(f"  source files that differ: {', '.join(step.files)}")
     if not result.steps:
-        say("No engine changed this result.", "bold")
+        say("The result is the same with all of these engines.", "bold")

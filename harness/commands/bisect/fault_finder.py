@@ -13,21 +13,21 @@ from harness.values.finding import Case, Finding
 from harness.values.fit import Fit
 
 
-class Failure(NamedTuple):
+class CaseFault(NamedTuple):
     """One fault on one case."""
 
     case: Case
     fault: Fault
 
 
-class Bench:
-    """One build of a suite. The verdicts are those of `run`."""
+class FaultFinder:
+    """Compiles a source for one build, and judges its fits as `run` does."""
 
     def __init__(self, suite: Suite, build: Build, base: Source) -> None:
         self.suite, self.build, self._base = suite, build, base
         self._fits: list[Fit] = []
 
-    def failures(self, source: Source, cases: Sequence[Case]) -> list[Failure]:
+    def failures(self, source: Source, cases: Sequence[Case]) -> list[CaseFault]:
         subject = self.suite.session.lab.make(source, self.suite.session.settled(self.build))
         try:
             findings = self.suite.judge(subject.impatient(self._fits), cases)
@@ -35,17 +35,17 @@ class Bench:
             subject.remove()
         self._fits = self._fits or [finding.fit for finding in findings if finding.fit]
         held = [finding for finding in findings if finding.verdict != "new"]
-        found = [Failure(f.case, d.fault) for f in held if f.to_file for d in f.unexcused]
+        found = [CaseFault(f.case, d.fault) for f in held if f.to_file for d in f.unexcused]
         return found + self._since_base([f for f in findings if f.verdict == "new"])
 
-    def _since_base(self, findings: Sequence[Finding]) -> list[Failure]:
+    def _since_base(self, findings: Sequence[Finding]) -> list[CaseFault]:
         """A case without a baseline fails where it differs from the base."""
         if not findings:
             return []
         base = other_subject(self.suite.session, self._base, self.build)
         requests, fits = [f.case.request() for f in findings], [f.fit for f in findings if f.fit]
         pairs = zip(findings, compare_with(base, requests, fits), strict=True)
-        return [Failure(f.case, d.fault) for f, compared in pairs for d in compared.differences]
+        return [CaseFault(f.case, d.fault) for f, compared in pairs for d in compared.differences]
 
     def shown(self, source: Source, case: Case) -> set[Fault] | None:
         """None where the source does not compile."""
