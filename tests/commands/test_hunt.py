@@ -1,14 +1,34 @@
+from pathlib import Path
+
 import pytest
 
 from harness.bank.cases import load_file
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
+from harness.commands.hunt import command
+from harness.commands.hunt.examiner import (
+    DISAGREEMENT,
+    Examiner,
+    ModelFault,
+    ModelResult,
+    result_of,
+)
 from harness.commands.hunt.examples import save
-from harness.commands.hunt.sightings import DISAGREEMENT, Lookout, Sighting, seen_in
+from harness.commands.hunt.search import Extent
+from harness.search.random_models import draw
 from harness.values.fault import Fault
 from harness.values.finding import Case, Finding
 from harness.values.fit import Fit
-from tests.support import CHECKOUT, COMMENT, COUNTED_FROM_1, after_fitting, cli, model, snapshot
+from tests.support import (
+    CHECKOUT,
+    COMMENT,
+    COUNTED_FROM_1,
+    after_fitting,
+    cli,
+    model,
+    snapshot,
+    when_fitting,
+)
 
 # The same objection as BUG-0031's.
 ONE_IN_13 = after_fitting("if (spec->nobs % 13 == 5) result->loglik += 0.5;")
@@ -80,9 +100,9 @@ def test_the_package_is_hunted_too(hunt):
 
 def test_only_an_accepted_record_explains(workspace):
     fault = Fault("fit.status", "fit", "fault", "Segmentation fault")
-    crash = Sighting(fault, ("sse2",), "")
+    crash = ModelFault(fault, ("sse2",), "")
     shipped, empty = (
-        Lookout([], {}, False, Store(home).known(), {"sse2": []})
+        Examiner([], {}, False, Store(home).known(), {"sse2": []})
         for home in (CHECKOUT, Workspace(workspace))
     )
     assert shipped.explaining(crash) == ("BUG-0009",)
@@ -99,8 +119,8 @@ def test_builds_disagree_where_both_converge_apart(termcode, loglik, faults):
         "a": Fit("ok", termcode=1, loglik=-10.0),
         "b": Fit("ok", termcode=termcode, loglik=loglik),
     }
-    seen = seen_in([Finding(case=Case("a"), build=b, verdict="new", fit=fits[b]) for b in fits])
-    assert [sighting.fault for sighting in seen.sightings] == faults
+    seen = result_of([Finding(case=Case("a"), build=b, verdict="new", fit=fits[b]) for b in fits])
+    assert [shown.fault for shown in seen.faults] == faults
 
 
 def test_a_file_is_never_overwritten(tmp_path):
@@ -121,3 +141,37 @@ def test_time_bounds_the_search(tmp_path):
 )
 def test_bad_options_are_refused(options):
     cli("hunt", *options, code=2)
+
+
+def examining(monkeypatch, later):
+    """The first batch of models shows one crash. `later` runs in place of each other call."""
+    crash = ModelFault(Fault("fit.status", "fit", "fault", "Aborted"), ("sse2",), "")
+    answers = iter([[ModelResult([crash], {"sse2": Fit("crash")}, False)] * 8])
+    monkeypatch.setattr(Examiner, "examine", lambda *_: next(answers, None) or later())
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("models", [8, 100], ids=["while shrinking", "while searching"])
+def test_an_interrupted_hunt_shows_what_it_found(session, monkeypatch, tmp_path, models):
+    examining(monkeypatch, interrupt)
+    reply = command.hunt(session, ["sse2"], Extent(0, models), tmp_path)
+    (find,) = reply.document()["finds"]
+    assert (find["count"], load_file(Path(find["file"])).model is not None) == (8, True)
+    assert reply.error.exit_code == 130
+
+
+def test_a_find_is_shown_though_it_cannot_be_saved(session, monkeypatch, capsys):
+    examining(monkeypatch, interrupt)
+    command.hunt(session, ["sse2"], Extent(0, 8), Path("/proc/read-only")).show()
+    assert "its example could not be saved" in capsys.readouterr().out
+
+
+def test_seconds_end_a_hunt_that_meets_a_hang(engine, tmp_path):
+    hanging = engine(when_fitting(len(draw(0, 3).data), "sleep(9999);"))
+    options = ("-b", "x87", "--engine", hanging, "--timeout", 9999, "--out", tmp_path / "finds")
+    last = cli("hunt", *options, "--seconds", 0.01, code=3).out.splitlines()[-1]
+    assert last.startswith("INCOMPLETE: 8 model(s) were not checked")
+    assert "the engine may hang" in last

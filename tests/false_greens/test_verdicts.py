@@ -7,7 +7,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from harness.commands.hunt.command import lookout_for
+from harness.commands.hunt.command import examiner_for
 from harness.formats.inp_writer import write_inp
 from harness.search.random_models import draw
 from harness.suite.session import open_session
@@ -52,10 +52,10 @@ def test_an_edited_package_is_not_its_own_control(project):
     # As `hunt -b wheel --models 40 --seed 1` does, but without its long shrinking.
     session = open_session(str(work.folder), str(work.folder), "host")
     with session.lab:
-        lookout = lookout_for(session, [session.workspace.build("wheel")])._replace(state=False)
-        seen = lookout.look([draw(1, number) for number in range(40)])
-    unexplained = [s for one in seen for s in one.sightings if not lookout.explaining(s)]
-    assert "forecast.values" in {sighting.fault.check for sighting in unexplained}
+        examiner = examiner_for(session, [session.workspace.build("wheel")])._replace(state=False)
+        seen = examiner.examine([draw(1, number) for number in range(40)])
+    unexplained = [s for one in seen for s in one.faults if not examiner.explaining(s)]
+    assert "forecast.values" in {shown.fault.check for shown in unexplained}
 
 
 @pytest.mark.parametrize(

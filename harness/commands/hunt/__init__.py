@@ -1,1 +1,1 @@
-"""Search random models for faults, and shrink one example of each."""
+"""ModelSearch random models for faults, and shrink one example of each."""

@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from harness.commands.hunt.examiner import Examiner, ModelFault, ModelResult
 from harness.commands.hunt.examples import Answer, shrunk
-from harness.commands.hunt.sightings import Lookout, Sighting
+from harness.parallel import within
 from harness.search.random_models import draw
 from harness.subjects.subject import Progress
 from harness.values.fault import Fault
@@ -15,10 +16,12 @@ from harness.values.model import Model
 
 _FIRST_BATCH, _LARGEST_BATCH = 8, 128
 _FITS_FOR_NEW, _FITS_FOR_KNOWN = 2000, 100  # to shrink one find
+_SEARCH_SHARE = 0.8  # of --seconds; the rest is for shrinking
+_GRACE_SECONDS = 2.0  # so that even the shortest search can finish its first batch
 
 
 class Extent(NamedTuple):
-    """Which models are tried. With `seconds`, their number is open."""
+    """Which models are tried: a number of them, or as many as fit into `seconds`."""
 
     seed: int
     models: int | None
@@ -27,9 +30,9 @@ class Extent(NamedTuple):
 
 @dataclass
 class Find:
-    """One fault, either explained or not, with its smallest example."""
+    """One fault, either explained by a record or not, with its smallest example."""
 
-    sighting: Sighting
+    shown: ModelFault
     model: Model
     bugs: tuple[str, ...]
     count: int = 0  # of models
@@ -37,63 +40,86 @@ class Find:
 
 
 @dataclass
-class Search:
-    """It keeps counts and one model for each find, so its memory does not grow."""
+class ModelSearch:
+    """It keeps only counts and one model for each find, so its memory does not grow."""
 
-    lookout: Lookout
+    examiner: Examiner
     progress: Progress
     tried: int = 0
     tally: Counter[str] = field(default_factory=Counter)  # of models
-    finds: dict[tuple[Fault, bool], Find] = field(default_factory=dict)
+    abandoned: range = range(0)  # the models that were being fitted when the time ran out
+    all_shrunk: bool = False
+    _finds: dict[tuple[Fault, bool], Find] = field(default_factory=dict)
+    _deadline: float | None = None
 
-    def run(self, extent: Extent) -> list[Find]:
-        """The unexplained first, then the commonest."""
+    @property
+    def finds(self) -> list[Find]:
+        """The unexplained first, then the commonest. They are valid after an interruption too."""
+        return sorted(self._finds.values(), key=lambda find: (bool(find.bugs), -find.count))
+
+    def run(self, extent: Extent) -> None:
+        if extent.seconds:
+            self._deadline = time.monotonic() + extent.seconds + _GRACE_SECONDS
         with self.progress.task("models", extent.models, quiet=True) as advance:
             for numbers in _batches(extent):
                 models = [draw(extent.seed, number) for number in numbers]
-                for model, seen in zip(models, self.lookout.look(models), strict=True):
-                    statuses = {fit.status for fit in seen.fits.values()}
-                    self.tried += 1
-                    self.tally["unfitted"] += statuses <= {"refused", "unsupported"}
-                    self.tally["unchecked"] += seen.unchecked and "ok" in statuses
-                    self._note(model, seen.sightings)
+                try:
+                    results = self._examine(self.examiner, models)
+                except TimeoutError:
+                    self.abandoned = numbers
+                    return
+                for model, result in zip(models, results, strict=True):
+                    self._note(model, result)
                     advance()
-        finds = sorted(self.finds.values(), key=lambda find: (bool(find.bugs), -find.count))
-        with self.progress.task("shrinking", len(finds), quiet=True) as advance:
-            for find in finds:
-                self._shrink(find)
+        with self.progress.task("shrinking", len(self._finds), quiet=True) as advance:
+            for find in self.finds:
+                try:
+                    self._shrink(find)
+                except TimeoutError:
+                    return
                 advance()
-        return finds
+        self.all_shrunk = True
 
-    def _note(self, model: Model, sightings: list[Sighting]) -> None:
-        shown = set()
-        for sighting in sightings:
-            bugs = self.lookout.explaining(sighting)
-            shown.add(key := (sighting.fault, bool(bugs)))
-            find = self.finds.setdefault(key, Find(sighting, model, bugs))
-            find.builds.update(sighting.builds)
+    def _examine(self, examiner: Examiner, models: Sequence[Model]) -> list[ModelResult]:
+        if self._deadline is None:
+            return examiner.examine(models)
+        return within(self._deadline - time.monotonic(), lambda: examiner.examine(models))
+
+    def _note(self, model: Model, result: ModelResult) -> None:
+        statuses = {fit.status for fit in result.fits.values()}
+        self.tried += 1
+        self.tally["unfitted"] += statuses <= {"refused", "unsupported"}
+        self.tally["unchecked"] += result.unchecked and "ok" in statuses
+        keys = set()
+        for shown in result.faults:
+            bugs = self.examiner.explaining(shown)
+            keys.add(key := (shown.fault, bool(bugs)))
+            find = self._finds.setdefault(key, Find(shown, model, bugs))
+            find.builds.update(shown.builds)
             if _size(model) < _size(find.model):
-                find.sighting, find.model, find.bugs = sighting, model, bugs
-        for key in shown:
-            self.finds[key].count += 1
+                find.shown, find.model, find.bugs = shown, model, bugs
+        for key in keys:
+            self._finds[key].count += 1
 
     def _shrink(self, find: Find) -> None:
-        wanted = find.sighting
-        lookout = self.lookout.looking_for(wanted)
-        shown = {find.model: wanted}
+        """Each step is stored in `find` at once, so that an interruption loses none."""
+        wanted = find.shown
+        examiner = self.examiner.looking_for(wanted)
 
-        def is_same(sighting: Sighting) -> bool:
-            return (sighting.fault, sighting.new) == (wanted.fault, wanted.new)
+        def same_fault(result: ModelResult) -> ModelFault | None:
+            alike = (s for s in result.faults if (s.fault, s.new) == (wanted.fault, wanted.new))
+            return next(alike, None)
 
         def ask(models: list[Model]) -> list[Answer]:
-            seen = lookout.look(models)
-            for model, one in zip(models, seen, strict=True):
-                shown.update((model, s) for s in filter(is_same, one.sightings))
-            return [(m in shown, [*s.fits.values()]) for m, s in zip(models, seen, strict=True)]
+            results = self._examine(examiner, models)
+            for model, result in zip(models, results, strict=True):
+                if shown := same_fault(result):  # the minimiser also takes the first
+                    find.model, find.shown = model, shown
+                    break
+            return [(bool(same_fault(result)), [*result.fits.values()]) for result in results]
 
         fits = _FITS_FOR_KNOWN if find.bugs else _FITS_FOR_NEW
-        find.model = shrunk(find.model, ask, fits, lookout.subjects[0].pace.timeout)
-        find.sighting = shown[find.model]
+        shrunk(find.model, ask, fits, examiner.subjects[0].pace.timeout)
 
 
 def _size(model: Model) -> int:
@@ -108,4 +134,5 @@ def _batches(extent: Extent) -> Iterator[range]:
         start, size = end, 0 if end == extent.models else min(2 * size, _LARGEST_BATCH)
         if extent.seconds:
             spent = time.monotonic() - began
-            size = min(size, int((extent.seconds - spent) * start / spent))
+            models_left = (_SEARCH_SHARE * extent.seconds - spent) * start / spent
+            size = min(size, int(models_left / 2))  # models differ widely in their cost

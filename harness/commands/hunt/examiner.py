@@ -1,4 +1,4 @@
-"""What a batch of models shows: objections, builds that disagree, and changes from the base."""
+"""Find the faults in a batch of models: failed checks, builds that disagree, changed answers."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -18,7 +18,7 @@ DISAGREEMENT = Fault("builds", "fit", "lower_optimum", "two builds converge apar
 _NOT_FITTED = ("refused", "unsupported")
 
 
-class Sighting(NamedTuple):
+class ModelFault(NamedTuple):
     """One fault on one model."""
 
     fault: Fault
@@ -27,49 +27,51 @@ class Sighting(NamedTuple):
     new: bool = False  # the base does not show it on this model
 
 
-class Seen(NamedTuple):
+class ModelResult(NamedTuple):
     """One model on every build."""
 
-    sightings: list[Sighting]
+    faults: list[ModelFault]
     fits: dict[str, Fit]
     unchecked: bool  # whether the oracle skipped a check of the fit
 
 
-class Lookout(NamedTuple):
+class Examiner(NamedTuple):
     """The subjects, and the base on each build where it is another source."""
 
     subjects: Sequence[Subject]
     bases: Mapping[str, Subject]
     any_change: bool  # whether every difference from the base is a find
     known: KnownFaults
-    kin: Mapping[str, Sequence[str]]  # for each build, the others whose records hold for it
+    related_builds: Mapping[str, Sequence[str]]  # whose records also hold for each build
     state: bool = True  # whether to make the slow check of what one fit leaves for the next
 
-    def looking_for(self, sighting: Sighting) -> "Lookout":
-        subjects = [subject for subject in self.subjects if subject.name in sighting.builds]
-        return self._replace(subjects=subjects, state=sighting.fault.check == STATE)
+    def looking_for(self, shown: ModelFault) -> "Examiner":
+        subjects = [subject for subject in self.subjects if subject.name in shown.builds]
+        return self._replace(subjects=subjects, state=shown.fault.check == STATE)
 
-    def look(self, models: Sequence[Model]) -> list[Seen]:
-        seen = self._examine(self.subjects, models)
+    def examine(self, models: Sequence[Model]) -> list[ModelResult]:
+        seen = self._judge(self.subjects, models)
         # A new bug may draw the same objection as a known one, but not on the same models.
-        doubtful = [place for place, one in enumerate(seen) if one.sightings]
+        doubtful = [place for place, one in enumerate(seen) if one.faults]
         if doubtful and any(subject.name in self.bases for subject in self.subjects):
             bases = [self.bases.get(subject.name, subject) for subject in self.subjects]
-            before = self._examine(bases, [models[place] for place in doubtful])
+            before = self._judge(bases, [models[place] for place in doubtful])
             for place, base in zip(doubtful, before, strict=True):
-                old = {(sighting.fault, sighting.builds) for sighting in base.sightings}
-                found = seen[place].sightings
+                old = {(shown.fault, shown.builds) for shown in base.faults}
+                found = seen[place].faults
                 found[:] = [s._replace(new=(s.fault, s.builds) not in old) for s in found]
         for subject in (subject for subject in self.subjects if subject.name in self.bases):
             self._add_changes(self.bases[subject.name], models, seen)
         return seen
 
-    def _examine(self, subjects: Sequence[Subject], models: Sequence[Model]) -> list[Seen]:
+    def _judge(self, subjects: Sequence[Subject], models: Sequence[Model]) -> list[ModelResult]:
         cases = [Case(str(number), model) for number, model in enumerate(models)]
         columns = [judge_alone(subject, cases, self.known, self.state) for subject in subjects]
-        return [seen_in(findings) for findings in zip(*columns, strict=True)]
+        return [result_of(findings) for findings in zip(*columns, strict=True)]
 
-    def _add_changes(self, base: Subject, models: Sequence[Model], seen: Sequence[Seen]) -> None:
+    def _add_changes(
+        self, base: Subject, models: Sequence[Model], seen: Sequence[ModelResult]
+    ) -> None:
         """Any change if that was asked for, and else a refusal of what the base fits."""
         build, label = base.name, base.provenance.engine
         places = [
@@ -83,18 +85,16 @@ class Lookout(NamedTuple):
             if found and (self.any_change or theirs.status == "ok"):
                 worst = gravest(found)
                 fault = worst.fault._replace(mark=f"against {label}")
-                seen[place].sightings.append(
-                    Sighting(fault, (build,), worst.described(label), True)
-                )
+                seen[place].faults.append(ModelFault(fault, (build,), worst.described(label), True))
 
-    def explaining(self, sighting: Sighting) -> tuple[str, ...]:
-        """The accepted records with this fault: on its own builds, or else on their kin."""
-        if sighting.new:
+    def explaining(self, shown: ModelFault) -> tuple[str, ...]:
+        """The accepted records with this fault: on its own builds, or else on related ones."""
+        if shown.new:
             return ()
-        kin = [other for build in sighting.builds for other in self.kin[build]]
-        for builds in (sighting.builds, kin):
-            bugs = self.known.anywhere(sighting.fault, builds)
-            if sighting.fault == DISAGREEMENT:
+        related = [other for build in shown.builds for other in self.related_builds[build]]
+        for builds in (shown.builds, related):
+            bugs = self.known.anywhere(shown.fault, builds)
+            if shown.fault == DISAGREEMENT:
                 own = (entry for entry in self.known.entries if entry.pin.build in builds)
                 bugs = bugs_of(entry for entry in own if _converges_apart(entry.pin))
             if bugs:
@@ -108,10 +108,10 @@ def _converges_apart(pin: Pin) -> bool:
     return pin.check == REFERENCE and pin.termcode == 1 and apart
 
 
-def seen_in(findings: Sequence[Finding]) -> Seen:
+def result_of(findings: Sequence[Finding]) -> ModelResult:
     """From one model's finding on each build."""
     fits = {finding.build: finding.fit for finding in findings if finding.fit}
-    sightings = [Sighting(d.fault, (f.build,), str(d)) for f in findings for d in f.unexcused]
+    faults = [ModelFault(d.fault, (f.build,), str(d)) for f in findings for d in f.unexcused]
     # Where the oracle objects to a fit, that objection says more than the disagreement.
     optima = sorted(
         (f.fit.loglik, f.build)
@@ -122,6 +122,6 @@ def seen_in(findings: Sequence[Finding]) -> Seen:
     if optima and optima[-1][0] - optima[0][0] > REAL_GAIN:
         ends = (optima[0], optima[-1])
         detail = ", ".join(f"logL {loglik:.6f} on {build}" for loglik, build in ends)
-        sightings.append(Sighting(DISAGREEMENT, tuple(build for _, build in ends), detail))
+        faults.append(ModelFault(DISAGREEMENT, tuple(build for _, build in ends), detail))
     skipped = (code for f in findings if f.review for code in f.review.skipped())
-    return Seen(sightings, fits, any(code in NUMERICAL_CHECKS for code in skipped))
+    return ModelResult(faults, fits, any(code in NUMERICAL_CHECKS for code in skipped))
