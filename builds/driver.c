@@ -11,6 +11,7 @@
 #include <fenv.h>
 #include <math.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,6 +21,7 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <gnu/libc-version.h>
@@ -387,7 +389,8 @@ static void answer(double *request, const struct itimerval *limit)
 
 typedef struct {
     pid_t pid;
-    int index;
+    int index, overdue;
+    double deadline;
     char *answer, words[LAST_WORDS];
     size_t answer_length, words_length;
 } Worker;
@@ -396,6 +399,28 @@ static void die(const char *what)
 {
     perror(what);
     _exit(70);
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec + 1e-9 * time.tv_nsec;
+}
+
+static sigset_t unblocked;
+static pid_t forking_process;
+
+static void do_nothing(int signal_number) {}
+
+static void before_fork(void) { forking_process = getpid(); }
+
+/* A process that the engine forks dies with its parent, and cannot answer in its place. */
+static void in_forked_child(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != forking_process) _exit(70);
+    close(fileno(out));
 }
 
 static void start(Worker *worker, struct pollfd *pipes, double *request, double seconds)
@@ -413,9 +438,12 @@ static void start(Worker *worker, struct pollfd *pipes, double *request, double 
         limit_memory();
         setrlimit(RLIMIT_CORE, &core);
         signal(SIGALRM, SIG_DFL);
+        signal(SIGCHLD, SIG_DFL);
+        sigprocmask(SIG_SETMASK, &unblocked, NULL);
         dup2(words[1], STDOUT_FILENO);
         dup2(words[1], STDERR_FILENO);
         out = fdopen(answers[1], "w");
+        pthread_atfork(before_fork, NULL, in_forked_child);
         answer(request, &limit);
         finish();
     }
@@ -424,12 +452,16 @@ static void start(Worker *worker, struct pollfd *pipes, double *request, double 
     pipes[0] = (struct pollfd){answers[0], POLLIN, 0};
     pipes[1] = (struct pollfd){words[0], POLLIN, 0};
     worker->answer_length = worker->words_length = 0;
+    /* The worker's own timer normally ends it. This is for an engine that disables that timer. */
+    double fits = request[0] == IN_TURN ? request[1] : 1;
+    worker->deadline = now() + fits * seconds + 1;
+    worker->overdue = 0;
 }
 
 /* Keep all of the answer, and only the end of what the engine prints. */
 static void drain(Worker *worker, struct pollfd *source, int is_answer)
 {
-    static char chunk[1 << 16];
+    static char chunk[1 << 20];
     ssize_t length = read(source->fd, chunk, sizeof chunk);
     if (length <= 0) {
         close(source->fd);
@@ -448,6 +480,25 @@ static void drain(Worker *worker, struct pollfd *source, int is_answer)
     }
 }
 
+/* The pipes alone do not show that a worker has ended: a process that it started may hold them. */
+static int has_ended(Worker *worker, struct pollfd *pair)
+{
+    siginfo_t ended = {0};
+    if (now() > worker->deadline && !worker->overdue) {
+        worker->overdue = 1;
+        kill(worker->pid, SIGKILL);
+    }
+    if (waitid(P_PID, worker->pid, &ended, WEXITED | WNOHANG | WNOWAIT)) die("waitid");
+    if (!ended.si_pid) return 0;
+    poll(pair, 2, 0); /* one read takes all that a pipe can still hold */
+    for (int i = 0; i < 2; i++) {
+        if (pair[i].revents) drain(worker, &pair[i], i == 0);
+        if (pair[i].fd >= 0) close(pair[i].fd);
+        pair[i].fd = -1;
+    }
+    return 1;
+}
+
 static void reap(Worker *worker)
 {
     int status;
@@ -456,7 +507,8 @@ static void reap(Worker *worker)
     if (wait4(worker->pid, &status, 0, &used) < 0) die("wait4");
     worker->pid = 0;
     fprintf(out, "{\"index\":%d", worker->index);
-    put_number("signal", WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+    int ending_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    put_number("signal", worker->overdue && ending_signal == SIGKILL ? SIGALRM : ending_signal);
     put_number("exit_code", WIFEXITED(status) ? WEXITSTATUS(status) : 0);
     put_number("cpu_seconds", used.ru_utime.tv_sec + used.ru_stime.tv_sec +
                                   1e-6 * (used.ru_utime.tv_usec + used.ru_stime.tv_usec));
@@ -497,6 +549,13 @@ int main(int argc, char **argv)
     reader->fd = STDOUT_FILENO; /* reports an error once the harness is gone */
     static char buffer[1 << 16]; /* or an engine that prints would seem to leak one */
     setvbuf(out = stdout, buffer, _IOFBF, sizeof buffer);
+    /* The end of a worker interrupts ppoll. It is blocked elsewhere, so that none is missed. */
+    const struct timespec tenth_of_a_second = {0, 100000000};
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &blocked, &unblocked);
+    signal(SIGCHLD, do_nothing);
 
     while (request < end || running) {
         for (int i = 0; i < jobs && request < end; i++) {
@@ -506,20 +565,24 @@ int main(int argc, char **argv)
             request += 1 + (size_t)*request;
             running++;
         }
-        if (poll(pipes, 2 * jobs + 1, -1) < 0) {
-            if (errno == EINTR) continue;
-            die("poll");
+        if (ppoll(pipes, 2 * jobs + 1, &tenth_of_a_second, &unblocked) < 0) {
+            if (errno != EINTR) die("poll");
+            for (int i = 0; i <= 2 * jobs; i++) pipes[i].revents = 0;
         }
         if (reader->revents) _exit(70);
         for (int i = 0; i < jobs; i++) {
             struct pollfd *pair = &pipes[2 * i];
             if (pair[0].revents) drain(&workers[i], &pair[0], 1);
             if (pair[1].revents) drain(&workers[i], &pair[1], 0);
-            if (workers[i].pid && pair[0].fd < 0 && pair[1].fd < 0) {
+            if (workers[i].pid && has_ended(&workers[i], pair)) {
                 reap(&workers[i]);
                 running--;
             }
         }
+    }
+    if (getpgrp() == getpid()) { /* end any program that the engine started and left running */
+        signal(SIGTERM, SIG_IGN);
+        kill(0, SIGTERM);
     }
     return 0;
 }

@@ -40,7 +40,7 @@ def driver_command(folder, lines, package=INSTALLED, seconds=60, **options):
 def replies(lines, *arguments, **options):
     with tempfile.TemporaryDirectory() as folder:
         command = driver_command(Path(folder), lines, *arguments, **options)
-        printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+        printed = subprocess.check_output(command, process_group=0)
     return sorted(map(wire.decode_reply, printed.splitlines()), key=lambda reply: reply.index)
 
 

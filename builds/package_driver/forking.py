@@ -4,18 +4,21 @@ So a crash, a hang or a global that was left changed costs that request alone.
 """
 
 import contextlib
+import ctypes
 import gc
 import json
+import mmap
 import os
 import resource
 import select
 import shutil
 import signal
 import sys
+import time
 import traceback
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, NoReturn
+from typing import BinaryIO, NoReturn
 
 from batch import Batch
 from job import IMPORT_SECONDS, Job, Package
@@ -23,14 +26,28 @@ from machine import libc
 from replies import IN_IMPORT, Ending, divert_output, last_words, reply
 
 MEMORY_BYTES = 4096 << 20
+PIPE_BYTES = 1 << 20  # one read takes all that a pipe can hold
+POLL_MILLISECONDS = 100
 PR_SET_PDEATHSIG = 1
 
 
-class Worker(NamedTuple):
+@dataclass
+class Worker:
+    """A process that answers one request."""
+
     number: int
     pid: int
     folder: Path
-    received: bytearray
+    deadline: ctypes.c_double  # in memory that both share: the worker moves it for each fit
+    received: bytearray = field(default_factory=bytearray)
+    is_overdue: bool = False
+
+    def has_ended(self) -> bool:
+        """We keep its time, since the package could disable a timer in its own process."""
+        if time.monotonic() > self.deadline.value:
+            self.is_overdue = True
+            os.kill(self.pid, signal.SIGKILL)
+        return bool(os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
 
 
 def answer(batch: Batch, out: BinaryIO) -> int:
@@ -75,7 +92,8 @@ def reap(worker: Worker) -> bytes:
     words = last_words(worker.folder / "words")
     shutil.rmtree(worker.folder, ignore_errors=True)
     seconds = usage.ru_utime + usage.ru_stime
-    return reply(worker.number, ending(status), seconds, words, bytes(worker.received))
+    how = Ending(signal.SIGALRM) if worker.is_overdue and status else ending(status)
+    return reply(worker.number, how, seconds, words, bytes(worker.received))
 
 
 def ending(status: int) -> Ending:
@@ -83,32 +101,50 @@ def ending(status: int) -> Ending:
 
 
 def serve(package: Package, batch: Batch, out: BinaryIO) -> int:
-    start_timer = partial(signal.setitimer, signal.ITIMER_REAL, batch.seconds)
     workers: dict[int, Worker] = {}
-    waiting, parent, events = list(enumerate(batch.requests))[::-1], os.getpid(), select.poll()
+    waiting, events = list(enumerate(batch.requests))[::-1], select.poll()
     events.register(out, 0)  # reports an error once the harness is gone
     while waiting or workers:
         while waiting and len(workers) < batch.jobs:
-            index, request = waiting.pop()
-            (folder := batch.scratch / str(index)).mkdir()
-            reader, writer = os.pipe()
-            if not (pid := os.fork()):
-                out.close()
-                work(Job(package, os.fdopen(writer, "wb"), start_timer), request, folder, parent)
-            os.close(writer)
-            workers[reader] = Worker(index, pid, folder, bytearray())
+            reader, worker = start(package, batch, out, *waiting.pop())
+            workers[reader] = worker
             events.register(reader, select.POLLIN)
-        for reader, _ in events.poll():
+        # A process that the package started may hold a worker's pipe open after that has ended.
+        ended = {reader for reader, worker in workers.items() if worker.has_ended()}
+        for reader, _ in events.poll(0 if ended else POLL_MILLISECONDS):
             if reader not in workers:
                 return 70
-            if chunk := os.read(reader, 1 << 16):
+            if chunk := os.read(reader, PIPE_BYTES):
                 workers[reader].received.extend(chunk)
-                continue
+            else:
+                ended.add(reader)
+        for reader in ended:
             events.unregister(reader)
             os.close(reader)
             out.write(reap(workers.pop(reader)))
             out.flush()
     return 0
+
+
+def start(
+    package: Package, batch: Batch, out: BinaryIO, index: int, request: bytes
+) -> tuple[int, Worker]:
+    """Returns the worker with the pipe on which it answers."""
+    (folder := batch.scratch / str(index)).mkdir()
+    deadline = ctypes.c_double.from_buffer(mmap.mmap(-1, ctypes.sizeof(ctypes.c_double)))
+
+    def start_timer() -> None:
+        deadline.value = time.monotonic() + batch.seconds
+
+    start_timer()
+    parent, (reader, writer) = os.getpid(), os.pipe()
+    if not (pid := os.fork()):
+        out.close()
+        # A process that the package forks must not answer in the worker's place.
+        os.register_at_fork(after_in_child=lambda: os.dup2(os.open(os.devnull, os.O_RDWR), writer))
+        work(Job(package, os.fdopen(writer, "wb"), start_timer), request, folder, parent)
+    os.close(writer)
+    return reader, Worker(index, pid, folder, deadline)
 
 
 def imported_in_child(count: int, out: BinaryIO) -> int:
@@ -123,6 +159,9 @@ def imported_in_child(count: int, out: BinaryIO) -> int:
     os.close(writer)
     survived = os.read(reader, 1)
     _, status = os.waitpid(pid, 0)
+    if os.getpgrp() == os.getpid():  # end any process that the package started and left running
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.killpg(0, signal.SIGTERM)
     if survived:
         os._exit(os.waitstatus_to_exitcode(status) % 256)
     for index in range(count):

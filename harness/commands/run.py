@@ -28,7 +28,10 @@ def run_bank(
 ) -> Reply:
     if record:
         suite.session.workspace.require_writable()
-    run = with_changes(suite, suite.run(strict=strict))
+    run = suite.run(strict=strict)
+    # Tracing the changed lines fits every case again, which would wait for the same hangs.
+    if not any(finding.fit and finding.fit.status == "timeout" for finding in run.failures):
+        run = with_changes(suite, run)
     run = file_run(suite, run) if file else run
     if record:
         from harness.commands.drift.recording import record_run

@@ -76,7 +76,7 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
     if not path:
         made.sandbox.put_program(path := f"driver-{os.urandom(6).hex()}", binary)
     driver = Driver(made.sandbox, (*toolchain.emulator, f"./{path}"), build.name)
-    probe = _probe(driver, build)
+    probe = _probe(driver, build, min(pace.timeout, PROBE_SECONDS))
     death = probe if isinstance(probe, Fit) else None
     if isinstance(probe, Fit):
         probe, arithmetic = wire.Answer({}, 0.0, 0.0, 0.0), Arithmetic(0, 0.0)
@@ -105,11 +105,13 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
     return Core(provenance, pace, build, driver, tuple(made.units), death=death)
 
 
-def _probe(driver: Driver, build: Build) -> wire.Answer | Fit:
+def _probe(driver: Driver, build: Build, timeout: float) -> wire.Answer | Fit:
     """A death is the engine's fault if the same binary can do work in which it has no part."""
     probe, workload = (wire.encode(task, build, Settings()) for task in (wire.PROBE, wire.WORKLOAD))
-    (answer,) = driver.ask([probe], 1, PROBE_SECONDS, wire.read_answer)
-    if isinstance(answer, Fit) and not driver.ask([workload], 1, PROBE_SECONDS, _survived)[0]:
+    answer = driver.probe(probe, timeout, wire.read_answer)
+    if not isinstance(answer, Fit) or answer.status == "timeout":
+        return answer
+    if not driver.ask([workload], 1, PROBE_SECONDS, _survived)[0]:
         raise ProofError(f"build {build.name} cannot run here: {answer.in_words()}")
     return answer
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.formats import out
+from harness.subjects.hangs import NOT_RUN
 from harness.subjects.sanitizer import sanitizer_crash
 from harness.values.build import Build
 from harness.values.fit import FIELDS, Fit, Request, Rounding, Settings
@@ -69,6 +70,14 @@ class Reply(Struct):
     cpu_seconds: float
     last_words: str
     answer: msgspec.Raw = msgspec.Raw()
+
+    @property
+    def timed_out(self) -> bool:
+        return self.signal == _SIGALRM
+
+
+def not_run(index: int) -> Reply:
+    return Reply(index, _SIGALRM, 0, 0.0, NOT_RUN, msgspec.Raw(b"{}"))
 
 
 class _Turns(Struct):
@@ -129,14 +138,18 @@ def _model_numbers(model: Model) -> list[float]:
 
 def read_answer(reply: Reply) -> Answer | Fit:
     """The driver's answer or, where the engine gave none, a fit that says why."""
+    if reply.timed_out or not reply.answer:
+        return read_death(reply)
     try:
-        return _decode_answer(reply.answer) if reply.answer else read_death(reply)
+        return _decode_answer(reply.answer)
     except msgspec.DecodeError:
         return Fit("crash", "the engine garbled its answer")
 
 
 def read_death(reply: Reply) -> Fit:
-    if reply.signal == _SIGALRM:
+    if reply.last_words == NOT_RUN:
+        return Fit("timeout", NOT_RUN)
+    if reply.timed_out:
         return Fit("timeout", "no answer within the time limit")
     if reported := sanitizer_crash(reply.last_words):
         return reported

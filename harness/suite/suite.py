@@ -11,6 +11,7 @@ from harness.check.evidence import Evidence
 from harness.check.verdict import judge
 from harness.errors import CompileError, EvidenceError
 from harness.parallel import in_parallel
+from harness.subjects.hangs import MOST_IN_A_ROW, NOT_RUN, was_not_run
 from harness.subjects.subject import Subject
 from harness.suite.control import with_controls
 from harness.suite.measure import measure
@@ -90,10 +91,27 @@ class Suite:
     def judge(
         self, subject: Subject, cases: Sequence[Case], thorough: bool = False
     ) -> list[Finding]:
-        """All fitting, fetching and building is done before the first verdict."""
         name, baselines = subject.name, self.baselines[subject.name]
         cases = [case for case in cases if self.applies(subject, case)]
-        results = measure(subject, [case for case in cases if case.model], baselines, thorough)
+        findings: dict[str, Finding] = {}
+        # A subject gives up after a few hangs. If records explain those, the rest is still run.
+        while waiting := [case for case in cases if case.model and case.name not in findings]:
+            judged = self._judge_fitted(subject, waiting, thorough)
+            findings |= {finding.case.name: finding for finding in judged}
+            if not judged or any(f.unexcused and f.fit and f.fit.ended_its_process for f in judged):
+                break
+        for case in (case for case in cases if case.name not in findings):
+            lacking = not_run(case, subject) if case.model else absent(case, name, self._named)
+            findings[case.name] = replace(lacking, baseline=baselines.get(case.name))
+        return [findings[case.name] for case in cases]
+
+    def _judge_fitted(
+        self, subject: Subject, cases: Sequence[Case], thorough: bool
+    ) -> list[Finding]:
+        """All fitting, fetching and building is done before the first verdict."""
+        name, baselines = subject.name, self.baselines[subject.name]
+        results = measure(subject, cases, baselines, thorough)
+        results = [r for r in results if not (was_not_run(r.fit) or was_not_run(r.bfgs_fit))]
         # The engine that was accepted may have no such wheel. `wheel` has the control for both.
         if not getattr(self.recipes[name], "prebuilt", False):
             results = with_controls(self.session, self.recipes[name], results)
@@ -102,11 +120,7 @@ class Suite:
         if name in self._optional and not baselines:
             results = [replace(result, needs_baseline=False) for result in results]
         self.evidence.update({(result.case.name, name): result for result in results})
-        findings = {result.case.name: judge(result, self.known) for result in results}
-        for case in (case for case in cases if not case.model):
-            lacking = absent(case, name, self._named)
-            findings[case.name] = replace(lacking, baseline=baselines.get(case.name))
-        return [findings[case.name] for case in cases]
+        return [judge(result, self.known) for result in results]
 
     def applies(self, subject: Subject, case: Case) -> bool:
         patterns = getattr(self.recipes[subject.name], "cases", ())
@@ -145,6 +159,13 @@ class Suite:
         listed = ", ".join(f"{count} on {name}" for name, count in counts.items() if count)
         what = "Cases that a build cannot take were left out"
         return [Gap(what, listed, weight="stated")] if listed else []
+
+
+def not_run(case: Case, subject: Subject) -> Finding:
+    reason = f"{MOST_IN_A_ROW} fits in a row took over {subject.pace.timeout:g} s"
+    remedy = "Mend the hang, or raise --timeout if the engine is only slow."
+    gap = Gap(f"case(s) were not run on {subject.name}", reason, remedy)
+    return Finding(case=case, build=subject.name, verdict="unavailable", gap=gap, note=NOT_RUN)
 
 
 def absent(case: Case, build: str, named: bool) -> Finding:

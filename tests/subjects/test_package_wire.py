@@ -31,6 +31,20 @@ def forecast(self, horizon):
     return os._exit(3) if self.series.nobs == 100 else _forecast(self, horizon)
 Model.fit, Model.forecast = fit, forecast
 """
+FORKING = """
+import os, signal, time
+_load = Model.__init__
+def load(self, series, *more, **options):
+    if series.nobs == 70 and not os.fork():
+        time.sleep(600)
+    if series.nobs == 100 and os.fork():
+        os.wait()
+    if series.nobs == 369:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        time.sleep(600)
+    _load(self, series, *more, **options)
+Model.__init__ = load
+"""
 # As -Ofast does on x86-64: the last word of glibc's fenv_t is the SSE control register.
 FLUSHING = """
 import ctypes
@@ -139,6 +153,12 @@ def test_misbehaviour_costs_its_own_case_and_step(tmp_path, answers):
     (objection,) = review_delivery(*found["box_jenkins/e1"]).objections
     assert (objection.aspect, objection.mark) == ("forecast", "forecast: crash (exit(3))")
     assert timeless(sound) == timeless(answers[0][0])
+
+
+def test_neither_a_fork_nor_a_disabled_timer_holds_the_driver_up(tmp_path):
+    names = [f"box_jenkins/{name}" for name in ("f", "e1", "b")]
+    found = deliveries(names, edited_package(tmp_path, model=FORKING), 3)
+    assert [fit.status for _, fit, _ in found.values()] == ["ok", "ok", "timeout"]
 
 
 def test_another_fue_on_the_path_does_not_stand_in(tmp_path):

@@ -12,6 +12,7 @@ from harness.commands.hunt.search import Extent, Find, ModelSearch
 from harness.errors import EvidenceError, HarnessError, StoppedError
 from harness.report.console import paragraph, say
 from harness.report.reply import Document, Reply
+from harness.subjects.hangs import MOST_IN_A_ROW
 from harness.suite.other_engine import other_subject
 from harness.suite.session import Session
 from harness.values.build import Build
@@ -87,6 +88,9 @@ def _gaps(search: ModelSearch, extent: Extent, timeout: float) -> Iterator[Gap]:
             f"To find out, give --seed {extent.seed} --models {search.abandoned.stop} "
             "and a short --timeout, in place of --seconds.",
         )
+    if search.tally["not run"]:
+        reason = f"{MOST_IN_A_ROW} fits in a row took over {timeout:g} s"
+        yield Gap("The remaining models were not run", reason)
     if search.finds and not search.all_shrunk:
         yield Gap("The examples are not fully shrunk", "the search ended early", weight="stated")
     if count := search.tally["unfitted"]:

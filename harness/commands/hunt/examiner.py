@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from harness.check.known import KnownFaults, bugs_of
 from harness.check.optima import REAL_GAIN
+from harness.subjects.hangs import was_not_run
 from harness.subjects.subject import Subject
 from harness.suite.measure import judge_alone
 from harness.suite.other_engine import compare_with
@@ -31,7 +32,7 @@ class ModelResult(NamedTuple):
     """One model on every build."""
 
     faults: list[ModelFault]
-    fits: dict[str, Fit]
+    fits: dict[str, Fit]  # without the builds that gave up after a few hangs
     unchecked: bool  # whether the oracle skipped a check of the fit
 
 
@@ -77,12 +78,12 @@ class Examiner(NamedTuple):
         places = [
             place
             for place, one in enumerate(seen)
-            if self.any_change or one.fits[build].status in _NOT_FITTED
+            if build in one.fits and (self.any_change or one.fits[build].status in _NOT_FITTED)
         ]
         requests = [Request(models[place]) for place in places]
         compared = compare_with(base, requests, [seen[place].fits[build] for place in places])
         for place, (theirs, found) in zip(places, compared, strict=True):
-            if found and (self.any_change or theirs.status == "ok"):
+            if found and not was_not_run(theirs) and (self.any_change or theirs.status == "ok"):
                 worst = gravest(found)
                 fault = worst.fault._replace(mark=f"against {label}")
                 seen[place].faults.append(ModelFault(fault, (build,), worst.described(label), True))
@@ -110,6 +111,7 @@ def _converges_apart(pin: Pin) -> bool:
 
 def result_of(findings: Sequence[Finding]) -> ModelResult:
     """From one model's finding on each build."""
+    findings = [finding for finding in findings if not was_not_run(finding.fit)]
     fits = {finding.build: finding.fit for finding in findings if finding.fit}
     faults = [ModelFault(d.fault, (f.build,), str(d)) for f in findings for d in f.unexcused]
     # Where the oracle objects to a fit, that objection says more than the disagreement.

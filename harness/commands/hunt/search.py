@@ -71,6 +71,8 @@ class ModelSearch:
                 for model, result in zip(models, results, strict=True):
                     self._note(model, result)
                     advance()
+                if self.tally["not run"]:
+                    break
         with self.progress.task("shrinking", len(self._finds), quiet=True) as advance:
             for find in self.finds:
                 try:
@@ -87,6 +89,10 @@ class ModelSearch:
 
     def _note(self, model: Model, result: ModelResult) -> None:
         statuses = {fit.status for fit in result.fits.values()}
+        if len(result.fits) < len(self.examiner.subjects):
+            self.tally["not run"] += 1
+        if not result.fits:
+            return
         self.tried += 1
         self.tally["unfitted"] += statuses <= {"refused", "unsupported"}
         self.tally["unchecked"] += result.unchecked and "ok" in statuses
