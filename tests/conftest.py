@@ -16,6 +16,7 @@ from tests.support import (
     ARCHIVE,
     CHECKOUT,
     ROOT,
+    SSE2_AND_X87,
     cli,
     copy_of,
     replace_in,
@@ -94,13 +95,13 @@ def workspace_template(tmp_path_factory):
     replace_in(folder / "builds/sse2.yaml", "-O2", "-O0")  # most tests compile an edit
     for name in ("a2", "e1", "f"):
         shutil.copy(series(name), folder / "series")
-    cli("accept", "--reason", "the start", cwd=folder)
+    cli("accept", *SSE2_AND_X87, "--reason", "the start", cwd=folder)
     return folder
 
 
 @pytest.fixture
 def workspace(workspace_template, tmp_path):
-    """Three accepted cases: a2, e1 and f."""
+    """Three cases, a2, e1 and f, with baselines on sse2 and x87. So `run` takes those two."""
     return copy_of(workspace_template, tmp_path / "workspace")
 
 
@@ -129,6 +130,22 @@ def quick_template(workspace_template, tmp_path_factory):
 def quick(quick_template, tmp_path):
     """With the usual four builds, but no sanitizers, which take most of an audit's compiles."""
     return copy_of(quick_template, tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def cores_template(workspace_template, tmp_path_factory):
+    folder = copy_of(workspace_template, tmp_path_factory.mktemp("cores") / "workspace")
+    for name in ("wheel", "sanitized"):
+        shutil.copy(folder / "builds/sse2.yaml", folder / f"builds/{name}.yaml")
+    without_slow_audit_builds(folder)
+    cli("accept", "--reason", "the start", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def cores(cores_template, tmp_path):
+    """As `quick`, but `wheel` too is a copy of sse2: for audits that do not concern the package."""
+    return copy_of(cores_template, tmp_path / "workspace")
 
 
 @pytest.fixture

@@ -22,8 +22,9 @@ import yaml
 
 from harness.bank.cases import load_file
 from harness.bank.references import listed_runs
-from harness.bank.workspace import Workspace
+from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS, USUAL_BUILDS, Workspace
 from harness.toolchain.engines import load_source
+from tests import fork_server
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -39,7 +40,7 @@ CLOSED_PORT = "http://127.0.0.1:1"
 NO_GITHUB = {"https_proxy": CLOSED_PORT, "FUE_HARNESS_ARCHIVE": None}
 # The whole bank, or without an archive, all of it that is embedded.
 WHOLE_BANK = () if ARCHIVE else tuple(p.name for p in (ROOT / "series").iterdir() if p.is_dir())
-USUAL_BUILDS = {"FUE_HARNESS_BUILD": None}
+SSE2_AND_X87 = ("-b", "sse2", "-b", "x87")
 needs_archive = pytest.mark.skipif(not ARCHIVE, reason="FUE_HARNESS_ARCHIVE is not set")
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared inputs are not here")
@@ -94,9 +95,20 @@ def keep_only(workspace, patterns, builds):
 
 def without_slow_audit_builds(workspace):
     """Copies of x87 take their places. wheel-newest also floats, which no test may."""
-    for name in ("wheel-oldest", "wheel-newest", "wheel-old-cpu"):
+    for name in (*AUDIT_BUILDS[len(USUAL_BUILDS) :], *OTHER_PLATFORMS):
         held = (workspace / "builds/x87.yaml").read_text() + "baselines: x87\n"
         (workspace / f"builds/{name}.yaml").write_text(held)
+
+
+def cached_compiles(*but):
+    """A prelude for `cli`: an audit compiles only these builds from clean."""
+    return f"""
+from harness.subjects.lab import Lab
+make = Lab.make
+def from_the_cache(lab, source, build, *, fresh=False, **options):
+    return make(lab, source, build, fresh=fresh and build.name in {but}, **options)
+Lab.make = from_the_cache
+"""
 
 
 def renew_checksums(bundle):
@@ -173,24 +185,17 @@ class Done:
         return {result["verdict"] for result in self.json["results"]}
 
 
-def two_builds(arguments):
-    """Most tests need neither the package nor the sanitizers."""
-    judges = {"run", "accept", "pin"} & set(arguments[:1]) or "--fue" in arguments
-    return {"FUE_HARNESS_BUILD": "sse2 x87"} if judges and "--binary" not in arguments else {}
+def cli(*arguments, cwd=ROOT, code=0, program=None, stdin=None, prelude="", **variables):
+    """Run the command as a user would, and check its exit code.
 
-
-def cli(*arguments, cwd=ROOT, code=0, program=HARNESS, stdin=None, **variables):
-    """Run the command as a user would, and check its exit code."""
-    variables = two_builds(arguments) | variables
-    process = subprocess.run(
-        [*program, *map(str, arguments)],
-        cwd=cwd,
-        env=environment(**variables),
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
+    `program=HARNESS` starts a new Python for it, which only tests of starting up need.
+    """
+    words, settings = list(map(str, arguments)), environment(**variables)
+    if program:
+        streams = {"input": stdin, "capture_output": True, "text": True}
+        process = subprocess.run([*program, *words], cwd=cwd, env=settings, timeout=600, **streams)
+    else:
+        process = fork_server.run(words, cwd, settings, stdin, prelude)
     done = Done(process)
     assert code is None or done.code == code, done.text[-3000:]
     return done
@@ -199,9 +204,7 @@ def cli(*arguments, cwd=ROOT, code=0, program=HARNESS, stdin=None, **variables):
 def start(*arguments, cwd=ROOT, **variables):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     command = [*HARNESS, *map(str, arguments)]
-    return subprocess.Popen(
-        command, cwd=cwd, env=environment(**two_builds(arguments) | variables), **streams
-    )
+    return subprocess.Popen(command, cwd=cwd, env=environment(**variables), **streams)
 
 
 def wait_for(condition, seconds=90):

@@ -47,10 +47,10 @@ def test_known_is_a_strict_xfail(workspace, engine):
 
 
 def test_offline_is_skipped_or_fails_under_ci(bank, private_cache):
-    options = ("--fue", "-k", "RIPC.4 or a2")
+    options = ("--fue", "--fue-build", "sse2", "-k", "RIPC.4 or a2")
     absent = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
-    assert "2 passed, 2 skipped" in pytest_in(bank, *options, **absent)
-    assert "2 failed" in pytest_in(bank, *options, code=1, CI="true", **absent)
+    assert "1 passed, 1 skipped" in pytest_in(bank, *options, **absent)
+    assert "1 failed" in pytest_in(bank, *options, code=1, CI="true", **absent)
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs an installed gcc to watch")

@@ -12,7 +12,6 @@ from harness.values.finding import Pin
 from tests.support import (
     CHECKOUT,
     DATA,
-    USUAL_BUILDS,
     WIDER_ERRORS,
     after_fitting,
     cli,
@@ -87,6 +86,6 @@ def test_what_d28794c_stored_gives_the_same_verdicts(tmp_path, engine):
     assert snapshot(home) == before
 
     records(home)[-1].unlink()  # it was filed after the audit, and is of the edited engine
-    assert "16 agrees, 13 known" in cli("run", cwd=home, **USUAL_BUILDS).out
+    assert "16 agrees, 13 known" in cli("run", cwd=home).out
     checked = cli("verify", "bundle", "--key", "key.pub", "--rerun", cwd=home)
     assert "29 results were derived again, and 0 differ" in checked.out

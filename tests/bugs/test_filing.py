@@ -14,6 +14,7 @@ from tests.support import (
     HIGHER,
     LOWER,
     ROOT,
+    SSE2_AND_X87,
     WIDER_ERRORS,
     cli,
     records,
@@ -123,7 +124,10 @@ def test_runs_at_once_file_one_record(workspace, engine):
 
 def test_accepts_at_once_lose_nothing(workspace):
     shutil.rmtree(workspace / "reference_runs/baselines")
-    runs = [start("accept", case, "--reason", "x", cwd=workspace) for case in ("a2", "e1", "f")]
+    runs = [
+        start("accept", case, *SSE2_AND_X87, "--reason", "x", cwd=workspace)
+        for case in ("a2", "e1", "f")
+    ]
     assert [(run.communicate() and run.returncode) for run in runs] == [0] * 3
     assert "6 agrees" in cli("run", cwd=workspace).out
 

@@ -2,6 +2,8 @@
 
 import base64
 import json
+import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,7 @@ from tests.support import (
     CHECKOUT,
     LOWER,
     ROOT,
-    USUAL_BUILDS,
+    cached_compiles,
     cli,
     copy_archive,
     copy_of,
@@ -27,10 +29,12 @@ from tests.support import (
     needs_archive,
     renew_checksums,
     replace_in,
+    series,
     without_slow_audit_builds,
 )
 
 USUAL = ("sse2", "x87", "wheel", "sanitized")
+CACHED = cached_compiles()
 RIPC = "tests/real_cases/PRICES/IPC/Mensual/sample_1.2002_12.2007/RIPC.1.out"
 
 
@@ -78,12 +82,13 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path, bank):
     bundle = tmp_path / "bundle"
     keep_only(bank, ["*/a1", "*/no_arma", "*/constant", "*/RIPC.4"], USUAL)
     without_slow_audit_builds(bank)
-    done = cli("audit", "--out", bundle, "--key", private, "--against", "0.1.16", cwd=bank)
+    options = ("--out", bundle, "--key", private, "--against", "0.1.16")
+    done = cli("audit", *options, cwd=bank, prelude=CACHED)
     assert "After Python 3.13, pip installs the pure-Python wheel" in done.out
     for words in ("new standard errors", "a mended crash", "a false convergence, in", "may ship"):
         assert words in done.out
     assert "features/no_arma on sse2: crash" in done.out
-    assert len(list(bundle.iterdir())) == 10
+    assert len(list(bundle.iterdir())) == 12
     subjects = {
         s["name"]: s["digest"] for s in json.loads(payload(bundle / "test-result.json"))["subject"]
     }
@@ -116,56 +121,60 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path, bank):
     assert "proves nothing" in cli("verify", bundle, "--key", bundle / "key.pub", code=2).err
 
 
-def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(quick, engine):
-    cli("audit", "--out", "b", cwd=quick)
-    done = cli("verify", "b", "--rerun", cwd=quick)
+def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(cores, engine):
+    harness = partial(cli, cwd=cores, prelude=CACHED)
+    harness("audit", "--out", "b")
+    done = harness("verify", "b", "--rerun")
     assert "UNSIGNED" in done.out
-    assert "21 results were derived again, and 0 differ; 7 of 7 binaries" in done.out
-    assert (
-        "not the audited source"
-        in cli("verify", "b", "--engine", engine(LOWER), cwd=quick, code=3).err
-    )
-    replace_in(quick / "b/test-result.json", '"loglik":-53.5086', '"loglik":-53.5087')
-    renew_checksums(quick / "b")
-    assert "a2 on sse2: loglik" in cli("verify", "b", "--rerun", cwd=quick, code=1).out
-    replace_in(quick / "b/test-result.json", '"format":1', '"format":2')
-    assert "newer" in cli("verify", "b", cwd=quick, code=2).err
+    assert "27 results were derived again, and 0 differ; 9 of 9 binaries" in done.out
+    assert "not the audited source" in harness("verify", "b", "--engine", engine(LOWER), code=3).err
+    replace_in(cores / "b/test-result.json", '"loglik":-53.5086', '"loglik":-53.5087')
+    renew_checksums(cores / "b")
+    assert "a2 on sse2: loglik" in harness("verify", "b", "--rerun", code=1).out
+    replace_in(cores / "b/test-result.json", '"format":1', '"format":2')
+    assert "newer" in harness("verify", "b", code=2).err
 
 
-def test_a_build_that_cannot_be_reproduced_fails(quick):
-    replace_in(quick / "builds/x87.yaml", "-O0", "-O0, -g")  # debug data name the folder
-    github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": quick / "summary.md"}
-    done = cli("audit", "--out", "b", cwd=quick, code=1, **github)
+def test_a_build_that_cannot_be_reproduced_fails(cores):
+    replace_in(cores / "builds/x87.yaml", "-O0", "-O0, -g")  # debug data name the folder
+    github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": cores / "summary.md"}
+    done = cli("audit", "--out", "b", cwd=cores, code=1, prelude=cached_compiles("x87"), **github)
     assert "Two clean compiles of x87 gave different binaries" in done.out
-    assert "FAILED" in (quick / "summary.md").read_text()
+    assert "FAILED" in (cores / "summary.md").read_text()
 
 
 @needs_archive
-def test_a_missing_archive_and_a_changed_reference_fail(quick, tmp_path):
-    (quick / "reference_runs/preserved.yaml").write_text(
-        (ROOT / "reference_runs/preserved.yaml").read_text()
-    )
-    done = cli("audit", "--out", "b", cwd=quick, code=3, FUE_HARNESS_ARCHIVE=tmp_path / "none")
+def test_a_missing_archive_and_a_changed_reference_fail(cores, tmp_path):
+    harness = partial(cli, cwd=cores, code=3, prelude=CACHED)
+    shutil.copy(ROOT / "reference_runs/preserved.yaml", cores / "reference_runs")
+    done = harness("audit", "--out", "b", FUE_HARNESS_ARCHIVE=tmp_path / "none")
     assert "28 runs were not compared" in done.out
-    cli("verify", "b", cwd=quick, code=3)
+    harness("verify", "b")
     archive = copy_archive(tmp_path / "archive")
     replace_in(next(archive.glob(f"*/{RIPC}")), "-100.92", "-100.93")
-    done = cli("audit", "--out", "c", cwd=quick, code=3, FUE_HARNESS_ARCHIVE=archive)
+    done = harness("audit", "--out", "c", FUE_HARNESS_ARCHIVE=archive)
     assert "RIPC.1.out does not match" in done.err
 
 
-@needs_archive
-def test_a_programs_difference_fails_until_a_record_accepts_it(quick):
-    cli("add", next(Path(ARCHIVE).glob(f"40b3*/{RIPC}")).with_suffix(".inp"), cwd=quick)
-    cli("run", cwd=quick, code=1, **USUAL_BUILDS)
-    cli("bugs", "accept", "1", "--reason", "rounding decides", cwd=quick)
-    cli("accept", "--reason", "a new case", cwd=quick, **USUAL_BUILDS)
-    done = cli("audit", "--out", "b", "--binary", BIN / "fue-py", cwd=quick, code=1)
-    assert "RIPC.1 on program:fue-py" in done.out
-    cli("bugs", "accept", "2", "--reason", "the library's literals", cwd=quick)
-    done = cli("audit", "--out", "c", "--binary", BIN / "fue-py", cwd=quick)
+def test_a_programs_difference_fails_until_a_record_accepts_it(cores, tmp_path):
+    harness = partial(cli, cwd=cores, prelude=CACHED)
+    for path in (cores / "series").glob("*.inp"):
+        path.unlink()
+    shutil.copy(series("f"), tmp_path / "mine.inp")
+    cli("mine", "eml", "chk", program=[BIN / "fue-py"], cwd=tmp_path)
+    harness("add", tmp_path / "mine.inp")
+    harness("accept", "--reason", "one case, with its report")
+    # The program repeats that report, but for the count of iterations.
+    (program := tmp_path / "fue-old").write_text(
+        f"#!/bin/sh\nsed 's/AFTER /AFTER 1/' '{tmp_path}/mine.out' > case.out\n"
+    )
+    program.chmod(0o755)
+    done = harness("audit", "--out", "b", "--binary", program, code=1)
+    assert "mine on program:fue-old" in done.out
+    harness("bugs", "accept", "1", "--reason", "it counts in another way")
+    done = harness("audit", "--out", "c", "--binary", program)
     assert "fue-harness accept --binary" in done.out
-    assert "was not run again" in cli("verify", "c", "--rerun", cwd=quick, code=3).out
+    assert "was not run again" in harness("verify", "c", "--rerun", code=3).out
 
 
 @needs_archive

@@ -12,6 +12,7 @@ from tests.support import (
     COMMENT,
     LOWER,
     ROOT,
+    SSE2_AND_X87,
     WIDER_UNCERTAINTY,
     cli,
     commit,
@@ -75,7 +76,10 @@ def test_init_joins_the_tracker_and_writes_a_workflow(engine):
     (folder / "bugs/BUG-0001-theirs.md").write_text(UPSTREAM)
     cli("init", ".", "--with-bank", "--github", cwd=folder)
     assert "all valid" in cli("check", program=[BIN / "fue-bug"], cwd=folder).out
-    assert cli("run", "a1", "--json", cwd=folder).results()["a1", "sse2"]["bug"] == "BUG-0002"
+    assert (
+        cli("run", "a1", "-b", "sse2", "--json", cwd=folder).results()["a1", "sse2"]["bug"]
+        == "BUG-0002"
+    )
     workflow = folder / ".github/workflows/fue-harness.yml"
     assert (
         yaml.safe_load(workflow.read_text())["jobs"]["compare"]["env"]["FUE_HARNESS_WORKSPACE"]
@@ -88,12 +92,13 @@ def test_init_joins_the_tracker_and_writes_a_workflow(engine):
     assert "bugs renumber" in cli("bugs", "check", cwd=folder, code=1).out
     assert "BUG-0002-series-a" in cli("bugs", "renumber", cwd=folder).out
     cli("check", program=[BIN / "fue-bug"], cwd=folder)
-    cli("run", "a1", cwd=folder)
+    cli("run", "a1", "-b", "sse2", cwd=folder)
 
 
 def test_a_renamed_case_keeps_its_baselines_reference_and_pins(bank):
     cli("rename", "a1", "mine/series a", cwd=bank)
-    result = cli("run", "mine/", "box_jenkins", "--json", cwd=bank).results()["series a", "sse2"]
+    done = cli("run", "mine/", "box_jenkins", "-b", "sse2", "--json", cwd=bank)
+    result = done.results()["series a", "sse2"]
     assert (result["verdict"], result["differences"][0]["against"]) == ("known", "reference")
     before = snapshot(bank)
     for name in ("box_jenkins/a2", "../outside"):
@@ -124,17 +129,20 @@ def test_the_hook_stops_a_bad_commit(checkout, engine):
     for edit, code in ((COMMENT, 0), (LOWER, 1)):
         git(engine(edit), "add", "-A")
         assert subprocess.run(command, cwd=checkout, env=variables).returncode == code
+    git(checkout, "reset", "-q", "--hard")
+    git(checkout, "rm", "-q", "cases/series/f.inp")  # a commit that only deletes
+    assert subprocess.run(command, cwd=checkout, env=variables).returncode == 1
 
 
 def test_an_intended_change_takes_one_accept(checkout, engine):
     engine(WIDER_UNCERTAINTY)
     cli("run", cwd=checkout, code=1)
     before = snapshot(checkout / "cases")
-    preview = cli("accept", cwd=checkout, code=2).out
+    preview = cli("accept", *SSE2_AND_X87, cwd=checkout, code=2).out
     assert "Moved, only the uncertainty changed: 3 case(s) on sse2, x87" in preview
     assert "BUG-0001 would be closed as intended" in preview
     assert snapshot(checkout / "cases") == before
-    cli("accept", "--reason", "a small-sample factor", cwd=checkout)
+    cli("accept", *SSE2_AND_X87, "--reason", "a small-sample factor", cwd=checkout)
     cli("run", cwd=checkout)
     assert "status: wontfix" in records(checkout / "cases")[0].read_text()
     diff = git(checkout, "diff", "cases/reference_runs").splitlines()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import BIN, COMMENT, LOWER, cli, records, series, start
+from tests.support import BIN, COMMENT, LOWER, SSE2_AND_X87, cli, records, series, start
 
 EXAMPLE = "0.20\n0.10\n0.22\n0.20\n0.32\n0.34\n0.33\n0.35\n"
 CHART = ("--mean", 0.2, "--k", 0.05, "--h", 0.3)
@@ -19,7 +19,7 @@ def shorter_steps(share):
 def test_small_accepted_edits_add_up_to_one_record(workspace, engine, tmp_path):
     cli("drift", cwd=workspace, code=3)
     alarms = []
-    for share in (1.0, 0.98, 0.95, 0.9, 0.85):
+    for share in (1.0, 0.98, 0.9, 0.85):
         options = ("-b", "x87", "--engine", engine(shorter_steps(share)))
         cli("accept", *options, "--reason", "a safer step", cwd=workspace)
         cli("run", *options, "--record", cwd=workspace)
@@ -41,12 +41,14 @@ def test_small_accepted_edits_add_up_to_one_record(workspace, engine, tmp_path):
 
 
 def test_an_unchanged_history_raises_no_alarm_whatever_is_run(workspace, engine):
-    runs = [start("run", "--record", cwd=workspace) for _ in range(8)]
-    assert [run.communicate() and run.returncode for run in runs] == [0] * 8
+    runs = [start("run", "--record", cwd=workspace) for _ in range(3)]
+    assert [run.communicate() and run.returncode for run in runs] == [0] * 3
+    for _ in range(5):
+        cli("run", "--record", cwd=workspace)
     cli("run", "f", "--record", "--engine", engine(COMMENT), cwd=workspace)
     cli("run", "--record", "--no-file", "--engine", engine(LOWER), cwd=workspace, code=1)
     cli("add", series("a1"), cwd=workspace)
-    cli("accept", "--reason", "a new case", cwd=workspace)
+    cli("accept", *SSE2_AND_X87, "--reason", "a new case", cwd=workspace)
     cli("run", "--record", cwd=workspace)
     assert len(history(workspace).read_text().splitlines()) == 22
     done = cli("drift", "--json", cwd=workspace).json

@@ -40,7 +40,7 @@ CRASHES = 202  # this seed's first model is shorter than its order
 
 @pytest.fixture
 def hunt(tmp_path):
-    def run(*options, models=8, code=0, builds=("-b", "sse2"), **where):
+    def run(*options, models=8, code=0, builds=("-b", "x87"), **where):
         out = ("--out", tmp_path / "finds", "--json")
         return cli("hunt", *builds, "--models", models, *options, *out, code=code, **where).json
 
@@ -61,7 +61,7 @@ def test_a_new_bug_with_a_known_objection_is_found_shrunk_and_adopted(
     assert find["observations"] % 13 == 5
     assert find["observations"] <= 60
     assert find["free_parameters"] <= 2
-    (shown,) = cli("fit", find["file"], "-b", "sse2", *edited, "--json", code=1).json["results"]
+    (shown,) = cli("fit", find["file"], "-b", "x87", *edited, "--json", code=1).json["results"]
     assert "loglik" in [objection["quantity"] for objection in shown["objections"]]
     cli("add", find["file"], cwd=workspace)
     assert len(list((workspace / "series").rglob("*.inp"))) == 4

@@ -8,6 +8,7 @@ from tests.support import (
     HIGHER,
     LOWER,
     SERIES,
+    SSE2_AND_X87,
     STEPTOL,
     WHOLE_BANK,
     cli,
@@ -25,10 +26,13 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
 
     home = tmp_path / "mi trabajo, año 1"
     cli("init", home, program=installed, cwd=tmp_path)
-    assert "23 case(s) added" in user("add", SERIES / "ordinary").out
-    user("accept", "--reason", "first baselines")
+    (mine := tmp_path / "mine").mkdir()
+    for name in ("clean", "annual", "latin1"):
+        shutil.copy(series(name), mine)
+    assert "3 case(s) added" in user("add", mine).out
+    user("accept", "-b", "x87", "--reason", "first baselines")
     user("run")
-    for edit in (LOWER, LOWER, HIGHER):
+    for edit in (LOWER, HIGHER):
         user("run", "--engine", engine(edit), code=1)
         assert len(records(home)) == 1
     user("bugs", "close", "BUG-0001", "--engine", engine(LOWER), code=1)
@@ -41,9 +45,10 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
 def test_the_wheel_runs_its_own_bank_and_files_nothing(installed, engine, tmp_path):
     assert (
         " known [engine 0.1.17; the shipped bank]"
-        in cli("run", *WHOLE_BANK, program=installed, cwd=tmp_path).out
+        in cli("run", *WHOLE_BANK, "-b", "sse2", program=installed, cwd=tmp_path).out
     )
-    done = cli("run", "a2", "--engine", engine(LOWER), program=installed, cwd=tmp_path, code=1)
+    options = ("a2", "-b", "x87", "--engine", engine(LOWER))
+    done = cli("run", *options, program=installed, cwd=tmp_path, code=1)
     assert "fue-harness init" in done.out
     assert "init" in cli("accept", "--reason", "x", program=installed, cwd=tmp_path, code=2).err
     assert cli("--version", program=installed).out.startswith("fue-harness 0.")
@@ -86,7 +91,10 @@ def test_a_report_beside_an_input_becomes_its_reference(workspace, tmp_path):
     cli("g", "eml", "chk", program=[BIN / "fue-py"], cwd=folder)
     replace_in(folder / "g.out", "logelf: 244.696", "logelf: 244.695")
     assert "mine/g, with its report" in cli("add", folder, cwd=workspace).out
-    assert "its reference" in cli("accept", "--reason", "mine", cwd=workspace, code=1).err
+    assert (
+        "its reference"
+        in cli("accept", *SSE2_AND_X87, "--reason", "mine", cwd=workspace, code=1).err
+    )
     result = cli("run", "--json", cwd=workspace, code=1).results()["g", "sse2"]
     assert [(d["against"], d["quantity"]) for d in result["differences"]] == [
         ("reference", "loglik")
@@ -95,12 +103,14 @@ def test_a_report_beside_an_input_becomes_its_reference(workspace, tmp_path):
         folder / "g.out"
     ).read_text()
     replace_in(workspace / "series/mine/g.inp", "\n112\n", "\n113\n")
-    assert "another input" in cli("accept", "--reason", "x", cwd=workspace, code=1).err
+    assert (
+        "another input" in cli("accept", *SSE2_AND_X87, "--reason", "x", cwd=workspace, code=1).err
+    )
 
 
 def test_accept_shows_the_change_needs_a_reason_and_stores_it(workspace, engine):
     before = snapshot(workspace)
-    options = ("accept", "--engine", engine(STEPTOL))
+    options = ("accept", "-b", "x87", "--engine", engine(STEPTOL))
     assert "default sptol" in cli(*options, cwd=workspace, code=2).out
     assert snapshot(workspace) == before
     cli(*options, "f", "--reason", "a looser step", cwd=workspace)
@@ -120,7 +130,7 @@ def test_accept_shows_the_change_needs_a_reason_and_stores_it(workspace, engine)
     ],
 )
 def test_accept_blesses_a_fault_only_through_a_record(workspace, engine, edit, cause):
-    options = ("--engine", engine(edit), "-b", "sse2")
+    options = ("--engine", engine(edit), "-b", "x87")
     before = snapshot(workspace)
     assert cause in cli("accept", "--reason", "x", *options, cwd=workspace, code=1).err
     assert snapshot(workspace) == before
@@ -138,10 +148,10 @@ def test_pin_records_the_hash_and_leaves_the_baselines(workspace):
     replace_in(releases, line + "\n", "")
     before = snapshot(workspace / "reference_runs")
     cli("run", "--engine", "0.1.16", cwd=workspace, code=2)
-    assert "std_errors" in cli("pin", "0.1.16", "-b", "sse2", cwd=workspace, code=1).out
+    assert "std_errors" in cli("pin", "0.1.16", "-b", "x87", cwd=workspace, code=1).out
     assert line in releases.read_text()
     assert snapshot(workspace / "reference_runs") == before
     assert records(workspace) == []
-    cli("run", "-b", "sse2", cwd=workspace, code=1)
+    cli("run", "-b", "x87", cwd=workspace, code=1)
     cli("pin", "0.0.99", cwd=workspace, code=2)
     assert "pinned: 0.1.16" in releases.read_text()

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import BIN, DATA, cli, series
+from tests.support import BIN, DATA, SSE2_AND_X87, cli, series
 
 REPORTED = DATA / "reported"
 
@@ -24,7 +24,7 @@ def test_an_ma_factor_and_its_inverse_are_one_model(workspace, tmp_path, name, t
     cli(name, "eml", "chk", program=[BIN / "fue-py"], cwd=tmp_path)
     assert "sse2-library" in cli("attribute", tmp_path / f"{name}.out", "-b", "sse2-library").out
     cli("add", tmp_path / f"{name}.inp", cwd=workspace)
-    cli("accept", "--reason", "mine", cwd=workspace)
+    cli("accept", *SSE2_AND_X87, "--reason", "mine", cwd=workspace)
     cli("run", cwd=workspace)
 
 

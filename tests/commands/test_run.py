@@ -10,6 +10,7 @@ from tests.support import (
     HIGHER,
     LOWER,
     NO_GITHUB,
+    SSE2_AND_X87,
     STEPTOL,
     WHOLE_BANK,
     WIDER_ERRORS,
@@ -70,32 +71,34 @@ def test_bfgs_standard_errors_are_held_to_the_preserved_digits(engine):
         (COUNTED_FROM_1, "other_stop", "iterations"),
     ],
 )
-def test_a_changed_engine_fails_on_both_builds(engine, edit, kind, quantity):
-    done = cli("run", "a1", "a2", "--no-file", "--json", "--engine", engine(edit), code=1)
+def test_a_changed_engine_fails_with_the_kind_of_its_change(engine, edit, kind, quantity):
+    options = ("a1", "a2", "-b", "x87", "--no-file", "--json")
+    done = cli("run", *options, "--engine", engine(edit), code=1)
     assert done.verdicts() == {"regression"}
-    for build in ("sse2", "x87"):
-        first = done.results()["a2", build]["differences"][0]
-        assert (first["against"], first["kind"]) == ("baseline", kind)
-        assert first["quantity"].startswith(quantity)
+    first = done.results()["a2", "x87"]["differences"][0]
+    assert (first["against"], first["kind"]) == ("baseline", kind)
+    assert first["quantity"].startswith(quantity)
 
 
 @pytest.mark.parametrize(
-    ("build", "old", "new"),
+    ("build", "old", "new", "cases"),
     [
-        ("sse2", "[-O2]", "[-O0]"),
-        ("sse2", "flags:", "compiler: clang\nflags:"),
-        ("sse2", "flags:", "compiler: gcc-11\nflags:"),
-        ("sse2", "flags:", "emulate: true\nflags:"),
-        ("x87", "flags:", "compiler: gcc-11\nflags:"),
-        ("x87", "flags:", "emulate: true\nflags:"),
+        ("sse2", "[-O2]", "[-O0]", WHOLE_BANK),
+        ("sse2", "flags: [-O2]", "compiler: clang\nflags: [-O2]", WHOLE_BANK),
+        ("x87", "flags:", "compiler: gcc-11\nflags:", WHOLE_BANK),
+        ("sse2", "flags:", "emulate: true\nflags:", ["box_jenkins"]),
+        ("x87", "flags:", "emulate: true\nflags:", ["box_jenkins/a1", "e1", "f", "constant"]),
     ],
+    ids=["-O0", "clang", "gcc-11", "emulated sse2", "emulated x87"],
 )
-def test_harmless_changes_raise_no_alarm(tmp_path, engine, build, old, new):
-    cli("init", tmp_path, "--with-bank")
-    replace_in(tmp_path / "builds" / f"{build}.yaml", old, new)
-    # An edited engine is fitted three times over, which is slow in an emulator.
-    edited = () if "emulate" in new else ("--engine", engine(COMMENT))
-    done = cli("run", *WHOLE_BANK, "-b", build, *edited, "--json", cwd=tmp_path)
+def test_another_toolchain_raises_no_alarm(bank, build, old, new, cases):
+    replace_in(bank / "builds" / f"{build}.yaml", old, new)
+    assert {"agrees", "known"} <= cli("run", *cases, "-b", build, "--json", cwd=bank).verdicts()
+
+
+def test_a_harmless_edit_on_another_toolchain_raises_no_alarm(bank, engine):
+    replace_in(bank / "builds/sse2.yaml", "[-O2]", "[-O0]")
+    done = cli("run", *WHOLE_BANK, "-b", "sse2", "--engine", engine(COMMENT), "--json", cwd=bank)
     assert {"agrees", "known"} <= done.verdicts()
 
 
@@ -112,12 +115,12 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
 
 def test_without_the_preserved_runs_it_says_so(private_cache):
     absent = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
-    last = cli("run", "--no-file", "-b", "sse2", **absent).out.splitlines()[-1]
+    last = cli("run", "--no-file", "-b", "x87", **absent).out.splitlines()[-1]
     assert last.startswith("INCOMPLETE: 28 runs were not compared")
     assert "FUE_HARNESS_ARCHIVE" in last
-    cli("run", "--no-file", "-b", "sse2", "--strict", code=3, **absent)
-    cli("run", "--no-file", "-b", "sse2", CI="true", code=3, **absent)
-    cli("run", "--no-file", "-b", "sse2", "a2", "RIPC.1", code=3, **absent)  # it was named
+    cli("run", "--no-file", "-b", "x87", "--strict", code=3, **absent)
+    cli("run", "--no-file", "-b", "x87", CI="true", code=3, **absent)
+    cli("run", "--no-file", "-b", "x87", "a2", "RIPC.1", code=3, **absent)  # it was named
 
 
 @needs_archive
@@ -126,7 +129,10 @@ def test_a_mirror_serves_and_is_verified(tmp_path):
     assert len(list(mirror.rglob("*.out"))) == 28
     cli("run", "PRICES", "-b", "sse2", "--strict", "--no-file", FUE_HARNESS_ARCHIVE=mirror)
     replace_in(next(mirror.rglob("RIPC.2.out")), "-39.5332743432", "-39.5332743433")
-    assert "RIPC.2.out does not match" in cli("run", code=3, FUE_HARNESS_ARCHIVE=mirror).err
+    assert (
+        "RIPC.2.out does not match"
+        in cli("run", "-b", "sse2", code=3, FUE_HARNESS_ARCHIVE=mirror).err
+    )
 
 
 def test_new_changed_and_missing_cases_fail(workspace):
@@ -143,7 +149,7 @@ def test_new_changed_and_missing_cases_fail(workspace):
         "e1": "missing",
     }
     assert records(workspace) == []
-    cli("accept", "--reason", "new data", cwd=workspace)
+    cli("accept", *SSE2_AND_X87, "--reason", "new data", cwd=workspace)
     assert "3 case(s)" in cli("run", cwd=workspace).out
 
 

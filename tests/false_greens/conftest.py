@@ -3,7 +3,6 @@ import shutil
 import pytest
 
 from harness.bank.workspace import USUAL_BUILDS
-from tests import support
 from tests.support import cli, commit, keep_only, write_engine
 
 
@@ -19,7 +18,7 @@ class Project:
         commit(folder, "the start")
 
     def __call__(self, *arguments, **options):
-        return cli(*arguments, cwd=self.folder, **support.USUAL_BUILDS, **options)
+        return cli(*arguments, cwd=self.folder, **options)
 
     def edit(self, *edits):
         """The release with these edits, in place of any before."""

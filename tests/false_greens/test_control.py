@@ -7,6 +7,7 @@ from tests.support import (
     COMMENT,
     DATA,
     WIDER_UNCERTAINTY,
+    cached_compiles,
     cli,
     copy_of,
     on_another_cpu,
@@ -21,13 +22,15 @@ def cut_off(private_cache):
     return {"FUE_HARNESS_CACHE": private_cache, "PIP_INDEX_URL": CLOSED_PORT, "PIP_RETRIES": 0}
 
 
-def test_without_its_control_a_result_is_not_shown_to_agree(quick, engine, cut_off):
-    on_another_cpu(quick)
+def test_without_its_control_a_result_is_not_shown_to_agree(cores, engine, cut_off):
+    on_another_cpu(cores)
     options = ("--engine", engine(WIDER_UNCERTAINTY), "--no-file")
-    last = cli("run", "-b", "x87", *options, cwd=quick, code=3, **cut_off).out.splitlines()[-1]
+    last = cli("run", "-b", "x87", *options, cwd=cores, code=3, **cut_off).out.splitlines()[-1]
     assert last.startswith("INCOMPLETE: 3 case(s) need a control")
-    assert "may not ship" in cli("audit", "--out", "b", *options, cwd=quick, code=3, **cut_off).out
-    cli("run", "-b", "x87", *options, cwd=quick, code=1)
+    audit = ("audit", "--out", "b", *options)
+    done = cli(*audit, cwd=cores, code=3, prelude=cached_compiles(), **cut_off)
+    assert "may not ship" in done.out
+    cli("run", "-b", "x87", *options, cwd=cores, code=1)
 
 
 @pytest.mark.parametrize("edits", [(), (COMMENT,)], ids=["unedited", "edited"])

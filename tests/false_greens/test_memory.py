@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import COMMENT, USUAL_BUILDS, after_fitting, cli, records, when_fitting
+from tests.support import COMMENT, after_fitting, cli, records, when_fitting
 
 OVERRUN = (
     "fue_api.c",
@@ -30,10 +30,10 @@ def test_a_static_variable_that_spoils_the_second_fit(workspace, engine, stateme
 
 def test_an_overrun_into_the_padding_in_a_workspace_from_before_the_sanitizers(workspace, engine):
     (workspace / "builds/sanitized.yaml").unlink()
-    done = cli("run", "--engine", engine(COMMENT), cwd=workspace, **USUAL_BUILDS)
+    done = cli("run", "--engine", engine(COMMENT), cwd=workspace)
     assert "To add them: fue-harness accept --build sanitized" in done.out
     cli("accept", "-b", "sanitized", "--reason", "as advised", cwd=workspace)
-    done = cli("run", "--engine", engine(OVERRUN), cwd=workspace, code=1, **USUAL_BUILDS)
+    done = cli("run", "--engine", engine(OVERRUN), cwd=workspace, code=1)
     assert "heap-buffer-overflow in populate_globals" in done.out
     assert "from fue\\_estimate at csrc/fue\\_api.c" in records(workspace)[0].read_text()
 

@@ -10,6 +10,7 @@ from tests.support import (
     BIN,
     COUNTED_FROM_1,
     NO_GITHUB,
+    SSE2_AND_X87,
     cli,
     copy_archive,
     needs_archive,
@@ -22,7 +23,6 @@ from tests.support import (
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
 FULL_AT_THE_SECOND_FILE = """
 import errno, os
-from harness.cli import main
 written = []
 def filling(descriptor):
     if os.readlink(f"/proc/self/fd/{descriptor}").startswith(os.getcwd()):
@@ -30,22 +30,21 @@ def filling(descriptor):
         if len(written) > 1:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 os.fsync = filling
-main()
 """
 
 
 @pytest.mark.parametrize("lost", [["adopted.yaml"], ["adopted.yaml", "adopted/f.out"]], ids=len)
 def test_a_reference_that_has_gone(workspace, tmp_path, lost):
     (workspace / "series/f.inp").unlink()
-    cli("accept", "--reason", "x", cwd=workspace)
+    cli("accept", *SSE2_AND_X87, "--reason", "x", cwd=workspace)
     shutil.copy(series("f"), tmp_path)
     cli("f", "eml", "chk", program=[BIN / "fue-py"], cwd=tmp_path)
     cli("add", tmp_path / "f.inp", cwd=workspace)
-    cli("accept", "--reason", "x", cwd=workspace)
+    cli("accept", *SSE2_AND_X87, "--reason", "x", cwd=workspace)
     for name in lost:
         (workspace / "reference_runs" / name).unlink()
     assert cli("run", "f", "--json", cwd=workspace, code=1).verdicts() == {"missing"}
-    cli("accept", "--reason", "x", cwd=workspace, code=int(len(lost) == 1))
+    cli("accept", *SSE2_AND_X87, "--reason", "x", cwd=workspace, code=int(len(lost) == 1))
 
 
 def test_pytest_that_compared_nothing(bank, tmp_path, private_cache):
@@ -79,14 +78,15 @@ def test_a_named_build_that_cannot_run(workspace):
 
 def test_no_variable_turns_a_preview_into_a_change(workspace, engine):
     before = snapshot(workspace)
-    cli("accept", "--engine", engine(COUNTED_FROM_1), cwd=workspace, code=2, FUE_HARNESS_REASON="x")
+    options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
+    cli("accept", *options, cwd=workspace, code=2, FUE_HARNESS_REASON="x")
     assert snapshot(workspace) == before
 
 
 def test_accept_is_all_or_nothing_on_a_disk_that_fills(workspace, engine):
-    before, program = snapshot(workspace), [sys.executable, "-c", FULL_AT_THE_SECOND_FILE]
-    options = ("--engine", engine(COUNTED_FROM_1), "--reason", "x")
-    cli("accept", *options, program=program, cwd=workspace, code=3)
+    before = snapshot(workspace)
+    options = (*SSE2_AND_X87, "--engine", engine(COUNTED_FROM_1), "--reason", "x")
+    cli("accept", *options, prelude=FULL_AT_THE_SECOND_FILE, cwd=workspace, code=3)
     assert snapshot(workspace) == before
 
 

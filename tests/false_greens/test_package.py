@@ -6,7 +6,16 @@ import pytest
 
 from harness.toolchain.pip import Target
 from harness.toolchain.published import published_wheel
-from tests.support import CHECKOUT, SERIES, USUAL_BUILDS, cli, records, replace_in, series
+from tests.support import (
+    CHECKOUT,
+    SERIES,
+    SSE2_AND_X87,
+    cached_compiles,
+    cli,
+    records,
+    replace_in,
+    series,
+)
 
 NEGATED = ("src/fue/_engine.py", "raw.loglik", "-raw.loglik")
 FAST = ("src/fue/_build_cffi.py", '"-O2", "-std=c99"', '"-O2", "-Ofast", "-std=c99"')
@@ -26,27 +35,29 @@ def failing_builds(done):
 
 def test_an_edit_to_python_fails_a_default_run(quick, engine):
     options = ("--engine", engine(NEGATED, whole=True), "--json")
-    done = cli("run", *options, cwd=quick, code=1, **USUAL_BUILDS)
+    done = cli("run", *options, cwd=quick, code=1)
     assert failing_builds(done) == {"wheel"}
-    (gap,) = cli("run", *options, cwd=quick).json["gaps"]
+    (gap,) = cli("run", *options, *SSE2_AND_X87, cwd=quick).json["gaps"]
     assert gap["reason"] == "src/fue/_engine.py"
 
 
 def test_the_audit_tests_the_flags_of_the_script(quick, engine, tmp_path):
     sdist = shutil.make_archive(tmp_path / "fue", "gztar", tmp_path, engine(FAST, whole=True).name)
-    done = cli("audit", "--engine", sdist, "--out", "b", "--json", cwd=quick, code=1)
+    options = ("--engine", sdist, "--out", "b", "--json")
+    done = cli("audit", *options, cwd=quick, code=1, prelude=cached_compiles())
     assert failing_builds(done) == {"wheel"}
 
 
 def test_the_audit_builds_from_what_the_sdist_would_hold(quick, engine):
     folder = engine(("MANIFEST.in", "csrc *.c *.h", "csrc *.c"), whole=True)
-    done = cli("audit", "--engine", folder, "--out", "b", cwd=quick, code=3)
+    options = ("--engine", folder, "--out", "b")
+    done = cli("audit", *options, cwd=quick, code=3, prelude=cached_compiles("wheel"))
     assert "Its sdist lacks csrc/fue_api.h" in done.out
 
 
 def test_a_package_that_does_not_build_is_an_error_in_junit(quick, engine):
     folder = engine(("setup.py", "import os", "import nothing"), whole=True)
-    cli("run", "--engine", folder, "--junit", "r.xml", cwd=quick, code=3, **USUAL_BUILDS)
+    cli("run", "--engine", folder, "--junit", "r.xml", cwd=quick, code=3)
     assert '<error message="wheel could not run here' in (quick / "r.xml").read_text()
 
 
@@ -54,7 +65,7 @@ def test_a_file_that_the_script_lists_is_in_every_build(quick, engine):
     folder = engine(LISTED, whole=True)
     (folder / "csrc/compat").mkdir()
     (folder / "csrc/compat/eps.c").write_text(EPS)
-    done = cli("run", "--engine", folder, "--json", cwd=quick, code=1, **USUAL_BUILDS)
+    done = cli("run", "--engine", folder, "--json", cwd=quick, code=1)
     assert failing_builds(done) == {"sse2", "x87", "wheel", "sanitized"}
 
 
@@ -88,12 +99,12 @@ def test_python_that_no_case_runs_is_named(engine):
 
 def test_a_new_case_with_a_fault_of_the_release_needs_a_record(workspace):
     cli("add", series("a1"), SERIES / "ordinary/reworded.inp", cwd=workspace)
-    refusal = cli("accept", "--reason", "ours", cwd=workspace, code=1, **USUAL_BUILDS).err
+    refusal = cli("accept", "--reason", "ours", cwd=workspace, code=1).err
     assert "`fue-harness run --build wheel" in refusal
     assert len(cli("run", "-b", "wheel", "--json", cwd=workspace, code=1).json["filed"]) == 2
     for bug in (1, 2):
         cli("bugs", "accept", bug, "--reason", "the release has it", cwd=workspace)
-    cli("accept", "--reason", "ours", cwd=workspace, **USUAL_BUILDS)
+    cli("accept", "--reason", "ours", cwd=workspace)
     done = cli("run", "-b", "wheel", "-b", "sanitized", "--json", cwd=workspace)
     assert {name for (name, _), r in done.results().items() if r["verdict"] == "known"} == {
         "a1",
@@ -106,11 +117,9 @@ def test_a_wheel_is_an_engine(tmp_path):
     pinned = CHECKOUT.releases().wheels_of("0.1.16")
     name, content = published_wheel(pinned, Target("3.11", "x86_64"), print)
     (tmp_path / name).write_bytes(content)
-    done = cli(
-        "run", "e1", "--engine", tmp_path / name, "--no-file", "--json", code=1, **USUAL_BUILDS
-    )
+    done = cli("run", "e1", "--engine", tmp_path / name, "--no-file", "--json", code=1)
     assert "report" in {d["aspect"] for d in done.results()["e1", "wheel"]["differences"]}
-    assert "no C source" in cli("run", "e1", "--engine", tmp_path / name, code=2).err
+    assert "no C source" in cli("run", "e1", "-b", "sse2", "--engine", tmp_path / name, code=2).err
 
 
 @pytest.mark.parametrize("build", ["wheel", "python"])

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import LOWER, cli, series, write_engine
+from tests.support import LOWER, SSE2_AND_X87, cli, series, write_engine
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_word_that_fits_a_case_and_a_folder(workspace):
     for name in ("old/prices", "prices/cpi"):
         (path := workspace / f"series/{name}.inp").parent.mkdir()
         shutil.copy(series("f"), path)
-    cli("accept", "old/prices", "--reason", "x", cwd=workspace)
+    cli("accept", "old/prices", *SSE2_AND_X87, "--reason", "x", cwd=workspace)
     assert "a case and a folder" in cli("run", "prices", cwd=workspace, code=2).err
     cli("run", "prices/", cwd=workspace, code=1)
 

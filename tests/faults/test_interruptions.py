@@ -3,7 +3,6 @@
 import contextlib
 import os
 import signal
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -14,6 +13,7 @@ from tests.support import (
     COUNTED_FROM_1,
     LOWER,
     ROOT,
+    SSE2_AND_X87,
     cli,
     records,
     serving,
@@ -25,17 +25,15 @@ from tests.support import (
 pytestmark = pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["int", "kill"])
 # No outside observer could hit the moment between writing a file and renaming it.
 SIGNALLED_WHILE_WRITING = """
-import os, sys
-from harness.cli import main
-sent, left, fsync = int(sys.argv.pop(1)), int(sys.argv.pop(1)), os.fsync
+import os
+sent, left, fsync = {sent:d}, {write}, os.fsync
 def counting(descriptor):
     global left
-    left -= os.readlink(f"/proc/self/fd/{descriptor}").startswith(os.getcwd())
+    left -= os.readlink(f"/proc/self/fd/{{descriptor}}").startswith(os.getcwd())
     if not left:
         os.kill(os.getpid(), sent)
     fsync(descriptor)
 os.fsync = counting
-main()
 """
 
 
@@ -119,15 +117,15 @@ def test_during_a_download(sent, tmp_path):
 @pytest.mark.parametrize("write", [1, 2])
 def test_during_a_filing_or_an_accept(workspace, engine, sent, write):
     def cut_short(*arguments):
-        program = [sys.executable, "-c", SIGNALLED_WHILE_WRITING, str(int(sent)), str(write)]
-        assert cli(*arguments, program=program, cwd=workspace, code=None).code in (130, -9)
+        prelude = SIGNALLED_WHILE_WRITING.format(sent=sent, write=write)
+        assert cli(*arguments, prelude=prelude, cwd=workspace, code=None).code in (130, -9)
 
     cut_short("run", "--engine", engine(LOWER))
     cli("bugs", "check", cwd=workspace)
     cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
     assert len(records(workspace)) == 1
 
-    options = ("--engine", engine(COUNTED_FROM_1))
+    options = (*SSE2_AND_X87, "--engine", engine(COUNTED_FROM_1))
     cut_short("accept", *options, "--reason", "counted from 1")
     verdicts = [
         r["verdict"] for r in cli("run", *options, "--json", cwd=workspace, code=1).json["results"]

@@ -1,7 +1,7 @@
 """A signal between any two of the renames of `accept` leaves all of its change, or none."""
 
+import re
 import signal
-import sys
 
 import pytest
 
@@ -10,9 +10,8 @@ from harness.errors import FileError
 from tests.support import COUNTED_FROM_1, cli, copy_of, snapshot
 
 SIGNALLED_AT_A_RENAME = """
-import os, sys
-from harness.cli import main
-sent, left, rename = int(sys.argv.pop(1)), int(sys.argv.pop(1)), os.replace
+import os
+sent, left, rename = {sent:d}, {rename}, os.replace
 def counting(draft, path):
     global left
     left -= str(path).startswith(os.getcwd())
@@ -20,24 +19,28 @@ def counting(draft, path):
         os.kill(os.getpid(), sent)
     rename(draft, path)
 os.replace = counting
-main()
 """
+
+
+def timeless(workspace):
+    files = snapshot(workspace).items()
+    return {path: re.sub(rb'"accepted":"[^"]*"', b"", content) for path, content in files}
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_next_command_completes_it(workspace, engine, tmp_path, sent):
     options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
     cli("run", *options, cwd=workspace, code=1)
-    before, whole = snapshot(workspace), copy_of(workspace, tmp_path / "whole")
+    before, whole = timeless(workspace), copy_of(workspace, tmp_path / "whole")
     cli("accept", *options, "--reason", "x", cwd=whole)
     # The journal, the two files of baselines, the record and the index.
     for rename in range(1, 6):
         copy = copy_of(workspace, tmp_path / str(rename))
-        program = [sys.executable, "-c", SIGNALLED_AT_A_RENAME, str(int(sent)), str(rename)]
-        done = cli("accept", *options, "--reason", "x", program=program, cwd=copy, code=None)
+        prelude = SIGNALLED_AT_A_RENAME.format(sent=sent, rename=rename)
+        done = cli("accept", *options, "--reason", "x", prelude=prelude, cwd=copy, code=None)
         assert done.code in (130, -9)
         cli("bugs", "list", cwd=copy)
-        assert snapshot(copy) == (before if rename == 1 else snapshot(whole))
+        assert timeless(copy) == (before if rename == 1 else timeless(whole))
 
 
 def test_a_journal_touches_nothing_outside_its_workspace(tmp_path):

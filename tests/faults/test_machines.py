@@ -5,7 +5,6 @@ import ntpath
 import os
 import shutil
 import subprocess
-import sys
 import time
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
@@ -32,22 +31,20 @@ BASELINE = "reference_runs/baselines/sse2.jsonl"
 # A real full disk needs a mount, and so root.
 FULL_WORKSPACE = """
 import errno, os
-from harness.cli import main
 def full(descriptor):
     if os.readlink(f"/proc/self/fd/{descriptor}").startswith(os.getcwd()):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 os.fsync = full
-main()
 """
 
 
 def test_a_full_disk_loses_nothing(workspace, engine):
-    before, program = snapshot(workspace), [sys.executable, "-c", FULL_WORKSPACE]
-    options = ("--engine", engine(COUNTED_FROM_1))
-    done = cli("run", *options, program=program, cwd=workspace, code=1)
+    before = snapshot(workspace)
+    options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
+    done = cli("run", *options, prelude=FULL_WORKSPACE, cwd=workspace, code=1)
     assert "Nothing was filed" in done.out
     for arguments in (("accept", *options, "--reason", "x"), ("run", "--record")):
-        assert "No space left" in cli(*arguments, program=program, cwd=workspace, code=3).err
+        assert "No space left" in cli(*arguments, prelude=FULL_WORKSPACE, cwd=workspace, code=3).err
     assert "No space left" in cli("run", "--junit", "/dev/full", cwd=workspace, code=3).err
     assert snapshot(workspace) == before
     assert not list(workspace.rglob("*.tmp"))
@@ -68,6 +65,8 @@ def test_a_damaged_cache_is_made_again(workspace, private_cache):
 
 
 def test_another_user_with_a_read_only_workspace(workspace, engine, private_cache):
+    options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
+    cli("run", *options, cwd=workspace, code=1)
     folder = copy_of(workspace, workspace.with_name("mis cálculos"))
     program = HARNESS
     if os.geteuid() == 0:  # nobody, who may still read root's Python
@@ -85,11 +84,13 @@ def test_another_user_with_a_read_only_workspace(workspace, engine, private_cach
             pytest.skip("root cannot become another user here")
     subprocess.run(["chmod", "-R", "a-w", folder], check=True)
     run = partial(cli, program=program, cwd=folder, FUE_HARNESS_CACHE=private_cache)
-    options = ("-b", "sse2", "--engine", engine(COUNTED_FROM_1))
     try:
-        run("run", "-b", "sse2")
+        run("run", "-b", "x87")
         assert "Nothing was filed: cannot write" in run("run", *options, code=1).out
         assert "Permission denied" in run("accept", *options, "--reason", "x", code=3).err
+        shown = run("bisect", *options).out
+        assert "= qn_last_nit + 1;" in shown
+        assert "No bug record was updated: cannot write" in shown
     finally:
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)
 
@@ -100,7 +101,8 @@ def test_a_decimal_comma_locale(workspace, tmp_path, encoding):
     command = ["localedef", "-i", "de_DE", "-f", encoding, tmp_path / name]
     if not shutil.which("localedef") or subprocess.run(command, capture_output=True).returncode:
         pytest.skip("needs the locales package")
-    done = cli("run", "-v", "--html", "x.html", cwd=workspace, LOCPATH=tmp_path, LC_ALL=name)
+    locale = {"LOCPATH": tmp_path, "LC_ALL": name}
+    done = cli("run", "-v", "--html", "x.html", program=HARNESS, cwd=workspace, **locale)
     assert "logL -53.5086902793" in done.out
 
 
@@ -124,7 +126,7 @@ def test_a_damaged_file_is_named_and_left_alone(workspace, engine, name, old, ne
         cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
     replace_in(records(workspace)[0] if name == "record" else workspace / name, old, new)
     before = snapshot(workspace)
-    for arguments in (["run"], ["accept", "--reason", "x"]):
+    for arguments in (["run"], ["accept", "-b", "sse2", "-b", "x87", "--reason", "x"]):
         assert cause in cli(*arguments, cwd=workspace, code=2).err
     assert snapshot(workspace) == before
 

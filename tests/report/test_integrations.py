@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from tests.support import BIN, LOWER, cli, environment, records, series
+from tests.support import BIN, LOWER, SSE2_AND_X87, cli, environment, records, series
 
 NAMES = [
     "-rf",
@@ -88,7 +88,7 @@ def test_junit_tells_known_and_unavailable_from_a_pass(tmp_path):
 
 
 def test_the_page_is_self_contained_and_draws_where_builds_part(tmp_path):
-    cli("run", "box_jenkins", "--no-file", "--html", tmp_path / "x.html")
+    cli("run", "a1", "a2", *SSE2_AND_X87, "--no-file", "--html", tmp_path / "x.html")
     parsed = Tags((tmp_path / "x.html").read_text())
     assert parsed.text.index("PASSED") < parsed.text.index("macheps")
     assert "svg" in [tag for tag, _ in parsed.tags]

@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from harness.cli import app
-from tests.support import LOWER, WHOLE_BANK, cli, on_a_terminal
+from tests.support import LOWER, SSE2_AND_X87, WHOLE_BANK, cli, on_a_terminal
 
 
 def test_a_green_run_is_short():
@@ -42,6 +42,7 @@ def test_a_failing_page_in_a_browser(engine, tmp_path):
     cli(
         "run",
         "box_jenkins",
+        *SSE2_AND_X87,
         "--engine",
         engine(LOWER),
         "--no-file",

@@ -18,12 +18,21 @@ from harness.toolchain import docker_builders
 from harness.toolchain.backend import ImageError
 from harness.toolchain.docker import DockerBackend
 from harness.toolchain.docker_image import tar_of
-from tests.support import CHECKOUT, WHOLE_BANK, cli, serving, start, wait_for, when_fitting
+from tests.support import (
+    CHECKOUT,
+    SSE2_AND_X87,
+    WHOLE_BANK,
+    cli,
+    serving,
+    start,
+    wait_for,
+    when_fitting,
+)
 
 
 def test_docker_and_the_host_give_the_same_numbers(docker_client):
     def results(backend):
-        done = cli("run", *WHOLE_BANK, "--no-file", "--json", "--backend", backend)
+        done = cli("run", *WHOLE_BANK, *SSE2_AND_X87, "--no-file", "--json", "--backend", backend)
         assert {result["backend"] for result in done.json["results"]} == {backend}
         return [result | {"backend": None} for result in done.json["results"]]
 
