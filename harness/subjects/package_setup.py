@@ -26,8 +26,6 @@ from harness.values.build import Build, Provenance
 from harness.values.fit import Fit
 from harness.values.package import Probe
 
-_PROBE_SECONDS = 60.0
-
 
 def install_package(
     source: Source,
@@ -69,7 +67,7 @@ def install_package(
 
     driver, libraries = install(())
     toolchain = driver.sandbox.toolchain
-    (probe,) = driver.ask([package_wire.encode_probe()], 1, _PROBE_SECONDS, package_wire.read_probe)
+    probe = driver.probe(package_wire.encode_probe(), pace.timeout, package_wire.read_probe)
     death = probe if isinstance(probe, Fit) else None
     probe = Probe("c" if build.extension else "python") if isinstance(probe, Fit) else probe
     if build.system == "windows" and not death and not probe.libc.startswith("Microsoft"):

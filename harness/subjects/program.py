@@ -20,6 +20,7 @@ from harness.formats.out import read_out
 from harness.parallel import in_parallel
 from harness.subjects import wire
 from harness.subjects.core import cpu_name
+from harness.subjects.hangs import NOT_RUN, Hangs
 from harness.subjects.subject import Pace, Subject
 from harness.values.build import Arithmetic, Provenance
 from harness.values.fit import Fit, Request, Settings
@@ -77,17 +78,21 @@ class ReadyMade(Subject):
         return others == Settings() and super().supports(request)
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
-        last_words = []
+        last_words, hangs = [], Hangs()
 
-        def one(request: Request) -> Fit:
+        def one(place: int) -> Fit:
+            if hangs.too_many:
+                return Fit("timeout", NOT_RUN)
             with tempfile.TemporaryDirectory(prefix="fue-harness-") as name:
-                fit = self._fit(request, folder := Path(name))
+                fit = self._fit(requests[place], folder := Path(name))
                 if fit.status == "crash":
                     last_words.append((folder / "errors").read_bytes()[-_LAST_BYTES:])
+            if fit.status == "timeout":
+                hangs.add(place)
             advance()
             return fit
 
-        fits = in_parallel(one, requests, self.pace.jobs)
+        fits = in_parallel(one, range(len(requests)), self.pace.jobs)
         # Its words may hold private paths, so they go to the terminal and not into the evidence.
         if words := next(filter(None, last_words), b"").decode(errors="replace").split():
             self.pace.progress.announce(f"{self.name} failed, saying: {' '.join(words)}")
