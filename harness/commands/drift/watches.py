@@ -80,9 +80,9 @@ def watch_series(
 
 
 def baseline_warnings(name: str, baseline: Sequence[float]) -> Iterator[str]:
-    """Both faults make false alarms commoner than the run lengths say."""
+    """A short or autocorrelated baseline makes false alarms commoner than designed."""
     if (count := len(baseline)) < AMPLE_BASELINE:
-        yield f"{name}: the baseline is short ({count} of {AMPLE_BASELINE} observations)"
+        yield f"{name}: the baseline is short ({count} observations; {AMPLE_BASELINE} are advised)"
     if count > 3 and len(set(baseline[1:])) > 1 < len(set(baseline[:-1])):
         correlation = statistics.correlation(baseline[1:], baseline[:-1])
         if correlation > 2 / math.sqrt(count):
@@ -165,7 +165,8 @@ def _timed(build: str, runs: Sequence[Entry], warnings: list[str]) -> Iterator[W
         if current:
             warnings += baseline_warnings(name, values[:trusted])
         if len(values) < TIME_BASELINE:
-            warnings += [f"{name}: not watched before {TIME_BASELINE} runs"] if current else []
+            if current:
+                warnings.append(f"{name}: no chart until {TIME_BASELINE} runs are recorded")
             continue
         mean = statistics.median(values[:trusted])
         sigma = max(statistics.stdev(values[:trusted]), LEAST_TIME_SIGMA)
