@@ -15,6 +15,7 @@ from harness.suite.session import Session
 from tests.support import (
     ARCHIVE,
     CHECKOUT,
+    NO_GITHUB,
     ROOT,
     SSE2_AND_X87,
     cli,
@@ -146,6 +147,26 @@ def cores_template(workspace_template, tmp_path_factory):
 def cores(cores_template, tmp_path):
     """As `quick`, but `wheel` too is a copy of sse2: for audits that do not concern the package."""
     return copy_of(cores_template, tmp_path / "workspace")
+
+
+@pytest.fixture
+def without_downloads(tmp_path, workspace_template):
+    """A cache that has all that was compiled, and neither the engine nor the preserved runs."""
+    (cache := tmp_path / "cache").mkdir()
+    for shelf in storage.cache_folder().iterdir():
+        if shelf.name not in ("downloads", "strength"):
+            (cache / shelf.name).symlink_to(shelf)
+    return cache
+
+
+@pytest.fixture
+def no_github(without_downloads):
+    """The variables of a machine that has the engine, and cannot get the preserved runs."""
+    (downloads := without_downloads / "downloads").mkdir()
+    for entry in (storage.cache_folder() / "downloads").iterdir():
+        if entry.stat().st_size >= 100_000:  # every preserved file is smaller
+            (downloads / entry.name).symlink_to(entry)
+    return NO_GITHUB | {"FUE_HARNESS_CACHE": without_downloads}
 
 
 @pytest.fixture

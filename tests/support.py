@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import json
 import os
 import pty
@@ -12,6 +13,7 @@ import sys
 import termios
 import threading
 import time
+import zipfile
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from http.server import ThreadingHTTPServer
@@ -24,6 +26,8 @@ from harness.bank.cases import load_file
 from harness.bank.references import listed_runs
 from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS, USUAL_BUILDS, Workspace
 from harness.toolchain.engines import load_source
+from harness.toolchain.pip import Target
+from harness.toolchain.published import published_wheel
 from tests import fork_server
 
 ROOT = Path(__file__).parent.parent
@@ -149,6 +153,24 @@ def write_engine(folder, *edits, version=None, whole=False):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
+
+
+def write_wheel(folder, *edits, python="3.11"):
+    """The published wheel with edits to its Python, for tests that need not build it."""
+    releases = CHECKOUT.releases()
+    name, content = published_wheel(
+        releases.wheels_of(releases.pinned), Target(python, "x86_64"), print
+    )
+    with zipfile.ZipFile(io.BytesIO(content)) as wheel:
+        files = {name: wheel.read(name) for name in wheel.namelist()}
+    for path, old, new in edits:
+        (path,) = (name for name in files if name.endswith(path.removeprefix("src/")))
+        assert files[path].count(old.encode()) == 1, old
+        files[path] = files[path].replace(old.encode(), new.encode())
+    with zipfile.ZipFile(folder / name, "w") as wheel:
+        for path, content in files.items():
+            wheel.writestr(path, content)
+    return folder / name
 
 
 def git(folder, *arguments):

@@ -13,6 +13,7 @@ from tests.support import (
     keep_only,
     needs_archive,
     needs_git,
+    replace_in,
     without_slow_audit_builds,
     write_engine,
 )
@@ -41,6 +42,9 @@ def test_the_tutorial_works_as_written(tmp_path):
     cases = ("box_jenkins/[af]*", "*/constant", "*/delta_cut*", "*/transfer_function", "*/RIPC.4")
     keep_only(folder / "cases", cases, ("sse2", "x87", "wheel", "sanitized"))
     without_slow_audit_builds(folder / "cases")
+    # The audits compile every build from clean, and that is quicker without optimisation.
+    replace_in(folder / "cases/builds/sse2.yaml", "-O2", "-O0")
+    replace_in(folder / "cases/builds/sanitized.yaml", "-O1", "-O0")
     done = cli("-ec", f"git add{script}", program=["sh"], cwd=folder, PATH=path, **person)
     assert "csrc/internal/drvmlest.c:69, in est" in done.out
     assert "has it as its root cause" in done.out

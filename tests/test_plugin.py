@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support import COMMENT, LOWER, NO_GITHUB, WIDER_ERRORS, cli, series
+from tests.support import COMMENT, LOWER, WIDER_ERRORS, cli, series
 
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-ra"]
 
@@ -46,11 +46,10 @@ def test_known_is_a_strict_xfail(workspace, engine):
     assert "6 failed" in pytest_in(workspace, "--fue", "--fue-engine", engine(LOWER), code=1)
 
 
-def test_offline_is_skipped_or_fails_under_ci(bank, private_cache):
+def test_offline_is_skipped_or_fails_under_ci(bank, no_github):
     options = ("--fue", "--fue-build", "sse2", "-k", "RIPC.4 or a2")
-    absent = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
-    assert "1 passed, 1 skipped" in pytest_in(bank, *options, **absent)
-    assert "1 failed" in pytest_in(bank, *options, code=1, CI="true", **absent)
+    assert "1 passed, 1 skipped" in pytest_in(bank, *options, **no_github)
+    assert "1 failed" in pytest_in(bank, *options, code=1, CI="true", **no_github)
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs an installed gcc to watch")

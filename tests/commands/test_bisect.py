@@ -81,15 +81,13 @@ def test_two_faults_and_hunks_that_compile_only_together(engine, workspace):
     ]
 
 
-def test_a_line_of_the_packages_python(engine, workspace):
-    edits = [
-        ("src/fue/_engine.py", "raw.loglik", "-raw.loglik"),
-        ("src/fue/model.py", "class Model", "SPARE = 1\nclass Model"),
-    ]
-    folder = engine(*edits, whole=True)
-    done = cli("bisect", "-b", "wheel", "--engine", folder, "--json", cwd=workspace).json
-    line = line_of(folder, "src/fue/_engine.py", "-raw.loglik")
-    assert done["hunks"] == [{"file": "src/fue/_engine.py", "line": line, "function": "estimate"}]
+def test_a_line_of_the_packages_python_is_named_with_its_function(session):
+    tree, file = session.source.tree(), "src/fue/_engine.py"
+    edited = tree[file].replace(b"raw.loglik", b"-raw.loglik")
+    patch = Patch(session.source, session.source.with_tree(tree | {file: edited}))
+    (hunk,) = patch.hunks
+    assert (hunk.file, patch.function(hunk)) == (file, "estimate")
+    assert b"-raw.loglik" in edited.splitlines()[hunk.new_start]
 
 
 texts = st.lists(st.sampled_from([b"a;\n", b"b;\n", b"c;\n", b"d;\n"]), min_size=1, max_size=9).map(

@@ -9,7 +9,6 @@ from tests.support import (
     COUNTED_FROM_1,
     HIGHER,
     LOWER,
-    NO_GITHUB,
     SSE2_AND_X87,
     STEPTOL,
     WHOLE_BANK,
@@ -113,14 +112,13 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
     assert "agrees     x87  e1" in cli("run", "-v", cwd=workspace).out
 
 
-def test_without_the_preserved_runs_it_says_so(private_cache):
-    absent = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
-    last = cli("run", "--no-file", "-b", "x87", **absent).out.splitlines()[-1]
+def test_without_the_preserved_runs_it_says_so(no_github):
+    last = cli("run", "--no-file", "-b", "x87", **no_github).out.splitlines()[-1]
     assert last.startswith("INCOMPLETE: 28 runs were not compared")
     assert "FUE_HARNESS_ARCHIVE" in last
-    cli("run", "--no-file", "-b", "x87", "--strict", code=3, **absent)
-    cli("run", "--no-file", "-b", "x87", CI="true", code=3, **absent)
-    cli("run", "--no-file", "-b", "x87", "a2", "RIPC.1", code=3, **absent)  # it was named
+    cli("run", "--no-file", "-b", "x87", "--strict", code=3, **no_github)
+    cli("run", "--no-file", "-b", "x87", CI="true", code=3, **no_github)
+    cli("run", "--no-file", "-b", "x87", "a2", "RIPC.1", code=3, **no_github)  # it was named
 
 
 @needs_archive

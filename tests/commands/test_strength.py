@@ -1,41 +1,48 @@
 import runpy
-import signal
+from functools import partial
 from itertools import islice
 
-from harness import storage
 from harness.commands.strength.answers import Original
 from harness.commands.strength.mutants import draw_mutants
 from harness.search.random_models import draw
 from harness.suite.coverage import Line
 from harness.toolchain.source import Source
 from harness.values.fit import Request
-from tests.support import LOWER, NO_GITHUB, ROOT, after_fitting, cli, snapshot, start, wait_for
+from tests.support import LOWER, ROOT, after_fitting, cli, snapshot
+
+# Survivors are tried on fewer random models than usual, which take most of the time.
+FEW_MODELS = """
+from harness.commands.strength import trial
+trial._HUNTED = dict.fromkeys(trial._HUNTED, 3)
+"""
+INTERRUPTED_AFTER_ONE = """
+import os, signal
+from harness import storage
+put = storage.cache_put
+def interrupting(shelf, key, content):
+    put(shelf, key, content)
+    if shelf.startswith("strength"):
+        os.kill(os.getpid(), signal.SIGINT)
+storage.cache_put = interrupting
+"""
 
 
-def test_the_shipped_cases_alone_reach_nine_lines_in_ten(backend, private_cache):
+def test_the_shipped_cases_alone_reach_nine_lines_in_ten(backend, no_github):
     options = ("--mutants", 0, "-b", "x87", "--backend", backend, "--json")
-    done = cli("strength", *options, FUE_HARNESS_CACHE=private_cache, **NO_GITHUB).json
+    done = cli("strength", *options, **no_github).json
     assert done["coverage"] >= 0.9
     assert done["not_compared"] == 28
     assert sum(file["lines"] for file in done["files"]) == done["lines"]
 
 
-def test_it_resumes_and_counts_as_a_whole_run_does(workspace, tmp_path, monkeypatch):
-    (cache := tmp_path / "cache").mkdir()  # warm, but without the journals of other runs
-    for shelf in storage.cache_folder().iterdir():
-        if shelf.name != "strength":
-            (cache / shelf.name).symlink_to(shelf)
-    monkeypatch.setenv("FUE_HARNESS_CACHE", str(cache))
+def test_it_resumes_and_counts_as_a_whole_run_does(workspace, no_github):
     options = ("strength", "--mutants", 6, "--seed", 5, "-b", "x87", "--json")
-    whole = cli(*options, cwd=workspace).json
+    strength = partial(cli, *options, cwd=workspace, **no_github)  # without others' journals
+    whole = strength(prelude=FEW_MODELS).json
     assert 0 < whole["caught"] == 6 - len(whole["survivors"]) < 6
     assert all(survivor["cause"] and survivor["line"] for survivor in whole["survivors"])
-    journals = cache / "strength"
-    run = start(*options, cwd=workspace)
-    wait_for(lambda: list(journals.glob("*/[!.]*")))
-    run.send_signal(signal.SIGINT)
-    run.communicate()
-    resumed = cli(*options, cwd=workspace)
+    strength(prelude=FEW_MODELS + INTERRUPTED_AFTER_ONE, code=130)
+    resumed = strength(prelude=FEW_MODELS)
     assert "resuming" in resumed.err
     assert resumed.json == whole
 
@@ -72,7 +79,9 @@ def test_a_random_model_exposes_what_the_cases_miss(session, engine):
 
 def test_python_faults_are_counted_by_whether_they_change_an_answer(workspace):
     cli("accept", "-b", "wheel", "--reason", "the start", cwd=workspace)
-    done = cli("strength", "-b", "wheel", "--mutants", 1, "--json", cwd=workspace).json
+    done = cli(
+        "strength", "-b", "wheel", "--mutants", 1, "--json", cwd=workspace, prelude=FEW_MODELS
+    ).json
     assert (done["language"], done["caught"], done["change_an_answer"]) == ("Python", 1, 1)
     reached = {function["name"]: function["reached"] for function in done["functions"]}
     assert reached["src/fue/model.py:fit"] > 0 == reached["src/fue/series.py:from_pandas"]

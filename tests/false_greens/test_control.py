@@ -15,11 +15,9 @@ from tests.support import (
 
 
 @pytest.fixture
-def cut_off(private_cache):
+def cut_off(without_downloads):
     """Neither the cache nor the index has the baselines' own engine."""
-    for entry in (private_cache / "downloads").iterdir():
-        entry.unlink()
-    return {"FUE_HARNESS_CACHE": private_cache, "PIP_INDEX_URL": CLOSED_PORT, "PIP_RETRIES": 0}
+    return {"FUE_HARNESS_CACHE": without_downloads, "PIP_INDEX_URL": CLOSED_PORT, "PIP_RETRIES": 0}
 
 
 def test_without_its_control_a_result_is_not_shown_to_agree(cores, engine, cut_off):

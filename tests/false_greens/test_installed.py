@@ -6,7 +6,7 @@ import pytest
 
 from harness.bank.workspace import AUDIT_BUILDS
 from harness.values.text import FOREIGN_WORDS, is_same_answer
-from tests.support import cli, commit, needs_git
+from tests.support import cli, commit, needs_git, write_wheel
 
 INIT = "src/fue/__init__.py"
 
@@ -16,24 +16,46 @@ def importing(module):
 
 
 @pytest.mark.parametrize(
-    ("build", "edit", "words"),
+    "edit",
     [
-        ("wheel", ("pyproject.toml", '<69", "cffi>=1.15",', '<69",'), "engine: python, oracle c"),
-        ("wheel", ("pyproject.toml", '    "cffi>=1.15",\n]', "]"), "engine: python, oracle c"),
-        ("wheel", importing("pkg_resources"), "No module named 'pkg_resources'"),
-        ("wheel-oldest", importing("tomllib"), "No module named 'tomllib'"),
+        ("pyproject.toml", '<69", "cffi>=1.15",', '<69",'),
+        ("pyproject.toml", '    "cffi>=1.15",\n]', "]"),
+    ],
+    ids=["to build", "to run"],
+)
+def test_a_requirement_that_is_not_declared_is_not_there(engine, edit):
+    options = ("f", "-b", "wheel", "--engine", engine(edit, whole=True))
+    assert "engine: python, oracle c" in cli("fit", *options, code=1).out
+
+
+@pytest.mark.parametrize(
+    ("build", "python", "edit", "words"),
+    [
+        ("wheel", "3.11", importing("pkg_resources"), "No module named 'pkg_resources'"),
+        ("wheel-oldest", "3.10", importing("tomllib"), "No module named 'tomllib'"),
         (
             "wheel-oldest",
+            "3.10",
             ("src/fue/forecast.py", "    # [5] Det", "    np.concat([nt])\n    # [5] Det"),
             "concat",
         ),
     ],
-    ids=["no cffi to build", "no cffi to run", "pkg_resources", "tomllib", "np.concat"],
+    ids=["pkg_resources", "tomllib", "np.concat"],
 )
-def test_what_users_get_is_what_is_tested(engine, build, edit, words):
+def test_what_users_get_is_what_is_tested(tmp_path, build, python, edit, words):
     assert build in AUDIT_BUILDS
-    options = ("f", "-b", build, "--engine", engine(edit, whole=True))
-    assert words in cli("fit", *options, code=1).out
+    wheel = write_wheel(tmp_path, edit, python=python)
+    assert words in cli("fit", "f", "-b", build, "--engine", wheel, code=1).out
+
+
+def test_an_import_that_hangs_ends_with_the_time_limit(tmp_path):
+    wheel = write_wheel(tmp_path, importing("time; time.sleep(9999)"))
+    # Without the seconds that are allowed for starting, which this test would only wait out.
+    prelude = (
+        "from harness.subjects import driver as d; d._START_SECONDS = d._LEAST_PROBE_SECONDS = 0"
+    )
+    done = cli("fit", "f", "--engine", wheel, "--timeout", 1, code=1, prelude=prelude)
+    assert "the engine hangs while it is loaded or imported" in done.out
 
 
 @needs_git

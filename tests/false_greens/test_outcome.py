@@ -9,7 +9,6 @@ import pytest
 from tests.support import (
     BIN,
     COUNTED_FROM_1,
-    NO_GITHUB,
     SSE2_AND_X87,
     cli,
     copy_archive,
@@ -47,12 +46,13 @@ def test_a_reference_that_has_gone(workspace, tmp_path, lost):
     cli("accept", *SSE2_AND_X87, "--reason", "x", cwd=workspace, code=int(len(lost) == 1))
 
 
-def test_pytest_that_compared_nothing(bank, tmp_path, private_cache):
+def test_pytest_that_compared_nothing(bank, tmp_path, no_github):
     options = ("--fue", "-k", "RIPC.1", "--fue-build", "sse2")
     cli(*options, program=PYTEST, cwd=bank, code=1, FUE_HARNESS_ARCHIVE=tmp_path / "none")
-    offline = NO_GITHUB | {"FUE_HARNESS_CACHE": private_cache}
     for more in ((), ("-n", 1)):
-        assert "1 skipped" in cli(*options, *more, program=PYTEST, cwd=bank, code=1, **offline).out
+        assert (
+            "1 skipped" in cli(*options, *more, program=PYTEST, cwd=bank, code=1, **no_github).out
+        )
 
 
 @needs_archive

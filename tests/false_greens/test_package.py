@@ -15,10 +15,11 @@ from tests.support import (
     records,
     replace_in,
     series,
+    write_wheel,
 )
 
 NEGATED = ("src/fue/_engine.py", "raw.loglik", "-raw.loglik")
-FAST = ("src/fue/_build_cffi.py", '"-O2", "-std=c99"', '"-O2", "-Ofast", "-std=c99"')
+WIDE = ("src/fue/_build_cffi.py", '"-O2", "-std=c99"', '"-O0", "-mfpmath=387", "-std=gnu99"')
 LISTED = (
     "src/fue/_build_cffi.py",
     "_SOURCES = [",
@@ -42,7 +43,7 @@ def test_an_edit_to_python_fails_a_default_run(quick, engine):
 
 
 def test_the_audit_tests_the_flags_of_the_script(quick, engine, tmp_path):
-    sdist = shutil.make_archive(tmp_path / "fue", "gztar", tmp_path, engine(FAST, whole=True).name)
+    sdist = shutil.make_archive(tmp_path / "fue", "gztar", tmp_path, engine(WIDE, whole=True).name)
     options = ("--engine", sdist, "--out", "b", "--json")
     done = cli("audit", *options, cwd=quick, code=1, prelude=cached_compiles())
     assert failing_builds(done) == {"wheel"}
@@ -69,7 +70,7 @@ def test_a_file_that_the_script_lists_is_in_every_build(quick, engine):
     assert failing_builds(done) == {"sse2", "x87", "wheel", "sanitized"}
 
 
-def test_a_silent_fall_to_python_and_a_false_version(engine):
+def test_a_silent_fall_to_python_and_a_false_version(tmp_path):
     edits = [
         ("src/fue/__init__.py", "__version__ = _version()", '__version__ = "0.1.11"'),
         (
@@ -78,7 +79,9 @@ def test_a_silent_fall_to_python_and_a_false_version(engine):
             "import sys; sys.modules['fue._fue_engine'] = None\nfrom .series",
         ),
     ]
-    done = cli("fit", "e1", "-b", "wheel", "--engine", engine(*edits, whole=True), "--json", code=1)
+    done = cli(
+        "fit", "e1", "-b", "wheel", "--engine", write_wheel(tmp_path, *edits), "--json", code=1
+    )
     objections = done.json["results"][0]["objections"]
     assert {d["quantity"] for d in objections if d["aspect"] == "package"} == {
         "engine",
@@ -99,17 +102,15 @@ def test_python_that_no_case_runs_is_named(engine):
 
 def test_a_new_case_with_a_fault_of_the_release_needs_a_record(workspace):
     cli("add", series("a1"), SERIES / "ordinary/reworded.inp", cwd=workspace)
-    refusal = cli("accept", "--reason", "ours", cwd=workspace, code=1).err
+    accept = ("accept", "a1", "reworded", "-b", "wheel", "--reason", "ours")
+    refusal = cli(*accept, cwd=workspace, code=1).err
     assert "`fue-harness run --build wheel" in refusal
-    assert len(cli("run", "-b", "wheel", "--json", cwd=workspace, code=1).json["filed"]) == 2
+    run = ("run", "a1", "reworded", "-b", "wheel", "--json")
+    assert len(cli(*run, cwd=workspace, code=1).json["filed"]) == 2
     for bug in (1, 2):
         cli("bugs", "accept", bug, "--reason", "the release has it", cwd=workspace)
-    cli("accept", "--reason", "ours", cwd=workspace)
-    done = cli("run", "-b", "wheel", "-b", "sanitized", "--json", cwd=workspace)
-    assert {name for (name, _), r in done.results().items() if r["verdict"] == "known"} == {
-        "a1",
-        "reworded",
-    }
+    cli(*accept, cwd=workspace)
+    assert cli(*run, cwd=workspace).verdicts() == {"known"}
     assert len(records(workspace)) == 2
 
 
@@ -135,24 +136,23 @@ def objections(done):
 
 
 @pytest.mark.parametrize("build", ["wheel", "python"])
-def test_a_python_cache_that_spoils_the_next_model(engine, build):
-    with (folder := engine(whole=True) / "src/fue").joinpath("model.py").open("a") as file:
-        file.write(
-            "\n_own, _kept = Model.forecast, {}\n"
-            "Model.forecast = lambda self, steps: _kept.setdefault(steps, _own(self, steps))\n"
-        )
-    options = ("-b", build, "--engine", folder.parents[1], "--jobs", 1, "--json")
-    found = objections(cli("fit", "e1", "f", *options, code=1))
+def test_a_python_cache_that_spoils_the_next_model(tmp_path, build):
+    caching = (
+        "from .model import Model\n_own, _kept = Model.forecast, {}\n"
+        "Model.forecast = lambda self, steps: _kept.setdefault(steps, _own(self, steps))\n"
+    )
+    wheel = write_wheel(tmp_path, ("src/fue/__init__.py", "from .series", f"{caching}from .series"))
+    found = objections(cli("fit", "f", "-b", build, "--engine", wheel, "--json", code=1))
     assert {aspect for aspect, _ in found} == {"memory"}
 
 
-def test_what_ships_and_no_fit_loads(engine):
-    folder = engine(
-        ("pyproject.toml", "fue.fuf_cli:main", "fue.fuf_cli:mian"),
-        whole=True,
+def test_what_ships_and_no_fit_loads(tmp_path):
+    wheel = write_wheel(
+        tmp_path,
+        ("entry_points.txt", "fue.fuf_cli:main", "fue.fuf_cli:mian"),
+        ("src/fue/bugs.py", "from __future__ import annotations", "def ("),
     )
-    (folder / "src/fue/bugs.py").write_text("def (")
-    done = cli("fit", "e1", "-b", "wheel", "--engine", folder, "--json", code=1)
+    done = cli("fit", "e1", "-b", "wheel", "--engine", wheel, "--json", code=1)
     assert {quantity for _, quantity in objections(done)} == {
         "command fuf-py",
         "command fue-bug",

@@ -23,6 +23,7 @@ from tests.support import (
     needs_archive,
     series,
     when_fitting,
+    write_wheel,
 )
 
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
@@ -49,11 +50,12 @@ def test_an_edited_package_is_not_its_own_control(project):
     with_ma = replace(model("quarterly_factors_1"), ma=(Factor((Coefficient(0.3),)),))
     (work.folder / "series/both.inp").write_text(write_inp(with_ma))
     assert "both on wheel: the oracle objects (forecast" in work.accept("both", code=1).err
-    # As `hunt -b wheel --models 40 --seed 1` does, but without its long shrinking.
+    # As `hunt -b wheel --models 40 --seed 1` does, but only on the models that can show it.
+    drawn = [draw(1, number) for number in range(40)]
     session = open_session(str(work.folder), str(work.folder), "host")
     with session.lab:
         examiner = examiner_for(session, [session.workspace.build("wheel")])._replace(state=False)
-        seen = examiner.examine([draw(1, number) for number in range(40)])
+        seen = examiner.examine([model for model in drawn if model.yearly_factors])
     unexplained = [s for one in seen for s in one.faults if not examiner.explaining(s)]
     assert "forecast.values" in {shown.fault.check for shown in unexplained}
 
@@ -61,9 +63,7 @@ def test_an_edited_package_is_not_its_own_control(project):
 @pytest.mark.parametrize(
     ("bug", "fix", "cases", "build"),
     [
-        ("BUG-0018", [edits.WHOLE_SCALE], ["box_cox_square", "f"], "wheel"),
-        ("BUG-0023", [edits.SINGLE_PENALTY], ["f", "nothing_free"], "wheel"),
-        ("BUG-0024", [edits.KEPT_FIT], ["f", "nothing_free"], "wheel"),
+        ("BUG-0023", [edits.SINGLE_PENALTY], ["f"], "wheel"),
         ("BUG-0032", edits.HALF_YEARLY_FACTORS, ["half_yearly_factor", "f"], "x87"),
         ("BUG-0034", edits.NO_LEAK, ["f", "nothing_free", "shorter_than_a_year"], "sanitized"),
     ],
@@ -87,6 +87,13 @@ def test_a_fix_is_noticed_and_its_revert_reopens_the_record(project, bug, fix, c
     work.accept(code=1)
     assert f"{bug} reopened" in work("run", code=1).out
     assert work.statuses() == before
+
+
+def test_other_fixes_of_the_package_close_their_records(project, tmp_path):
+    work = project("box_cox_square", "nothing_free", builds=("wheel",))
+    before = work.statuses()
+    work.accept("--engine", write_wheel(tmp_path, edits.WHOLE_SCALE, edits.KEPT_FIT))
+    assert work.statuses() == before | {"BUG-0018": "fixed", "BUG-0024": "fixed"}
 
 
 @pytest.mark.parametrize("fault", [edits.NEGATED_RESIDUALS, edits.FIRST_RESIDUAL_LOST])
@@ -139,11 +146,11 @@ def test_a_correct_fit_in_place_of_none_is_an_improvement(workspace, engine, end
     assert "filed" not in done.out
 
 
-def test_a_fix_that_exposes_a_known_bug_names_it(project):
+def test_a_fix_that_exposes_a_known_bug_names_it(project, tmp_path):
     work = project("clean", "yearly_ma_outside", builds=("wheel",))
-    work.edit(*edits.INVERTED_MA)
-    assert "the same check fails through BUG-0012" in work("run", code=1).out
-    assert "BUG-0012" in work.accept(code=1).err
+    fixed = ("--engine", write_wheel(tmp_path, *edits.INVERTED_MA))
+    assert "the same check fails through BUG-0012" in work("run", *fixed, code=1).out
+    assert "BUG-0012" in work.accept(*fixed, code=1).err
 
 
 def test_bisect_blames_no_fix_that_was_accepted(project):
@@ -161,11 +168,10 @@ def test_bisect_blames_no_fix_that_was_accepted(project):
 @pytest.mark.parametrize(
     ("edit", "build", "function"),
     [
-        (edits.NO_IMPORT, "wheel", "fit"),
         (("src/fue/__init__.py", "from .series", "import no_such; from .series"), "wheel", None),
         (("fue_api.c", "spec->chkma       = 1;", "abort();"), "x87", "fue_defaults"),
     ],
-    ids=["every fit", "the import", "the defaults"],
+    ids=["the import", "the defaults"],
 )
 def test_code_of_the_engine_that_fails_is_the_engines_fault(project, edit, build, function):
     work = project("f", "e1", builds=(build,))
@@ -177,10 +183,9 @@ def test_code_of_the_engine_that_fails_is_the_engines_fault(project, edit, build
     assert "has it as its root cause" in done.out
 
 
-def test_a_wrong_figure_is_not_put_down_to_rounding(project):
+def test_a_wrong_figure_is_not_put_down_to_rounding(project, tmp_path):
     work = project("g", builds=("wheel",))
-    work.edit(edits.FEWER_DEGREES)
-    text = work("run", code=1).out
+    text = work("run", "--engine", write_wheel(tmp_path, edits.FEWER_DEGREES), code=1).out
     assert "ljung_box_q" in text
     assert "no larger than rounding" not in text
 
@@ -191,3 +196,9 @@ def test_a_program_without_baselines_shows_its_crashes(workspace, tmp_path):
     text = cli("run", "--binary", program, cwd=workspace, code=1).out
     assert "A failure (Segmentation fault): 3 case(s) on program:dying" in text
     assert "Next: fue-harness accept" not in text
+
+
+def test_a_package_that_fails_in_every_fit_gets_one_record(project, tmp_path):
+    work = project("f", "e1", builds=("wheel",))
+    done = work("run", "--engine", write_wheel(tmp_path, edits.NO_IMPORT), "--json", code=1)
+    assert len(done.json["filed"]) == 1

@@ -66,6 +66,11 @@ def test_it_has_baselines_and_its_ending_counts(workspace, program, lines, statu
     cli("accept", *options, "--reason", "no", cwd=workspace, code=1)
 
 
+def test_one_that_always_hangs_is_given_up_on(bank, program):
+    options = ("--binary", program("sleep 99"), "--jobs", 1, "--timeout", 0.1)
+    assert "8 case(s) were not run" in cli("run", "box_jenkins", *options, cwd=bank, code=1).out
+
+
 def test_its_rerun_lines_are_real_and_its_record_closes(workspace, program):
     cli("accept", "f", "--binary", program(), "--reason", "as shipped", cwd=workspace)
     done = cli("run", "f", "--binary", program("kill -SEGV $$"), cwd=workspace, code=1)
