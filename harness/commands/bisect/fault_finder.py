@@ -25,15 +25,19 @@ class FaultFinder:
 
     def __init__(self, suite: Suite, build: Build, base: Source) -> None:
         self.suite, self.build, self._base = suite, build, base
-        self._fits: list[Fit] = []
+        self._answers: dict[str, Fit] = {}  # by case, the first fit that did not hang
 
     def failures(self, source: Source, cases: Sequence[Case]) -> list[CaseFault]:
         subject = self.suite.session.lab.make(source, self.suite.session.settled(self.build))
+        if all(case.name in self._answers for case in cases):  # so a hang is told quickly
+            subject = subject.impatient(list(self._answers.values()))
         try:
-            findings = self.suite.judge(subject.impatient(self._fits), cases)
+            findings = self.suite.judge(subject, cases)
         finally:
             subject.remove()
-        self._fits = self._fits or [finding.fit for finding in findings if finding.fit]
+        for finding in findings:
+            if finding.fit and finding.fit.status != "timeout":
+                self._answers.setdefault(finding.case.name, finding.fit)
         held = [finding for finding in findings if finding.verdict != "new"]
         found = [CaseFault(f.case, d.fault) for f in held if f.to_file for d in f.unexcused]
         return found + self._since_base([f for f in findings if f.verdict == "new"])
