@@ -1,5 +1,6 @@
 import re
 import runpy
+import sys
 
 import yaml
 
@@ -7,6 +8,7 @@ from tests.support import (
     BIN,
     CHECKOUT,
     ROOT,
+    cached_compiles,
     cli,
     commit,
     environment,
@@ -42,9 +44,13 @@ def test_the_tutorial_works_as_written(tmp_path):
     cases = ("box_jenkins/[af]*", "*/constant", "*/delta_cut*", "*/transfer_function", "*/RIPC.4")
     keep_only(folder / "cases", cases, ("sse2", "x87", "wheel", "sanitized"))
     without_slow_audit_builds(folder / "cases")
-    # The audits compile every build from clean, and that is quicker without optimisation.
-    replace_in(folder / "cases/builds/sse2.yaml", "-O2", "-O0")
+    # Its audits compile only `sanitized` from clean, and that without optimisation.
     replace_in(folder / "cases/builds/sanitized.yaml", "-O1", "-O0")
+    (command := tmp_path / "fue-harness").write_text(
+        f"#!{sys.executable}{cached_compiles('sanitized')}from harness.cli import main\nmain()\n"
+    )
+    command.chmod(0o755)
+    path = f"{tmp_path}:{path}"
     done = cli("-ec", f"git add{script}", program=["sh"], cwd=folder, PATH=path, **person)
     assert "csrc/internal/drvmlest.c:69, in est" in done.out
     assert "has it as its root cause" in done.out

@@ -14,6 +14,7 @@ from tests.support import (
     DATA,
     WIDER_ERRORS,
     after_fitting,
+    cached_compiles,
     cli,
     copy_of,
     records,
@@ -87,5 +88,6 @@ def test_what_d28794c_stored_gives_the_same_verdicts(tmp_path, engine):
 
     records(home)[-1].unlink()  # it was filed after the audit, and is of the edited engine
     assert "16 agrees, 13 known" in cli("run", cwd=home).out
-    checked = cli("verify", "bundle", "--key", "key.pub", "--rerun", cwd=home)
+    options = ("bundle", "--key", "key.pub", "--rerun")
+    checked = cli("verify", *options, cwd=home, prelude=cached_compiles())
     assert "29 results were derived again, and 0 differ" in checked.out

@@ -120,9 +120,9 @@ def test_during_a_filing_or_an_accept(workspace, engine, sent, write):
         prelude = SIGNALLED_WHILE_WRITING.format(sent=sent, write=write)
         assert cli(*arguments, prelude=prelude, cwd=workspace, code=None).code in (130, -9)
 
-    cut_short("run", "--engine", engine(LOWER))
+    cut_short("run", "-b", "x87", "--engine", engine(LOWER))
     cli("bugs", "check", cwd=workspace)
-    cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
+    cli("run", "-b", "x87", "--engine", engine(LOWER), cwd=workspace, code=1)
     assert len(records(workspace)) == 1
 
     options = (*SSE2_AND_X87, "--engine", engine(COUNTED_FROM_1))

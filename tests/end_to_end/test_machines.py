@@ -65,7 +65,7 @@ def test_a_damaged_cache_is_made_again(workspace, private_cache):
 
 
 def test_another_user_with_a_read_only_workspace(workspace, engine, private_cache):
-    options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
+    options = ("-b", "sse2", "--engine", engine(COUNTED_FROM_1))
     cli("run", *options, cwd=workspace, code=1)
     folder = copy_of(workspace, workspace.with_name("mis cálculos"))
     program = HARNESS
@@ -85,7 +85,7 @@ def test_another_user_with_a_read_only_workspace(workspace, engine, private_cach
     subprocess.run(["chmod", "-R", "a-w", folder], check=True)
     run = partial(cli, program=program, cwd=folder, FUE_HARNESS_CACHE=private_cache)
     try:
-        run("run", "-b", "x87")
+        run("run", "-b", "sse2")
         assert "Nothing was filed: cannot write" in run("run", *options, code=1).out
         assert "Permission denied" in run("accept", *options, "--reason", "x", code=3).err
         shown = run("bisect", *options).out

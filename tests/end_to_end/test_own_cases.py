@@ -148,7 +148,10 @@ def test_pin_records_the_hash_and_leaves_the_baselines(workspace):
     replace_in(releases, line + "\n", "")
     before = snapshot(workspace / "reference_runs")
     cli("run", "--engine", "0.1.16", cwd=workspace, code=2)
-    assert "std_errors" in cli("pin", "0.1.16", "-b", "x87", cwd=workspace, code=1).out
+    # It calls pip for the wheel of each Python on each platform. One Python shows that.
+    prelude = "from harness.toolchain import pythons; pythons.PINNED = {'3.11': '3.11'}"
+    done = cli("pin", "0.1.16", "-b", "x87", cwd=workspace, code=1, prelude=prelude)
+    assert "std_errors" in done.out
     assert line in releases.read_text()
     assert snapshot(workspace / "reference_runs") == before
     assert records(workspace) == []

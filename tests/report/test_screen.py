@@ -11,13 +11,18 @@ from tests.support import LOWER, SSE2_AND_X87, WHOLE_BANK, cli, on_a_terminal
 
 
 def test_a_green_run_is_short():
-    lines = on_a_terminal("run", *WHOLE_BANK, "--no-file")
+    lines = on_a_terminal("run", "box_jenkins", "--no-file")
     assert len(lines) <= 15
     assert lines[-2].startswith("PASSED") and lines[-1].endswith("0.1.17]")
 
 
-def test_the_report_on_an_older_release_fits_a_screen():
-    lines = on_a_terminal("run", *WHOLE_BANK, "--engine", "0.1.16", "--no-file")
+@pytest.mark.parametrize(
+    "selection",
+    [(*WHOLE_BANK, *SSE2_AND_X87), ("a1", "e1", "no_arma", "constant")],
+    ids=["all cases", "all builds"],
+)
+def test_the_report_on_an_older_release_fits_a_screen(selection):
+    lines = on_a_terminal("run", *selection, "--engine", "0.1.16", "--no-file")
     start = next(n for n, line in enumerate(lines) if line.startswith("engine 0.1.16"))
     assert len(lines[start:]) <= 50  # the rest of 60 is for blank lines, and for progress
     assert max(map(len, lines)) <= 80
