@@ -75,16 +75,17 @@ def relative_path(path: str | Path, start: str | Path) -> str:
 
 def decode(content: bytes) -> str:
     """Text with plain line ends. All that carries meaning is ASCII, and other bytes are kept."""
-    text = content.decode(json.detect_encoding(content), "surrogateescape")
+    try:
+        text = content.decode(json.detect_encoding(content), "surrogateescape")
+    except UnicodeError:  # it only starts like UTF-16 or UTF-32; each reader will say what is wrong
+        text = content.decode(errors="surrogateescape")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_stored(path: Path) -> str:
     """The text of a file that the harness keeps in a workspace."""
-    try:
-        text = decode(read_bytes(path, MAX_STORE_BYTES))
-    except UnicodeError as error:
-        raise FileError(path, None, "is damaged: it is not text", _RESTORE) from error
+    if "\0" in (text := decode(read_bytes(path, MAX_STORE_BYTES))):
+        raise FileError(path, None, "is damaged: it is not text", _RESTORE)
     if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT.search(text)):
         line = text.count("\n", 0, marker.start()) + 1
         raise FileError(path, line, "has git conflict markers", "Resolve the merge first.")
