@@ -45,13 +45,17 @@ def with_state_check(
     """Each request is fitted again, after a fixed model and after its own with other data."""
     if not (requests and subject.keeps_state):
         return list(reviews)
-    first = [_FORERUNNER] if _leaves_a_process(subject.fit([_FORERUNNER])[0]) else []
     queues = {
-        place: [*first, _with_other_data(subject, request), request]
+        place: [_FORERUNNER, _with_other_data(subject, request), request]
         for place, request in enumerate(requests)
         if _leaves_a_process(fits[place])
     }
     later = dict(zip(queues, subject.fit_in_turn(list(queues.values())), strict=True))
+    # An engine that cannot fit the fixed model is checked without it.
+    any_died = any(fit.ended_its_process for fit in later.values())
+    if any_died and not _leaves_a_process(subject.fit([_FORERUNNER])[0]):
+        queues = {place: queue[1:] for place, queue in queues.items()}
+        later = dict(zip(queues, subject.fit_in_turn(list(queues.values())), strict=True))
     # A death is not the fault of state if the copy with other data dies on its own too.
     died = [place for place, fit in later.items() if fit.ended_its_process]
     for place, copy in zip(died, subject.fit([queues[p][-2] for p in died]), strict=True):
