@@ -124,8 +124,11 @@ static void finish(void)
     exit(0); /* not _exit: a coverage build writes its counts now */
 }
 
+static int in_turn;
+
 static void unsupported(const char *feature)
 {
+    if (in_turn) _exit(1); /* the answer cannot be closed here; the harness asks again, alone */
     put_string("unsupported", feature);
     finish();
 }
@@ -364,6 +367,7 @@ static void answer(double *request, const struct itimerval *limit)
     fputc('{', out);
     if (task == IN_TURN) { /* as users fit them: one after another, in one process */
         double own_macheps = macheps;
+        in_turn = 1;
         fputs("\"turns\":[", out);
         for (int left = (int)next(); left > 0; left--) {
             double *nested = cursor;

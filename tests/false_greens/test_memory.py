@@ -94,3 +94,15 @@ def test_a_value_that_another_model_leaves_behind_shows_in_a_case_alone(workspac
     for cases in (["f"], []):
         results = cli("run", *cases, *options, cwd=workspace, code=1).results()
         assert results["f", "x87"]["checks"]["memory.state"] == "failed"
+
+
+def test_state_is_checked_on_an_engine_that_cannot_take_the_fixed_model(workspace, engine):
+    no_inputs = (
+        "fue_api.h",
+        "#endif /* FUE_API_H */",
+        "#undef FUE_MAX_DETVARS\n#define FUE_MAX_DETVARS 0\n#endif",
+    )
+    spoiling = after_fitting("static int calls; if (calls++) result->sigma2 *= 2.0;")
+    options = ("f", "-b", "x87", "--engine", engine(no_inputs, spoiling), "--json")
+    (result,) = cli("run", *options, cwd=workspace, code=1).json["results"]
+    assert [d["quantity"][:6] for d in result["differences"]] == ["sigma2"]
