@@ -60,5 +60,5 @@ def fue_fit(pytestconfig: pytest.Config) -> Iterator[Callable[..., "Fit"]]:
     def fit(file: str | Path, build: str = "sse2") -> "Fit":
         return session.subject(build).fit([session.case(str(file)).request()])[0]
 
-    with session.lab:
+    with session.factory:
         yield fit

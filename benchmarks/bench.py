@@ -25,8 +25,8 @@ from harness.commands.init import init_workspace
 from harness.errors import EvidenceError
 from harness.formats.inp_writer import write_inp
 from harness.report.console import table
-from harness.subjects import wire
-from harness.subjects.lab import Lab
+from harness.subjects import protocol
+from harness.subjects.factory import SubjectFactory
 from harness.suite.measure import requests_for
 from harness.suite.session import Session
 from harness.suite.suite import Suite
@@ -142,7 +142,7 @@ def cases(session: Session, scratch: Path) -> Iterator[Row]:
         theirs.append(cost(pytest, folder))
     own, other = (1000 * (b.cpu - a.cpu) / (MANY - FEW) for a, b in (ours, theirs))
     yield Row("CPU for each extra case", own, "pytest-regressions", other, 0.10, "ms")
-    drivers = bare_drivers(Session(Workspace(folder), session.lab), ["sse2"], scratch)
+    drivers = bare_drivers(Session(Workspace(folder), session.factory), ["sse2"], scratch)
     alone = 1000 * drivers.cpu / MANY
     yield Row("of that, the engine and its process", alone, "pytest-regressions", other, None, "ms")
     yield from _tenfold(f"{MANY} cases on sse2", *ours)
@@ -172,14 +172,16 @@ def bare_drivers(session: Session, names: Sequence[str], scratch: Path) -> Cost:
     suite, costs = Suite(session), []
     for build in CHECKOUT.builds(names):
         driver = scratch / "driver"
-        driver.write_bytes(session.lab.compilation(session.source, build).cached(2, print))
+        driver.write_bytes(session.factory.compilation(session.source, build).cached(2, print))
         driver.chmod(0o755)
         requests = requests_for(session.subject(build), suite.cases).values()
-        encoded = b"".join(wire.encode(wire.FIT, build, r.settings, r.model) for r in requests)
+        encoded = b"".join(
+            protocol.encode(protocol.FIT, build, r.settings, r.model) for r in requests
+        )
 
         def once(encoded: bytes = encoded, driver: Path = driver) -> Cost:
             (scratch / "requests").write_bytes(encoded)
-            return cost([driver, "requests", session.lab.jobs, 60], scratch)
+            return cost([driver, "requests", session.factory.jobs, 60], scratch)
 
         costs.append(best(once))
     return Cost(*map(sum, zip(*costs, strict=True)))
@@ -190,7 +192,7 @@ def warm(session: Session, scratch: Path) -> Iterator[Row]:
     host = best(lambda: cost([*RUN, "host", *BOTH])).wall
     yield Row("warm run on sse2 and x87", host, "the bare drivers", bare, 1.7)
     with contextlib.suppress(EvidenceError):  # where there is no Docker
-        _ = Lab(RECIPES, "docker").backend
+        _ = SubjectFactory(RECIPES, "docker").backend
         yield Row(
             "the same in Docker",
             best(lambda: cost([*RUN, "docker", *BOTH])).wall,
@@ -308,10 +310,10 @@ PARTS = {
 
 def main() -> None:
     compileall.compile_dir(SHIPPED / "harness", quiet=1)  # as an installed wheel is
-    with tempfile.TemporaryDirectory() as name, Lab(RECIPES, "host") as lab:
-        session = Session(CHECKOUT, lab)
+    with tempfile.TemporaryDirectory() as name, SubjectFactory(RECIPES, "host") as factory:
+        session = Session(CHECKOUT, factory)
         rows = [row for part in sys.argv[1:] or PARTS for row in PARTS[part](session, Path(name))]
-        print(f"{session.subject('sse2').provenance.cpu}, {lab.jobs} cores")
+        print(f"{session.subject('sse2').provenance.cpu}, {factory.jobs} cores")
     missed = [row for row in rows if row.most and row.ours > row.most * row.theirs]
     cells = (
         [

@@ -14,7 +14,7 @@ import msgspec
 from harness.bank.workspace import SHIPPED
 from harness.commands.hunt.command import hunt
 from harness.commands.hunt.search import Extent
-from harness.oracle.opinion import ask_oracle
+from harness.oracle.all_checks import ask_oracle
 from harness.suite import measure
 from harness.suite.session import open_session
 from harness.values.finding import Review
@@ -56,7 +56,7 @@ def _measure(models: int) -> HuntCost:
 
     session = open_session(str(SHIPPED), None, "host")
     watched = patch.object(measure, "ask_oracle", timed)
-    with session.lab, watched, tempfile.TemporaryDirectory() as out:
+    with session.factory, watched, tempfile.TemporaryDirectory() as out:
         hunt(session, ["sse2"], Extent(0, models), Path(out))
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     engine = children.ru_utime + children.ru_stime

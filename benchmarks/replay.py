@@ -14,7 +14,7 @@ from harness.bank.workspace import RECIPES, SHIPPED, Workspace
 from harness.bugs.store import Store
 from harness.errors import EvidenceError
 from harness.report.console import TerminalProgress, say, table
-from harness.subjects.lab import Lab
+from harness.subjects.factory import SubjectFactory
 from harness.suite.measure import judge_alone
 from harness.suite.session import Session
 from harness.values.fault import Difference
@@ -57,7 +57,7 @@ def replay(session: Session, questions: list[dict]) -> list[list[object]]:
         return [verdict, releases, "/".join(case.split("/")[-2:]), check]
 
     rows = []
-    with session.lab.progress.task("records", len(questions), quiet=True) as advance:
+    with session.factory.progress.task("records", len(questions), quiet=True) as advance:
         for question in questions:
             rows.append([f"{question['record']:04d}", *row(question)])
             advance()
@@ -65,8 +65,8 @@ def replay(session: Session, questions: list[dict]) -> list[list[object]]:
 
 
 def main() -> None:
-    with Lab(RECIPES, progress=TerminalProgress()) as lab:
-        rows = replay(Session(Workspace(SHIPPED), lab), yaml.safe_load(QUESTIONS.read_text()))
+    with SubjectFactory(RECIPES, progress=TerminalProgress()) as factory:
+        rows = replay(Session(Workspace(SHIPPED), factory), yaml.safe_load(QUESTIONS.read_text()))
     table(["record", "", "release", "case", "the check that objects, or why none can"], rows)
     verdicts = [row[1] for row in rows]
     say(f"Found: {verdicts.count('found')} of {len(rows)}; the target is {TARGET}.")

@@ -10,7 +10,7 @@ import pytest
 
 from harness.errors import HarnessError, UsageError
 from harness.report import findings
-from harness.subjects.lab import DEFAULT_TIMEOUT
+from harness.subjects.factory import DEFAULT_TIMEOUT
 from harness.suite import selection
 from harness.suite.changes import with_changes
 from harness.suite.session import Session, is_strict, open_session
@@ -54,7 +54,7 @@ class BankPlugin:
             self.suite = selection.for_run(session, session.recipes(names, None, None))
         except HarnessError as error:
             raise pytest.UsageError(str(error)) from error
-        config.add_cleanup(session.lab.__exit__)
+        config.add_cleanup(session.factory.__exit__)
         asked = _setting(config, "strict")
         self.strict = is_strict(asked and str(asked).lower() not in ("0", "false", "no", "off"))
         self._reported: list[pytest.TestReport] = []
@@ -163,7 +163,7 @@ class BankItem(pytest.Item):
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self.user_properties.append(("fue", run.tested))
         if not run.findings:
-            pytest.skip(f"{self.build} cannot express this case")
+            pytest.skip(f"{self.build} does not support this case")
         (finding,), outcome = run.findings, run.outcome
         message = f"{finding.verdict}: {findings.headline(finding)}"
         if outcome.status == "INCOMPLETE":

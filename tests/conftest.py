@@ -10,7 +10,7 @@ from hypothesis import settings
 from harness import storage
 from harness.bank.workspace import RECIPES
 from harness.errors import EvidenceError
-from harness.subjects.lab import Lab
+from harness.subjects.factory import SubjectFactory
 from harness.suite.session import Session
 from tests.support import (
     ARCHIVE,
@@ -59,8 +59,8 @@ def interruptible():
 
 @pytest.fixture(scope="session")
 def session():
-    with Lab(RECIPES, "host") as lab:
-        yield Session(CHECKOUT, lab)
+    with SubjectFactory(RECIPES, "host") as factory:
+        yield Session(CHECKOUT, factory)
 
 
 @pytest.fixture(scope="session")
@@ -75,7 +75,7 @@ def fit_on(session):
 @pytest.fixture(scope="session")
 def docker_client():
     try:
-        return Lab(RECIPES, "docker").backend.images.client
+        return SubjectFactory(RECIPES, "docker").backend.images.client
     except EvidenceError as error:
         if IN_CI:
             raise
@@ -177,8 +177,8 @@ def private_cache(tmp_path, workspace_template):
     for entry in (cache / "downloads").iterdir():
         if entry.stat().st_size < 100_000:  # any preserved file that the real cache has
             entry.unlink()
-    if (kits := storage.cache_folder() / "kits").exists():
-        (cache / "kits").symlink_to(kits)
+    if (sysroots := storage.cache_folder() / "kits").exists():
+        (cache / "kits").symlink_to(sysroots)
     return cache
 
 

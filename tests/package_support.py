@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from harness.bank.cases import load_file
-from harness.subjects import package_wire, wire
+from harness.subjects import package_protocol, protocol
 from harness.values.fit import Request
 from tests.support import ROOT
 
@@ -33,7 +33,7 @@ def edited_package(folder, **endings):
 
 
 def driver_command(folder, lines, package=INSTALLED, seconds=60, **options):
-    (folder / "requests").write_bytes(package_wire.batch(lines, **options))
+    (folder / "requests").write_bytes(package_protocol.batch(lines, **options))
     return [sys.executable, DRIVER, package, folder / "requests", "2", str(seconds)]
 
 
@@ -41,14 +41,14 @@ def replies(lines, *arguments, **options):
     with tempfile.TemporaryDirectory() as folder:
         command = driver_command(Path(folder), lines, *arguments, **options)
         printed = subprocess.check_output(command, process_group=0)
-    return sorted(map(wire.decode_reply, printed.splitlines()), key=lambda reply: reply.index)
+    return sorted(map(protocol.decode_reply, printed.splitlines()), key=lambda reply: reply.index)
 
 
-def deliveries(names, *arguments, **options):
-    """By name: the model, the fit and the delivery."""
+def package_calls(names, *arguments, **options):
+    """By name: the model, the fit and the package's calls."""
     requests = list(map(request_for, names))
-    answers = replies(map(package_wire.encode, requests), *arguments, **options)
+    answers = replies(map(package_protocol.encode, requests), *arguments, **options)
     return {
-        name: (request.model, *package_wire.read_delivery(reply, request.model))
+        name: (request.model, *package_protocol.read_calls(reply, request.model))
         for name, request, reply in zip(names, requests, answers, strict=True)
     }

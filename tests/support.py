@@ -107,11 +107,11 @@ def without_slow_audit_builds(workspace):
 def cached_compiles(*but):
     """A prelude for `cli`: an audit compiles only these builds from clean."""
     return f"""
-from harness.subjects.lab import Lab
-make = Lab.make
-def from_the_cache(lab, source, build, *, fresh=False, **options):
-    return make(lab, source, build, fresh=fresh and build.name in {but}, **options)
-Lab.make = from_the_cache
+from harness.subjects.factory import SubjectFactory
+make = SubjectFactory.make
+def from_the_cache(factory, source, build, *, fresh=False, **options):
+    return make(factory, source, build, fresh=fresh and build.name in {but}, **options)
+SubjectFactory.make = from_the_cache
 """
 
 

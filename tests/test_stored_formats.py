@@ -90,4 +90,4 @@ def test_what_d28794c_stored_gives_the_same_verdicts(tmp_path, engine):
     assert "16 agrees, 13 known" in cli("run", cwd=home).out
     options = ("bundle", "--key", "key.pub", "--rerun")
     checked = cli("verify", *options, cwd=home, prelude=cached_compiles())
-    assert "29 results were derived again, and 0 differ" in checked.out
+    assert "29 results were computed again, and 0 differ" in checked.out

@@ -116,4 +116,4 @@ jobs:
       - uses: actions/download-artifact@v7
         with:
           name: inputs
-      - run: ./tox -e lint,tests
+      - run: ./tox -e lint,tests,floor

@@ -52,3 +52,13 @@ jobs:
         with:
           python-version: "3.11"
       - run: ./tox -e "$BUILD" -- --no-file
+
+  fixes:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: ./tox -e fixes

@@ -2,7 +2,7 @@
 
     python package_driver PACKAGE_DIR REQUESTS JOBS SECONDS
 
-REQUESTS holds lines of JSON, laid out by harness/subjects/package_wire.py, and is deleted. Each
+REQUESTS holds lines of JSON, laid out by harness/subjects/package_protocol.py, and is deleted. Each
 answer is one line of JSON on stdout, in the order in which they finish.
 """
 

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from batch import Batch
-from job import IMPORT_SECONDS, Job, Package
+from job import IMPORT_SECONDS, ImportedPackage, Job
 from machine import libc
 from replies import IN_IMPORT, Ending, divert_output, last_words, reply
 
@@ -32,7 +32,7 @@ PR_SET_PDEATHSIG = 1
 
 
 @dataclass
-class Worker:
+class Fork:
     """A process that answers one request."""
 
     number: int
@@ -60,7 +60,7 @@ def answer(batch: Batch, out: BinaryIO) -> int:
     divert_output(words := batch.scratch / "words")
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(IMPORT_SECONDS)
-    package = Package(batch.package, batch.withhold_extension, words)
+    package = ImportedPackage(batch.package, batch.withhold_extension, words)
     signal.alarm(0)
     os.write(to_parent, b".")
     sys.stdout.flush()
@@ -87,7 +87,7 @@ def work(job: Job, request: bytes, folder: Path, parent: int) -> NoReturn:
         os._exit(code)
 
 
-def reap(worker: Worker) -> bytes:
+def reap(worker: Fork) -> bytes:
     _, status, usage = os.wait4(worker.pid, 0)
     words = last_words(worker.folder / "words")
     shutil.rmtree(worker.folder, ignore_errors=True)
@@ -100,8 +100,8 @@ def ending(status: int) -> Ending:
     return Ending(os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0, os.WEXITSTATUS(status))
 
 
-def serve(package: Package, batch: Batch, out: BinaryIO) -> int:
-    workers: dict[int, Worker] = {}
+def serve(package: ImportedPackage, batch: Batch, out: BinaryIO) -> int:
+    workers: dict[int, Fork] = {}
     waiting, events = list(enumerate(batch.requests))[::-1], select.poll()
     events.register(out, 0)  # reports an error once the harness is gone
     while waiting or workers:
@@ -127,8 +127,8 @@ def serve(package: Package, batch: Batch, out: BinaryIO) -> int:
 
 
 def start(
-    package: Package, batch: Batch, out: BinaryIO, index: int, request: bytes
-) -> tuple[int, Worker]:
+    package: ImportedPackage, batch: Batch, out: BinaryIO, index: int, request: bytes
+) -> tuple[int, Fork]:
     """Returns the worker with the pipe on which it answers."""
     (folder := batch.scratch / str(index)).mkdir()
     deadline = ctypes.c_double.from_buffer(mmap.mmap(-1, ctypes.sizeof(ctypes.c_double)))
@@ -144,7 +144,7 @@ def start(
         os.register_at_fork(after_in_child=lambda: os.dup2(os.open(os.devnull, os.O_RDWR), writer))
         work(Job(package, os.fdopen(writer, "wb"), start_timer), request, folder, parent)
     os.close(writer)
-    return reader, Worker(index, pid, folder, deadline)
+    return reader, Fork(index, pid, folder, deadline)
 
 
 def imported_in_child(count: int, out: BinaryIO) -> int:

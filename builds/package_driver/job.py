@@ -35,7 +35,7 @@ END_WITH_PARENT = "if sys.platform == 'linux': import ctypes; ctypes.CDLL(None).
 NUMPY_WARNING = " encountered in "
 
 
-class Package:
+class ImportedPackage:
     """The imported package, and what importing it did."""
 
     def __init__(self, folder: Path, withhold: bool, words: Path) -> None:
@@ -57,17 +57,19 @@ class Package:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
 
-    def imported_again(self) -> "Package":
+    def imported_again(self) -> "ImportedPackage":
         for name in [*sys.modules]:
             if name.partition(".")[0] == "fue" and name != EXTENSION:
                 del sys.modules[name]
-        return Package(self.folder, self.withhold, self.words)
+        return ImportedPackage(self.folder, self.withhold, self.words)
 
 
 class Job:
     """Each step is sent as it ends, so that a death leaves the earlier ones."""
 
-    def __init__(self, package: Package, pipe: BinaryIO, start_timer: Callable[[], object]) -> None:
+    def __init__(
+        self, package: ImportedPackage, pipe: BinaryIO, start_timer: Callable[[], object]
+    ) -> None:
         self.package, self.pipe, self.start_timer = package, pipe, start_timer
         self.models: dict[str, Any] = {}
 

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from batch import Batch
-from job import EXTENSION, IMPORT_SECONDS, Job, Package
+from job import EXTENSION, IMPORT_SECONDS, ImportedPackage, Job
 from replies import IN_IMPORT, Ending, divert_output, last_words, reply
 
 READY = b"ready\n"
@@ -40,7 +40,7 @@ SIGNALS = {
 }
 
 
-class Answer(NamedTuple):
+class WorkerAnswer(NamedTuple):
     """The parts of a reply."""
 
     ending: Ending
@@ -70,9 +70,9 @@ class Worker:
         self.is_alive = self.answers.readline() == READY
         self.is_used = False
 
-    def ask(self, request: bytes) -> Answer:
+    def ask(self, request: bytes) -> WorkerAnswer:
         if not self.is_alive:
-            return Answer(self.ending(), 0.0, IN_IMPORT, b"")
+            return WorkerAnswer(self.ending(), 0.0, IN_IMPORT, b"")
         self.is_used, sent = True, b""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         self.requests.write(b"%s %s\n" % (folder.name.encode(), request))
@@ -80,10 +80,10 @@ class Worker:
         for line in self.answers:
             if line.startswith(DONE):
                 shutil.rmtree(folder, ignore_errors=True)
-                return Answer(Ending(), float(line.removeprefix(DONE)), "", sent)
+                return WorkerAnswer(Ending(), float(line.removeprefix(DONE)), "", sent)
             sent += line
         self.is_alive = False
-        return Answer(self.ending(), 0.0, last_words(folder / "words"), sent)
+        return WorkerAnswer(self.ending(), 0.0, last_words(folder / "words"), sent)
 
     def ending(self) -> Ending:
         code = self.process.wait()
@@ -165,13 +165,13 @@ def work(package_folder: str, withhold_extension: bool, seconds: float) -> None:
         faulthandler.dump_traceback_later, exit=True, file=(home / "timed-out").open("w")
     )
 
-    def import_package() -> Package:
+    def import_package() -> ImportedPackage:
         limit(IMPORT_SECONDS)
         divert_output(home / "words")
         for name in list(sys.modules):
             if in_package(name) and name != EXTENSION:
                 del sys.modules[name]
-        package = Package(Path(package_folder), withhold_extension, home / "words")
+        package = ImportedPackage(Path(package_folder), withhold_extension, home / "words")
         faulthandler.cancel_dump_traceback_later()
         return package
 

@@ -15,7 +15,7 @@ from harness.values.reference import Printed, Reference, Report
 Figure = Annotated[str, Meta(pattern=r"^-?[0-9]+(\.[0-9]+)?$")]  # text keeps the printed digits
 
 
-class Download(Struct, frozen=True, forbid_unknown_fields=True):
+class Publication(Struct, frozen=True, forbid_unknown_fields=True):
     """Where a manifest's files are published."""
 
     repository: str
@@ -42,7 +42,7 @@ class Manifest(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
     origin: str
     build: str | None = None  # the build with these runs' own arithmetic
-    download: Download | None = None
+    download: Publication | None = None
     runs: tuple[PinnedRun, ...]
 
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from harness.bugs.sighting import Sighting
+from harness.bugs.run_results import FailedResult
 from harness.values.fault import Fault, gravity
 from harness.values.finding import Pin
 
 
-def by_objection(results: Sequence[Sighting]) -> list[list[Sighting]]:
+def by_objection(results: Sequence[FailedResult]) -> list[list[FailedResult]]:
     """One group for each objection of the oracle, with the changes that come with it."""
-    groups: dict[Fault, list[Sighting]] = defaultdict(list)
+    groups: dict[Fault, list[FailedResult]] = defaultdict(list)
     for part in (part for result in results for part in _parts(result)):
         groups[part.fault].append(part)
-    joined: list[list[Sighting]] = []
+    joined: list[list[FailedResult]] = []
     for fault in sorted(groups, key=lambda fault: (-len(_cases(groups[fault])), fault)):
         if wider := next((group for group in joined if _is_echo(groups[fault], group)), None):
             wider += groups[fault]
@@ -24,16 +24,16 @@ def by_objection(results: Sequence[Sighting]) -> list[list[Sighting]]:
     return sorted(joined, key=lambda group: gravity(group[0].fault.kind))
 
 
-def by_change(results: Sequence[Sighting]) -> list[list[Sighting]]:
+def by_change(results: Sequence[FailedResult]) -> list[list[FailedResult]]:
     """The results that drew no objection: one group for each new status, and one for the rest."""
-    groups: dict[str, list[Sighting]] = defaultdict(list)
+    groups: dict[str, list[FailedResult]] = defaultdict(list)
     for result in sorted(results, key=lambda result: gravity(result.fault.kind)):
         if not any(map(is_objection, result.unexplained)):
             groups[result.fault.mark if _has_new_status(result) else ""].append(result)
     return list(groups.values())
 
 
-def may_follow_from(change: Sighting, objection: Sighting) -> bool:
+def may_follow_from(change: FailedResult, objection: FailedResult) -> bool:
     """Whether a change could be that objection's fault, where the oracle could not see it."""
     if change.unexplained[0].status == "unsupported":
         return False
@@ -41,7 +41,7 @@ def may_follow_from(change: Sighting, objection: Sighting) -> bool:
     return same_aspect and _has_new_status(change) == _has_new_status(objection)
 
 
-def _has_new_status(result: Sighting) -> bool:
+def _has_new_status(result: FailedResult) -> bool:
     return any(found.quantity == "status" for found in result.unexcused)
 
 
@@ -49,7 +49,7 @@ def is_objection(pin: Pin) -> bool:
     return pin.against in ("oracle", "exact")
 
 
-def _parts(result: Sighting) -> Iterator[Sighting]:
+def _parts(result: FailedResult) -> Iterator[FailedResult]:
     """One for each objection. The gravest takes the differences from baseline and reference."""
     changes = [pin for pin in result.unexplained if not is_objection(pin)]
     objections = [pin for pin in result.unexplained if is_objection(pin)]
@@ -60,7 +60,7 @@ def _parts(result: Sighting) -> Iterator[Sighting]:
         changes = []
 
 
-def _is_echo(group: Sequence[Sighting], wider: Sequence[Sighting]) -> bool:
+def _is_echo(group: Sequence[FailedResult], wider: Sequence[FailedResult]) -> bool:
     """Two objections of one kind to much the same cases, such as to logL and to σ²."""
     fault, other = group[0].fault, wider[0].fault
     cases, more = _cases(group), _cases(wider)
@@ -68,5 +68,5 @@ def _is_echo(group: Sequence[Sighting], wider: Sequence[Sighting]) -> bool:
     return related and cases <= more and 2 * len(cases) >= len(more)
 
 
-def _cases(results: Sequence[Sighting]) -> set[str]:
+def _cases(results: Sequence[FailedResult]) -> set[str]:
     return {result.case for result in results}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harness.bugs import wording
 from harness.bugs.causes import by_change, by_objection, is_objection, may_follow_from
 from harness.bugs.record import SEVERITIES, Record
-from harness.bugs.sighting import Sighting, Sightings, by_engine
+from harness.bugs.run_results import FailedResult, RunResults, by_engine
 from harness.bugs.store import Store, merged
 from harness.values.finding import Pin
 
@@ -17,19 +17,19 @@ class Filing(NamedTuple):
 
     record: Record
     action: str  # filed, updated or reopened
-    results: list[Sighting]
+    results: list[FailedResult]
 
     def __str__(self) -> str:
         return f"{self.record.id} {self.action}: bugs/{self.record.path.name}"
 
 
-def file_regressions(store: Store, runs: Sequence[Sightings]) -> list[Filing]:
+def file_regressions(store: Store, runs: Sequence[RunResults]) -> list[Filing]:
     return [filing for seen in by_engine(runs) for filing in _file_engine(store, seen)]
 
 
-def _file_engine(store: Store, seen: Sightings) -> list[Filing]:
+def _file_engine(store: Store, seen: RunResults) -> list[Filing]:
     # A ready-made program's faults are its own, and not the engine's.
-    by_program: dict[str, list[Sighting]] = defaultdict(list)
+    by_program: dict[str, list[FailedResult]] = defaultdict(list)
     for result in seen.results:
         if result.unexplained:
             by_program[_program(result.build)].append(result)
@@ -51,12 +51,12 @@ def _file_engine(store: Store, seen: Sightings) -> list[Filing]:
 
 
 def _homes(
-    records: Sequence[Record], results: Sequence[Sighting], engine: str
-) -> dict[Record | int, list[Sighting]]:
+    records: Sequence[Record], results: Sequence[FailedResult], engine: str
+) -> dict[Record | int, list[FailedResult]]:
     """The results for each record. A number stands for a record that is still to be made."""
-    homes: dict[Record | int, list[Sighting]] = defaultdict(list)
+    homes: dict[Record | int, list[FailedResult]] = defaultdict(list)
     for group in by_objection(results):
-        rest: list[Sighting] = []
+        rest: list[FailedResult] = []
         for result in group:
             closed = (r for r in records if r.status == "fixed" and _has_seen(r, result))
             (homes[record] if (record := next(closed, None)) else rest).append(result)
@@ -70,7 +70,9 @@ def _homes(
     return homes
 
 
-def _home_of(records: Sequence[Record], group: Sequence[Sighting], engine: str) -> Record | None:
+def _home_of(
+    records: Sequence[Record], group: Sequence[FailedResult], engine: str
+) -> Record | None:
     for record in sorted(records, key=lambda record: not record.is_open):
         seen_before = sum(_has_seen(record, result) for result in group)
         has_fault = any(_is_alike(pin, group[0]) for pin in record.observed)
@@ -83,12 +85,12 @@ def _home_of(records: Sequence[Record], group: Sequence[Sighting], engine: str) 
     return None
 
 
-def _has_seen(record: Record, result: Sighting) -> bool:
+def _has_seen(record: Record, result: FailedResult) -> bool:
     on_case = (pin for pin in record.observed if pin.case == result.case or pin.is_general)
     return any(_is_alike(pin, result) for pin in on_case)
 
 
-def _is_alike(pin: Pin, result: Sighting) -> bool:
+def _is_alike(pin: Pin, result: FailedResult) -> bool:
     same_subject = _program(pin.build) == _program(result.build)
     same_aspect = is_objection(pin) or pin.aspect == result.fault.aspect
     return same_subject and same_aspect and pin.is_of(result.fault)
@@ -98,7 +100,7 @@ def _program(build: str) -> str:
     return build.partition(":")[2]
 
 
-def _create(store: Store, results: list[Sighting], seen: Sightings) -> Filing:
+def _create(store: Store, results: list[FailedResult], seen: RunResults) -> Filing:
     severity, build = wording.severity(results), seen.builds[0]
     body = wording.new_body(results, seen)
     record = store.draft(wording.title(results), severity, "estimation", build.engine, body)
@@ -109,7 +111,7 @@ def _create(store: Store, results: list[Sighting], seen: Sightings) -> Filing:
     return Filing(record, "filed", results)
 
 
-def _update(record: Record, results: list[Sighting], seen: Sightings) -> Filing:
+def _update(record: Record, results: list[FailedResult], seen: RunResults) -> Filing:
     action = "updated" if record.is_open else "reopened"
     earlier = record.observed
     if not record.is_open:

@@ -126,7 +126,7 @@ class Store:
         with self.editing():
             record = self.find(name)
             if record.status in ("fixed", "duplicate"):
-                raise UsageError(f"{record.id} is {record.status}, so it can excuse nothing")
+                raise UsageError(f"{record.id} is {record.status}, so it cannot be accepted")
             if not (pins := merged(record.pins, record.observed)):
                 raise UsageError(f"{record.id} has no observed values to pin")
             earlier = record.get("accepted")

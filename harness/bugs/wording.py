@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from harness import storage
 from harness.bugs.record import SEVERITIES, fenced, markdown
-from harness.bugs.sighting import Sighting, Sightings
+from harness.bugs.run_results import FailedResult, RunResults
 from harness.values.fault import Difference, Kind, gravest, gravity
 from harness.values.fit import termcode_in_words
 from harness.values.run import Rerun
@@ -41,7 +41,7 @@ _IMPACT: dict[Kind, str] = {
 }
 
 
-def severity(results: Sequence[Sighting]) -> str:
+def severity(results: Sequence[FailedResult]) -> str:
     rated = (_rate(difference) for result in results for difference in result.unexcused)
     return max(rated, key=SEVERITIES.index)
 
@@ -59,7 +59,7 @@ def _rate(difference: Difference) -> str:
     return _SEVERITY[difference.kind]
 
 
-def title(results: Sequence[Sighting]) -> str:
+def title(results: Sequence[FailedResult]) -> str:
     """An objection says more of the cause than a change does."""
     found = [difference for result in results for difference in result.unexcused]
     objections = [d for d in found if d.against in ("oracle", "exact")]
@@ -69,10 +69,10 @@ def title(results: Sequence[Sighting]) -> str:
     return f"{capitalised(str(gravest(objections or found).fault))} in {where} on {builds}"
 
 
-def new_body(results: Sequence[Sighting], seen: Sightings) -> str:
+def new_body(results: Sequence[FailedResult], seen: RunResults) -> str:
     summary = f"{markdown(title(results))}."
     if similar := sorted({bug for result in results for bug in result.similar_bugs}):
-        summary += f" On other cases, the same check fails through {' or '.join(similar)}."
+        summary += f" On other cases, this check fails because of {' or '.join(similar)}."
     impact = _IMPACT[min((result.kind for result in results), key=gravity)]
     if all(map(_is_of_a_script, results)):
         impact = "Users who call the package as the script does get an error or another answer."
@@ -84,7 +84,7 @@ def new_body(results: Sequence[Sighting], seen: Sightings) -> str:
     )
 
 
-def _is_of_a_script(result: Sighting) -> bool:
+def _is_of_a_script(result: FailedResult) -> bool:
     return result.fault.aspect == "script"
 
 
@@ -94,7 +94,7 @@ def sections(**texts: str) -> str:
     return "".join(f"\n## {name}\n\n{texts.get(name, 'Not known yet.')}\n" for name in names)
 
 
-def renewed_body(body: str, results: Sequence[Sighting], seen: Sightings) -> str:
+def renewed_body(body: str, results: Sequence[FailedResult], seen: RunResults) -> str:
     """Replace the evidence, unless a person has written in it: its hash tells."""
     block = _block(results, seen)
     for found in _BLOCK.finditer(body):
@@ -107,7 +107,7 @@ def _mark(text: str) -> str:
     return storage.sha256(text.encode(errors="replace"))[:12]
 
 
-def _block(results: Sequence[Sighting], seen: Sightings) -> str:
+def _block(results: Sequence[FailedResult], seen: RunResults) -> str:
     results = sorted(results, key=lambda result: gravity(result.kind))
     case, build = results[0].case, results[0].build
     rerun = Rerun(seen.options, seen.subjects)
@@ -146,7 +146,7 @@ def _block(results: Sequence[Sighting], seen: Sightings) -> str:
     return f"<!-- evidence {_mark(text)} -->\n{text}<!-- end of evidence -->\n"
 
 
-def _investigations(case: str, build: str, seen: Sightings) -> list[str]:
+def _investigations(case: str, build: str, seen: RunResults) -> list[str]:
     other = "x87" if build == "sse2" else "sse2"
     return [
         command("diagnose", case, "--build", build, *seen.options),

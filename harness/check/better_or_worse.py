@@ -56,11 +56,11 @@ def improvement(evidence: Evidence, checks: Mapping[str, CheckStatus]) -> str:
     if checks.get("fit.loglik") == "passed" and before.status not in FITTED:
         return "it is now fitted, and the oracle confirms the fit"
     if checks.get(STATUS) == "passed" and before.status in NO_ANSWER:
-        return "it is now refused, where it had no answer"
+        return "it now ends in an error, and no longer in a crash or a hang"
     if any(checks.get(found.check) == "passed" for found in baseline.review.objections):
         return "a known fault has gone"
     if set(review.dropped) > set(baseline.review.dropped):
-        return "a shortcut has gone"
+        return "an approximation was removed"
     if is_exact(fit, review) and is_exact(before, baseline.review) is False:
         return "logL is now exact"
     at_maximum = fit.converged and checks.get("fit.maximum") == "passed"
@@ -74,7 +74,7 @@ def obstacle(evidence: Evidence, unexcused: Sequence[Difference]) -> str:
     fit, baseline = evidence.fit, evidence.baseline
     for found in unexcused:
         if found.against in ("oracle", "exact"):
-            return f"the oracle objects ({found})"
+            return f"an independent check fails ({found})"
     if fit.status == "unsupported" and not baseline:
         return f"{fit.message}, so there is no fit to accept: remove the case"
     if not (baseline and any(found.against == "baseline" for found in unexcused)):

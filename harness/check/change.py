@@ -24,6 +24,7 @@ from harness.values.text import first_other_line, is_same_answer, unified_diff
 SAME_OPTIMUM = 1e-6  # in logL
 USUAL_ROUNDING = Band("the usual tolerances for another platform")
 _UNCERTAINTY = {"std_errors", "covariance", "se_method"}
+_NO_VALUE = "no value"
 _STOP = {"termcode", "announced", "iterations"}
 _OUR_NAMES = {"gnorm": "gradient_norm", "sgrad": "scaled_gradient", "cov_matrix": "covariance"}
 
@@ -132,9 +133,7 @@ def classify(earlier: Fit, fit: Fit, mismatches: Sequence[Mismatch]) -> Kind:
         return "other_output"
     # What one of the two does not give at all says nothing of its values.
     names -= {
-        m.quantity.removeprefix("fit.")
-        for m in mismatches
-        if "0 values" in (m.expected, m.observed)
+        m.quantity.removeprefix("fit.") for m in mismatches if _NO_VALUE in (m.expected, m.observed)
     } - _UNCERTAINTY
     return "uncertainty" if names and names <= _UNCERTAINTY else "other_estimates"
 
@@ -173,7 +172,7 @@ def _worst(
     if measure.name.startswith(OBSERVED) and (other := _other_entry(measure.name, wanted, found)):
         return other
     if len(wanted) != len(found):
-        return Mismatch(measure.name, f"{len(wanted)} values", f"{len(found)} values")
+        return Mismatch(measure.name, _counted(wanted), _counted(found))
     names = model.parameter_names()
     if measure.name in ("estimates", "std_errors"):
         place = f"[{names[index]}]"
@@ -183,6 +182,10 @@ def _worst(
         place = f"[{index + 1}]" if len(wanted) > 1 else ""
     allowed = tolerance * measure.scales(expected, wanted)[index]
     return Mismatch(measure.name + place, wanted[index], found[index], allowed)
+
+
+def _counted(values: Sequence[object]) -> str:
+    return {0: _NO_VALUE, 1: "one value"}.get(len(values), f"{len(values)} values")
 
 
 def _other_entry(name: str, wanted: Sequence[Any], found: Sequence[Any]) -> Mismatch | None:

@@ -86,7 +86,7 @@ def _verdict(
     if not evidence.stored and evidence.needs_baseline:
         return "new", "there is no baseline yet"
     if evidence.stored and not baseline:
-        return "input_changed", "the input is not the baseline's"
+        return "input_changed", "the input differs from the one that made the baseline"
     if finding.gone:
         better = "a known fault has gone"
     else:
@@ -97,9 +97,9 @@ def _verdict(
         only_rounding = change.rounding_sized and not finding.obstacle
         return "regression", _ROUNDING if only_rounding else ""
     if finding.moved and not change.differences:
-        return "regression", "a known fault has other values than its record"
+        return "regression", "a known fault now gives values that differ from its record's"
     if baseline and baseline.has_lost_reference(case):
-        return "missing", "the baseline's reference has gone"
+        return "missing", "the reference run of this case is missing"
     if finding.gone:
         return "fixed", f"{better}; `bugs close` closes its record" if evidence.held_to else better
     if change.gap:

@@ -63,7 +63,7 @@ def _root(
 ) -> None:
     """Regression tests and provenance for the fue time-series estimator.
 
-    Exit codes: 0 pass, 1 a failing verdict, 2 bad usage or input, 3 incomplete evidence.
+    Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 something could not be checked.
     """
 
 

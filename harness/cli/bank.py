@@ -27,7 +27,7 @@ def init(
         bool, o.option("--github", "Write a workflow for the engine's repository.")
     ] = False,
 ) -> "Reply":
-    """Make a workspace, best inside the engine's checkout."""
+    """Make a workspace: a folder for cases, baselines and bug records."""
     from harness.bank.workspace import is_workspace
     from harness.commands import init as making
     from harness.report.reply import telling
@@ -46,7 +46,7 @@ def init(
 
 @command(app)
 def rename(workspace: "Workspace", case: o.OneCase, name: str) -> "Reply":
-    """Rename a case, with its baselines, its reference and its pins."""
+    """Rename a case, also in the baselines and bug records."""
     from harness.commands.rename import rename_case
     from harness.report.reply import telling
 
@@ -65,7 +65,7 @@ def add(
         ),
     ] = None,
 ) -> "Reply":
-    """Adopt .inp, .pre or .py files as cases. An .out beside an input becomes its reference."""
+    """Add .inp, .pre or .py files as cases. An .out beside an input becomes its reference run."""
     from harness.commands.adopt import add_files
 
     return add_files(workspace, files, made_by)
@@ -73,7 +73,7 @@ def add(
 
 @command(app, without=["engine"])
 def pin(session: "Session", version: str, build: o.Builds = None) -> "Reply":
-    """Move to a release of the engine, and show what moved. The baselines wait for `accept`."""
+    """Make a release the default engine, and show which results it changes."""
     from harness.commands.pin import pin_release
 
     return pin_release(session, version, build)
@@ -81,7 +81,7 @@ def pin(session: "Session", version: str, build: o.Builds = None) -> "Reply":
 
 @command(app)
 def mirror(workspace: "Workspace", folder: Folder) -> "Reply":
-    """Save the preserved runs, for use as FUE_HARNESS_ARCHIVE."""
+    """Download upstream's preserved runs, for offline use as FUE_HARNESS_ARCHIVE."""
     from harness.bank import archive
     from harness.report.reply import telling
 
@@ -94,9 +94,10 @@ def mirror(workspace: "Workspace", folder: Folder) -> "Reply":
 def builds(
     session: "Session",
     build: Annotated[
-        list[str] | None, o.option("--build -b", "Prove this build.", metavar="NAME")
+        list[str] | None,
+        o.option("--build -b", "Compile this build, and measure its arithmetic.", metavar="NAME"),
     ] = None,
-    prove: Annotated[bool, o.option("--prove", "Fetch, compile and prove them all.")] = False,
+    prove: Annotated[bool, o.option("--prove", "Do so for every build.")] = False,
 ) -> "Reply":
     """List the builds. On request, measure their arithmetic or say what is missing here."""
     from harness.commands.builds import list_builds

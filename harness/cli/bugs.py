@@ -49,9 +49,9 @@ def show(
 def accept(
     workspace: "Workspace",
     bug: Id,
-    reason: Annotated[str, o.option("--reason", "Why the difference may stand.")],
+    reason: Annotated[str, o.option("--reason", "Why these failures are tolerated.")],
 ) -> "Reply":
-    """Make a record's differences `known`, for exactly the values that it observed."""
+    """Mark a record's failures as expected, for exactly the values that it observed."""
     from harness.bugs.store import Store
     from harness.commands.bugs import tell
 
@@ -73,7 +73,7 @@ def close(
 
 @command(app)
 def check(workspace: "Workspace") -> "Reply":
-    """Validate every record, and renew the index."""
+    """Validate every record, and update the index."""
     from harness.bugs.store import Store
     from harness.commands.bugs import check_records
 

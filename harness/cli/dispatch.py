@@ -71,7 +71,7 @@ def _call(action: Action, given: dict[str, Any], shared: list[str]) -> "Reply":
 
             settings: dict[str, Any] = {"engine": None} | {key: given.pop(key) for key in shared}
             session = open_session(**settings, progress=TerminalProgress())
-            stack.enter_context(session.lab)
+            stack.enter_context(session.factory)
             given |= {"session": session} if "session" in own else {"workspace": session.workspace}
         return action(**given)
 

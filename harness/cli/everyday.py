@@ -36,15 +36,17 @@ def run(
     junit: Annotated[Path | None, o.option("--junit", "Write JUnit XML.", metavar="FILE")] = None,
     html: o.Html = None,
     results: Annotated[
-        Path | None, o.option("--results", "Write the JSON document too.", metavar="FILE")
+        Path | None, o.option("--results", "Write the results as JSON.", metavar="FILE")
     ] = None,
     shard: Annotated[str, o.option("--shard", "Run one part of the cases.", metavar="I/N")] = "1/1",
     record: Annotated[
         bool, o.option("--record", "Add this run to the history for `drift`.")
     ] = False,
-    verbose: Annotated[bool, o.option("--verbose -v", "Show every row.")] = False,
+    verbose: Annotated[
+        bool, o.option("--verbose -v", "Show every result and skipped check.")
+    ] = False,
 ) -> "Reply":
-    """Fit the bank on each build, and compare with baselines, history and the oracle."""
+    """Fit every case on each build, and check that no result has changed or is wrong."""
     from harness.commands.run import Reports, run_bank
     from harness.suite import selection
     from harness.suite.session import is_strict
@@ -66,7 +68,7 @@ def fit(
     ],
     build: o.Builds = None,
 ) -> "Reply":
-    """Fit files, builds side by side. Exits 1 unless each converged or has nothing free."""
+    """Fit any files, and show the builds side by side. Exits 1 if a fit or a check fails."""
     from harness.commands.fit import fit_files
 
     return fit_files(session, files, build)
@@ -78,14 +80,14 @@ def accept(
     cases: o.Cases = None,
     # No variable stands for it, or one left in the shell would turn a preview into a change.
     reason: Annotated[
-        str | None, typer.Option(help="Why the change is right. Without it, only show it.")
+        str | None, typer.Option(help="Why the change is right. Without it, nothing is stored.")
     ] = None,
     build: o.Builds = None,
     binary: o.Binary = None,
     made_by: o.MadeBy = None,
     strict: o.Strict = None,
 ) -> "Reply":
-    """Make today's fits the baselines. References are never altered."""
+    """Store the current results as the baselines that later runs are compared with."""
     from harness.commands.accept.command import accept
     from harness.suite import selection
     from harness.suite.session import is_strict

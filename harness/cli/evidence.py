@@ -59,7 +59,7 @@ def verify(
     binary: o.Binary = None,
     made_by: o.MadeBy = None,
 ) -> "Reply":
-    """Check an audit's evidence offline. Exits 0 only for sound evidence of a pass."""
+    """Check an audit's evidence offline. Exits 0 only if it is intact and records a pass."""
     from harness.commands.audit import rerun as derivation
     from harness.commands.audit.verify import verify
 

@@ -34,14 +34,16 @@ def _seconds(value: float) -> float:
 
 Cases = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[CASE]...", help="A file, a name, a unique tail of one, or a folder."),
+    typer.Argument(
+        metavar="[CASE]...", help="A file, a folder, or a case's name or the end of it."
+    ),
 ]
 OneCase = Annotated[
-    str, typer.Argument(metavar="CASE", help="A file, a case's name, or a unique tail of one.")
+    str, typer.Argument(metavar="CASE", help="A file, or a case's name or the end of it.")
 ]
 Builds = Annotated[
     list[str] | None,
-    option("--build -b", "A build; repeat for more. [default: the usual ones]", metavar="NAME"),
+    option("--build -b", "A build, as `builds` lists them. Repeat for more.", metavar="NAME"),
 ]
 OneBuild = Annotated[str, option("--build -b", "The build to use.", metavar="NAME")]
 Engine = Annotated[
@@ -57,8 +59,7 @@ Against = Annotated[
     str | None,
     option(
         "--against",
-        "The base that changes are measured from: a release or a git revision. "
-        "[default: the pinned release]",
+        "The release or git revision that changes are measured from. [default: the pinned release]",
         metavar="ENGINE",
     ),
 ]
@@ -66,21 +67,24 @@ Backend = Annotated[
     Literal["auto", "docker", "host"], option("--backend", "Where to compile and run.")
 ]
 WorkspaceFolder = Annotated[
-    str | None, option("--workspace", "[default: the nearest one upwards]", metavar="DIR")
+    str | None,
+    option("--workspace", "The folder of cases. [default: this one or a parent]", metavar="DIR"),
 ]
 Json = Annotated[bool, option("--json", "Print one JSON document.", callback=JsonOutput.expect)]
 Jobs = Annotated[
-    int | None, option("--jobs -j", "Fits at a time. [default: all cores]", min=1, max=256)
+    int | None, option("--jobs -j", "Fits to run at once. [default: all cores]", min=1, max=256)
 ]
-Timeout = Annotated[float, option("--timeout", "Seconds for one fit.", callback=_seconds)]
+Timeout = Annotated[
+    float, option("--timeout", "The time limit of one fit, in seconds.", callback=_seconds)
+]
 Strict = Annotated[
     bool | None,
     option("--strict/--no-strict", "Exit 3 if a case is unavailable. [default: where CI is set]"),
 ]
-Html = Annotated[Path | None, option("--html", "Write a self-contained page.", metavar="FILE")]
-NoFile = Annotated[bool, option("--no-file", "Do not file regressions in bugs/.")]
-Seed = Annotated[int, option("--seed", "Of the random draws.", min=0, max=2**32)]
-Binary = Annotated[str | None, option("--binary", "A ready-made program.", metavar="PROGRAM")]
+Html = Annotated[Path | None, option("--html", "Write an HTML report.", metavar="FILE")]
+NoFile = Annotated[bool, option("--no-file", "Do not write bug records for the failures.")]
+Seed = Annotated[int, option("--seed", "The seed of the random numbers.", min=0, max=2**32)]
+Binary = Annotated[str | None, option("--binary", "Test this compiled program.", metavar="PROGRAM")]
 MadeBy = Annotated[
     str | None, option("--made-by", "The build whose arithmetic the program has.", metavar="BUILD")
 ]

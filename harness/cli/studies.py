@@ -23,11 +23,11 @@ def diagnose(
     case: o.OneCase,
     build: o.OneBuild = "sse2",
     write: Annotated[
-        Path | None, o.option("--write", "Save the mended .inp.", metavar="FILE")
+        Path | None, o.option("--write", "Save the improved .inp.", metavar="FILE")
     ] = None,
     html: o.Html = None,
 ) -> "Reply":
-    """Find out why a fit stopped: its seeds, its scale or its model."""
+    """Find out why a fit stopped: its starting values, its scale or its model."""
     from harness.bank.scripts import require_model
     from harness.commands.diagnose.command import diagnose_case
 
@@ -78,7 +78,7 @@ def compare(
     starts: Annotated[int, o.option("--starts", "Starts for each case.", min=1, max=1000)] = 6,
     seed: o.Seed = 0,
 ) -> "Reply":
-    """Set two builds side by side, over the bank and many seeded starts."""
+    """Compare two builds over every case and many starting values."""
     from harness.commands.compare import compare
 
     return compare(session, builds, cases or (), starts, seed)
@@ -97,7 +97,7 @@ def hunt(
         Path, o.option("--out", "For the examples. Nothing is overwritten.", metavar="DIR")
     ] = Path("results/finds"),
 ) -> "Reply":
-    """Search random models for crashes, hangs and wrong answers, and shrink each find."""
+    """Search random models for crashes, hangs and wrong answers, and shrink each example."""
     from harness.commands.hunt.command import hunt
     from harness.commands.hunt.search import Extent
 
@@ -112,15 +112,16 @@ def hunt(
 @command(app)
 def strength(
     session: "Session",
-    mutants: Annotated[int, o.option("--mutants", "Faults to plant.", min=0)] = 200,
+    mutants: Annotated[int, o.option("--mutants", "Mutations to try.", min=0)] = 200,
     seed: o.Seed = 0,
     build: o.Builds = None,
     strict: o.Strict = None,
     out: Annotated[
-        Path | None, o.option("--out", "Save inputs that expose survivors.", metavar="DIR")
+        Path | None,
+        o.option("--out", "Save inputs that expose surviving mutations.", metavar="DIR"),
     ] = None,
 ) -> "Reply":
-    """Measure the bank: the engine's lines it reaches, and the planted faults it catches."""
+    """Measure the cases by line coverage and mutation testing."""
     from harness.commands.strength.command import measure_strength
     from harness.suite.session import is_strict
 

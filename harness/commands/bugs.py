@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.bugs.filing import file_regressions
 from harness.bugs.fix import mended, patch, with_needed_fixes
 from harness.bugs.record import Record
-from harness.bugs.sighting import load_sightings
+from harness.bugs.run_results import load_run_results
 from harness.bugs.store import Store
 from harness.errors import UsageError
 from harness.report.console import say, table
@@ -63,7 +63,7 @@ def check_records(store: Store) -> Reply:
 
 
 def file_results(store: Store, paths: Sequence[Path]) -> Reply:
-    filings = file_regressions(store, [load_sightings(path) for path in paths])
+    filings = file_regressions(store, [load_run_results(path) for path in paths])
     filed = [_document(filing.record) | {"action": filing.action} for filing in filings]
     return telling({"filed": filed}, [str(f) for f in filings] or ["There is nothing to file."])
 

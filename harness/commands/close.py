@@ -21,7 +21,7 @@ from harness.values.text import visible
 _STATUS_WORDS = {
     "failed": "fails",
     "skipped": "was skipped",
-    "passed": "passes only by rounding, or because the baseline has the fault",
+    "passed": "passes only within rounding, or because the baseline has the fault too",
     None: "fails, or did not run",
 }
 

@@ -32,7 +32,7 @@ class Tally(Struct, frozen=True):
     won: tuple[str, ...]  # the cases in which more of its starts reached it
 
 
-class Comparison(Struct, frozen=True):
+class BuildComparison(Struct, frozen=True):
     """Two tallies over the same starts."""
 
     cases: int
@@ -87,7 +87,7 @@ def compare(
             )
         )
     lacking = tuple(case.name for case in loaded if not case.model)
-    result = Comparison(len(cases), starts, seed, tuple(tallies), lacking)
+    result = BuildComparison(len(cases), starts, seed, tuple(tallies), lacking)
     gaps = list(
         Run(findings=tuple(absent(c, "", bool(choices)) for c in loaded if c.gap)).outcome.gaps
     )
@@ -123,7 +123,7 @@ def _loglik(fit: Fit) -> float:
     return -float("inf") if fit.loglik is None else fit.loglik
 
 
-def _show(result: Comparison) -> None:
+def _show(result: BuildComparison) -> None:
     say(f"{result.cases} cases, {result.starts} starts each (seed {result.seed})", "bold")
     tallies = result.tallies
     rows: list[list[object]] = [

@@ -67,7 +67,7 @@ def explain(session: Session, case: Case, between: tuple[str, str]) -> Explanati
     subjects = session.subjects(builds)
     request = case.request().with_settings(trace=True)
     if plain := [subject.name for subject in subjects if not subject.supports(request)]:
-        raise UsageError(f"explain varies a build's settings, and {plain[0]} takes none")
+        raise UsageError(f"explain varies a build's settings, and {plain[0]} does not accept any")
     first, second = (subject.fit([request])[0] for subject in subjects)
     factors = _factors(case, builds, subjects)
     apart, far_apart = (traces_part(first.trace, second.trace, size) for size in (0, _VISIBLE))
@@ -175,11 +175,14 @@ def show_explanation(result: Explanation) -> None:
         table([*result.factors, "result", "like"], rows)
         pairs = zip(result.flipped, result.between, strict=True)
         counts = " and ".join(f"{count} on {build}" for count, build in pairs)
-        say(f"Of {result.disturbances} last-bit changes, the outcome moved with {counts}.")
+        say(
+            f"Of {result.disturbances} changes to the last bits of the data, "
+            f"the outcome changed with {counts}."
+        )
     if (first := result.traces_part_at) is not None:
         later = result.traces_part_visibly_at
         tail = f", and visibly at iteration {later}" if later not in (None, first) else ""
-        say(f"The traces part at iteration {first}{tail}.")
+        say(f"The two searches differ from iteration {first}{tail}.")
     say(_conclusion(result), "bold")
 
 

@@ -23,7 +23,7 @@ from harness.values.invertible import invertible_form
 from harness.values.outcome import Gap, Outcome
 
 
-class Fitted(NamedTuple):
+class FitOnBuild(NamedTuple):
     """One file on one build."""
 
     finding: Finding
@@ -33,10 +33,13 @@ class Fitted(NamedTuple):
 
     @property
     def sound(self) -> bool:
+        return self.converged and not self.finding.differences
+
+    @property
+    def converged(self) -> bool:
         # The package's own word, which the oracle has checked.
         said_so = self.fit.outputs.get("fit.converged") == "yes"
-        settled = self.fit.converged or said_so or self.fit.status == "nothing_free"
-        return settled and not self.finding.differences
+        return self.fit.converged or said_so or self.fit.status == "nothing_free"
 
 
 def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | None) -> Reply:
@@ -55,9 +58,14 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
             )
             fit, review = invertible_form(model, finding.fit), finding.review
             finding = replace(finding, fit=fit, differences=(*ill_posed, *finding.differences))
-            results.append(Fitted(finding, subject.provenance, fit, review))
+            results.append(FitOnBuild(finding, subject.provenance, fit, review))
         if left := len(cases) - len(own):
-            gaps.append(Gap(f"{left} file(s) were not fitted", f"{subject.name} takes no settings"))
+            gaps.append(
+                Gap(
+                    f"{left} file(s) were not fitted",
+                    f"{subject.name} does not accept search settings",
+                )
+            )
     names = [case.name for case in cases]
     results.sort(key=lambda result: names.index(result.finding.case.name))
     sound = sum(result.sound for result in results)
@@ -65,20 +73,33 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
         compared=len(results),
         failures=len(results) - sound,
         gaps=tuple(gaps),
-        summary=f"{sound} of {len(results)} fit(s) ended well and drew no objection",
+        summary=_summary(results),
         tested=f"engine {session.source.label}",
     )
     return Reply(lambda: _document(results), lambda: _show(results), outcome)
 
 
-def _document(results: Sequence[Fitted]) -> Document:
+def _summary(results: Sequence[FitOnBuild]) -> str:
+    troubles = {
+        "gave no answer": [r for r in results if not r.converged and r.fit.status != "ok"],
+        "did not converge": [r for r in results if not r.converged and r.fit.status == "ok"],
+        "failed a check": [r for r in results if r.converged and not r.sound],
+    }
+    parts = []
+    for trouble, found in troubles.items():
+        if builds := ", ".join(dict.fromkeys(result.provenance.build for result in found)):
+            parts.append(f"{len(found)} of {len(results)} fits {trouble} ({builds})")
+    return "; ".join(parts) or f"{len(results)} fit(s) converged, and no check failed"
+
+
+def _document(results: Sequence[FitOnBuild]) -> Document:
     return {
         "builds": list(dict.fromkeys(result.provenance for result in results)),
         "results": [fit_result(result.finding, result.provenance.backend) for result in results],
     }
 
 
-def _show(results: Sequence[Fitted]) -> None:
+def _show(results: Sequence[FitOnBuild]) -> None:
     for _, group in groupby(results, key=lambda result: result.finding.case.name):
         side = list(group)
         case, fits = side[0].finding.case, [result.fit for result in side]
@@ -119,7 +140,7 @@ def _figure(value: float) -> str:
     return f"{value:.6f}" if not value or abs(value) >= 1e-3 else f"{value:.4e}"
 
 
-def _remarks(result: Fitted) -> Iterator[str]:
+def _remarks(result: FitOnBuild) -> Iterator[str]:
     fit, review = result.fit, result.review
     if fit.message:
         yield fit.in_words()
@@ -136,9 +157,9 @@ def _remarks(result: Fitted) -> Iterator[str]:
         if found.check == "fit.identified":
             yield str(found.observed)
         elif found.quantity != "status":
-            yield f"the oracle objects, in {found.aspect}: {found}"
+            yield f"failed {found.check}: {found}"
     if result.finding.general_bugs:
-        yield f"known in every case: {', '.join(result.finding.general_bugs)}"
+        yield f"expected failures in every case: {', '.join(result.finding.general_bugs)}"
     if fit.se_method not in (None, 0, 1):
         yield f"standard errors: {SE_METHODS.get(fit.se_method or 0, 'unknown method')}"
     if fit.status == "ok":

@@ -9,8 +9,8 @@ from harness.bugs.store import Store
 from harness.report import console, documents, github, terminal
 from harness.report.reply import Reply
 from harness.suite.changes import with_changes
+from harness.suite.disagreements import trace_disagreements
 from harness.suite.filing import file_run
-from harness.suite.partings import trace_partings
 from harness.suite.suite import Suite
 from harness.values.run import Run
 
@@ -61,4 +61,4 @@ def page(suite: Suite, run: Run, title: str = "", notes: Sequence[str] = ()) -> 
     from harness.report.pages import run_page  # slow to import
 
     records = Store(suite.session.workspace).records()
-    return run_page(run, trace_partings(suite, run), records, title, notes)
+    return run_page(run, trace_disagreements(suite, run), records, title, notes)

@@ -14,7 +14,7 @@ from harness.formats.sections import (
     NUMBER,
     PIECE,
     Cursor,
-    Line,
+    InputLine,
     Piece,
     pieces,
     quoted,
@@ -42,7 +42,7 @@ class Column(NamedTuple):
     """The numbers that were chosen."""
 
     values: list[float]
-    other_cells: Callable[[], Iterator[Line]]  # reads the rest of each row, such as its date
+    other_cells: Callable[[], Iterator[InputLine]]  # reads the rest of each row, such as its date
 
 
 def read_series(content: bytes, path: str, column: str | None) -> Column:
@@ -61,11 +61,13 @@ def read_series(content: bytes, path: str, column: str | None) -> Column:
     top = takewhile(lambda row: row.number <= end, _rows(text, mark, path))
     header, index, first = _layout(list(islice(top, _SAMPLE)), path, column)
 
-    def body() -> Iterator[Line]:
+    def body() -> Iterator[InputLine]:
         return (row for row in _rows(text, mark, path) if row.number >= first.number)
 
-    def other_cells() -> Iterator[Line]:
-        return (Line(row.number, row.fields[:index] + row.fields[index + 1 :]) for row in body())
+    def other_cells() -> Iterator[InputLine]:
+        return (
+            InputLine(row.number, row.fields[:index] + row.fields[index + 1 :]) for row in body()
+        )
 
     numbers = Numbers(Cursor(path, []))
     grouped, commas, points = None, False, False
@@ -75,7 +77,7 @@ def read_series(content: bytes, path: str, column: str | None) -> Column:
         if mark == " " and len(row.fields) != len(header if len(header) > 1 else first.fields):
             cause = "has more or fewer fields than the first row, when it is split at spaces"
             raise FileError(path, row.number, cause, "Separate the columns with semicolons.")
-        numbers.add([cell := Line(row.number, [_cell(row, index, len(header), path)])])
+        numbers.add([cell := InputLine(row.number, [_cell(row, index, len(header), path)])])
         if _POINT_GROUPED.fullmatch(cell.fields[0]):
             grouped = grouped or cell
         elif "." in cell.fields[0]:
@@ -88,7 +90,7 @@ def read_series(content: bytes, path: str, column: str | None) -> Column:
     return Column(numbers.finish(), other_cells)
 
 
-def _cell(row: Line, index: int, header_width: int, path: str) -> str:
+def _cell(row: InputLine, index: int, header_width: int, path: str) -> str:
     if any(map(_SUMMARY.fullmatch, row.fields)):
         raise FileError(path, row.number, "this is a summary row, not an observation; remove it")
     if (header_width > 1 or index < header_width) and any(row.fields[header_width:]):
@@ -107,7 +109,7 @@ def _lines(source: Iterable[Piece]) -> Iterator[str]:
         yield from (line.strip(" ") for line in text.split("\n"))
 
 
-def _rows(text: str, mark: str, path: str) -> Iterator[Line]:
+def _rows(text: str, mark: str, path: str) -> Iterator[InputLine]:
     size = 0
 
     def bounded() -> Iterator[str]:
@@ -122,7 +124,7 @@ def _rows(text: str, mark: str, path: str) -> Iterator[Line]:
         for row in reader:
             size = 0
             if any(cells := [cell.strip() for cell in row]) or row == [""]:  # a quoted empty cell
-                yield Line(reader.line_num, cells)
+                yield InputLine(reader.line_num, cells)
     except csv.Error as error:
         raise FileError(path, reader.line_num, f"is not a table: {error}") from error
 
@@ -169,7 +171,9 @@ def _is_called(cell: str, name: str) -> bool:
     )
 
 
-def _layout(rows: list[Line], path: str, column: str | None) -> tuple[list[str], int, Line]:
+def _layout(
+    rows: list[InputLine], path: str, column: str | None
+) -> tuple[list[str], int, InputLine]:
     """The header, the column's index, and the first row of values."""
     if (first := next((i for i, row in enumerate(rows) if _is_data(row.fields)), None)) is None:
         raise FileError(path, None, "holds no number" + " near its top" * (len(rows) == _SAMPLE))
@@ -208,7 +212,7 @@ def _layout(rows: list[Line], path: str, column: str | None) -> tuple[list[str],
     return header, index, body[0]
 
 
-def _may_be_header(rows: list[Line], index: int, *, named: bool) -> bool:
+def _may_be_header(rows: list[InputLine], index: int, *, named: bool) -> bool:
     """Whether the column starts with a whole number that stands apart, as a year or a code does."""
     top, *rest = ("".join(row.fields[index : index + 1]).replace(",", ".") for row in rows)
     values = [float(cell) for cell in rest if NUMBER.fullmatch(cell)]

@@ -14,7 +14,7 @@ from harness.formats.sections import (
     NUMBER,
     PIECE,
     Cursor,
-    Line,
+    InputLine,
     Section,
     pieces,
     quoted,
@@ -61,7 +61,7 @@ def read_inp(content: bytes, path: str) -> Reading:
             raise error from None
 
 
-def _later_rows(text: str, path: str) -> Iterator[list[Line]]:
+def _later_rows(text: str, path: str) -> Iterator[list[InputLine]]:
     for piece in islice(pieces(text, path), 1, None):
         yield [line for section in split_sections(piece) for line in section]
 
@@ -161,7 +161,7 @@ def _refuse_fug(cursor: Cursor) -> None:
         )
 
 
-def _input_sections(cursor: Cursor) -> tuple[list[Line], list[Input]]:
+def _input_sections(cursor: Cursor) -> tuple[list[InputLine], list[Input]]:
     """The lines that name the inputs, and their filters. The data decide what a name means."""
     line = cursor.line("the number of inputs")
     count = cursor.integer(line, " ".join(line.fields), "the number of inputs", 0, MAX_COUNT)
@@ -192,7 +192,7 @@ def _operator(cursor: Cursor, operator: str) -> tuple[Factor, ...]:
     fixed = operator.startswith("fixed")
     line = cursor.joined(f"the {title} factors")
     count = cursor.integer(line, line.fields[0], f"the number of {title} factors", 0, MAX_COUNT)
-    listed = Line(line.number, line.fields[1:])
+    listed = InputLine(line.number, line.fields[1:])
     cursor.expect_fields(
         listed, count, f"{'frequencies' if fixed else 'orders'} of {title} factors"
     )
@@ -222,7 +222,7 @@ def _coefficients(cursor: Cursor, count: int, what: str) -> tuple[Coefficient, .
     return tuple(found)
 
 
-def _transformation(cursor: Cursor, line: Line, model: Model) -> Model:
+def _transformation(cursor: Cursor, line: InputLine, model: Model) -> Model:
     if (found := len(line.fields)) != 3:
         hint = "; four is the layout of another program (FUG)" if found == 4 else ""
         raise cursor.error(line, f"three fields expected (lambda, d, D), {found} found{hint}")

@@ -4,7 +4,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from harness.formats.sections import Cursor, Line, quoted
+from harness.formats.sections import Cursor, InputLine, quoted
 from harness.values.model import (
     DATED_INPUTS,
     HARMONIC_INPUTS,
@@ -17,14 +17,14 @@ from harness.values.model import (
 MAX_YEAR = 999_999_999
 
 
-def keyword(line: Line) -> InputKind:
+def keyword(line: InputLine) -> InputKind:
     word = line.fields[0].lower()
     word = "impulse" if word == "pulse" else word
     known = word in DATED_INPUTS + HARMONIC_INPUTS + PLAIN_INPUTS
     return cast(InputKind, word) if known else "regressor"
 
 
-def find_regressors(cursor: Cursor, lines: list[Line], columns: int) -> list[Line]:
+def find_regressors(cursor: Cursor, lines: list[InputLine], columns: int) -> list[InputLine]:
     """The inputs that have a data column.
 
     Keywords are read in any case, so only a column can show that `Trend` is a regressor.
@@ -47,7 +47,7 @@ def find_regressors(cursor: Cursor, lines: list[Line], columns: int) -> list[Lin
     return sorted(named + lookalikes) if spare == len(lookalikes) else named
 
 
-def read_input(cursor: Cursor, line: Line, filtered: Input, model: Model) -> Input:
+def read_input(cursor: Cursor, line: InputLine, filtered: Input, model: Model) -> Input:
     """Complete an input that has no data column."""
     kind = keyword(line)
     entry = replace(filtered, kind=kind)
@@ -62,7 +62,7 @@ def read_input(cursor: Cursor, line: Line, filtered: Input, model: Model) -> Inp
     return entry
 
 
-def read_period(cursor: Cursor, line: Line, field: str, periods: int) -> int:
+def read_period(cursor: Cursor, line: InputLine, field: str, periods: int) -> int:
     period = cursor.integer(line, field, "the period", -MAX_YEAR, MAX_YEAR)
     if not 1 <= period <= periods:
         kind = {1: "annual", 4: "quarterly", 12: "monthly"}.get(periods, f"{periods}-period")
@@ -70,11 +70,11 @@ def read_period(cursor: Cursor, line: Line, field: str, periods: int) -> int:
     return period
 
 
-def read_year(cursor: Cursor, line: Line, field: str) -> int:
+def read_year(cursor: Cursor, line: InputLine, field: str) -> int:
     return cursor.integer(line, field, "the year", -MAX_YEAR, MAX_YEAR)
 
 
-def _observation(cursor: Cursor, line: Line, model: Model) -> int:
+def _observation(cursor: Cursor, line: InputLine, model: Model) -> int:
     date = line.fields[1:]
     if model.period == 1 and len(date) == 1:
         date = ["1", *date]

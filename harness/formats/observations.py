@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from harness.formats.sections import COMMA_DECIMAL, NUMBER, THOUSANDS, Cursor, Line, quoted
+from harness.formats.sections import COMMA_DECIMAL, NUMBER, THOUSANDS, Cursor, InputLine, quoted
 
 MAX_NUMBERS = 4_000_000  # of the series and its regressors together
 _SURPLUS_COUNTED = 100_000
@@ -27,10 +27,10 @@ class Numbers:
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
         self._values: list[float] = []
-        self._first_comma: tuple[Line, str] | None = None
+        self._first_comma: tuple[InputLine, str] | None = None
         self._points = self._decimal_commas = False
 
-    def add(self, rows: list[Line]) -> None:
+    def add(self, rows: list[InputLine]) -> None:
         fields = [field for row in rows for field in row.fields]
         joined = "".join(fields)
         self._points |= "." in joined
@@ -47,7 +47,7 @@ class Numbers:
                 raise self._cursor.ambiguous_comma(row, field)
         return self._values
 
-    def _checked(self, row: Line, field: str) -> float:
+    def _checked(self, row: InputLine, field: str) -> float:
         if COMMA_DECIMAL.fullmatch(field):
             self._first_comma = self._first_comma or (row, field)
             # One field such as 12,5 shows that the comma in 1,234 is a decimal comma too.
@@ -56,7 +56,7 @@ class Numbers:
         return self._cursor.number(row, field, "an observation")
 
 
-def first_rows(cursor: Cursor) -> list[Line]:
+def first_rows(cursor: Cursor) -> list[InputLine]:
     """The rows in the file's first piece. One alone could still belong to the model."""
     rows = [line for section in cursor.sections[cursor.position :] for line in section]
     if len(rows) < (1 if cursor.whole else 2):
@@ -64,12 +64,12 @@ def first_rows(cursor: Cursor) -> list[Line]:
     return rows
 
 
-def usual_width(rows: list[Line]) -> int:
+def usual_width(rows: list[InputLine]) -> int:
     return Counter(len(row.fields) for row in rows).most_common(1)[0][0]
 
 
 def read_data(
-    cursor: Cursor, batches: Iterable[list[Line]], count: int, regressors: list[str]
+    cursor: Cursor, batches: Iterable[list[InputLine]], count: int, regressors: list[str]
 ) -> Data:
     """The declared number of rows. Text after them is ignored, and numbers are noticed."""
     width = 1 + len(regressors)
@@ -91,7 +91,7 @@ def read_data(
             break
     found = f"{len(lines) + surplus}{' or more' * (later > _SURPLUS_COUNTED)} found"
     if len(lines) < count:
-        raise cursor.error(Line(lines[-1], []), f"{count} observations declared, {found}")
+        raise cursor.error(InputLine(lines[-1], []), f"{count} observations declared, {found}")
     values = numbers.finish()
     notices = (f"{count} observations declared, {found}: {count} are used",) if surplus else ()
     return Data([tuple(values[column::width]) for column in range(width)], lines, notices)
@@ -103,14 +103,14 @@ def check_box_cox(cursor: Cursor, data: Data, power: float) -> None:
     for line, value in zip(data.lines, series, strict=True):
         if (value == 0 and power <= 0) or (value < 0 and not (power and power.is_integer())):
             cause = f"lambda {power:g} needs positive data, not {value:g}"
-            raise cursor.error(Line(line, []), cause)
+            raise cursor.error(InputLine(line, []), cause)
 
 
-def _starts_with_number(row: Line) -> bool:
+def _starts_with_number(row: InputLine) -> bool:
     return bool(NUMBER.fullmatch(row.fields[0].replace(",", ".", 1)))
 
 
-def _wrong_width(row: Line, regressors: list[str]) -> str:
+def _wrong_width(row: InputLine, regressors: list[str]) -> str:
     found = len(row.fields)
     if not _starts_with_number(row):
         return f"an observation is not a finite number: {quoted(' '.join(row.fields))}"

@@ -15,14 +15,14 @@ COMMA_DECIMAL = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
 
 
-class Line(NamedTuple):
+class InputLine(NamedTuple):
     """The fields of one line, with its number."""
 
     number: int
     fields: list[str]
 
 
-Section = list[Line]
+Section = list[InputLine]
 
 
 class Piece(NamedTuple):
@@ -50,7 +50,7 @@ def split_sections(piece: Piece) -> list[Section]:
     # Spreadsheets add separators and quotes; word processors add the Unicode minus.
     text = piece.text.replace(";", " ").replace('"', " ").replace("−", "-")
     sections: list[Section] = []
-    lines: list[Line] | None = None if piece.first_line == 1 else []
+    lines: list[InputLine] | None = None if piece.first_line == 1 else []
     for number, row in enumerate(text.split("\n"), piece.first_line):
         fields = row.split()
         if not fields:
@@ -60,7 +60,9 @@ def split_sections(piece: Piece) -> list[Section]:
         elif lines is not None:
             if not lines:
                 sections.append(lines)
-            lines.append(tuple.__new__(Line, (number, fields)))  # twice as quick as Line()
+            lines.append(
+                tuple.__new__(InputLine, (number, fields))
+            )  # twice as quick as InputLine()
     return sections
 
 
@@ -77,7 +79,7 @@ class Cursor:
         self.whole = whole  # whether no other piece follows
         self.position = 0
 
-    def error(self, line: Line | None, cause: str) -> FileError:
+    def error(self, line: InputLine | None, cause: str) -> FileError:
         return FileError(self.path, line.number if line else None, cause)
 
     def ended(self, what: str) -> FileError:
@@ -89,36 +91,36 @@ class Cursor:
         found = self.sections[self.position + ahead : self.position + ahead + 1]
         return found[0] if found else []
 
-    def lines(self, what: str) -> list[Line]:
+    def lines(self, what: str) -> list[InputLine]:
         if not (lines := self.peek()):
             raise self.ended(what)
         self.position += 1
         return lines
 
-    def line(self, what: str) -> Line:
+    def line(self, what: str) -> InputLine:
         """A section that has a single line."""
         first, *others = self.lines(what)
         if others:
             raise self.error(others[0], f"one line expected for {what}; is a ** line missing?")
         return first
 
-    def joined(self, what: str) -> Line:
+    def joined(self, what: str) -> InputLine:
         """A section whose fields may run over several lines."""
         lines = self.lines(what)
-        return Line(lines[0].number, [field for line in lines for field in line.fields])
+        return InputLine(lines[0].number, [field for line in lines for field in line.fields])
 
-    def expect_fields(self, line: Line, count: int, what: str) -> None:
+    def expect_fields(self, line: InputLine, count: int, what: str) -> None:
         if len(line.fields) != count:
             raise self.error(line, f"{what}: {count} expected, {len(line.fields)} found")
 
-    def ambiguous_comma(self, line: Line, field: str) -> FileError:
+    def ambiguous_comma(self, line: InputLine, field: str) -> FileError:
         return self.error(
             line,
             f"the comma in {quoted(field)} may be a decimal comma or a thousands separator; "
             "write the number with a decimal point and no separator",
         )
 
-    def number(self, line: Line, field: str, what: str) -> float:
+    def number(self, line: InputLine, field: str, what: str) -> float:
         if THOUSANDS.fullmatch(field):
             raise self.ambiguous_comma(line, field)
         written = field.replace(",", ".") if COMMA_DECIMAL.fullmatch(field) else field
@@ -127,7 +129,7 @@ class Cursor:
             raise self.error(line, f"{what} is not a finite number: {quoted(field)}{hint}")
         return float(written)
 
-    def integer(self, line: Line, field: str, what: str, least: int, most: int) -> int:
+    def integer(self, line: InputLine, field: str, what: str, least: int, most: int) -> int:
         if not INTEGER.fullmatch(field):
             raise self.error(
                 line, f"{what} must be a whole number from {least} to {most:,}, not {quoted(field)}"
@@ -140,7 +142,7 @@ class Cursor:
             raise self.error(line, f"{what} is {value:,}, above the limit of {most:,}")
         return value
 
-    def flag(self, line: Line, field: str) -> bool:
+    def flag(self, line: InputLine, field: str) -> bool:
         if not INTEGER.fullmatch(field) or float(field) not in (0, 1):
             raise self.error(line, f"a flag is 0 or 1, not {quoted(field)}")
         return float(field) == 1

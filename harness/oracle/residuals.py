@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from harness.oracle import arma
+from harness.oracle.loglik_check import Valuation
 from harness.oracle.noise import Noise
 from harness.oracle.notes import Check
-from harness.oracle.value import Valuation
 from harness.values.fit import Fit
 
 TOLERANCE = 1e-6  # in standard deviations of the innovations

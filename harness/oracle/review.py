@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from harness.oracle.likelihood import Likelihood
+from harness.oracle.loglik_check import Valuation, finite, valuation
 from harness.oracle.maximum import GAIN_LIMIT, check_maximum
 from harness.oracle.noise import ENGINE
 from harness.oracle.notes import Check, Notes
@@ -16,7 +17,6 @@ from harness.oracle.uncertainty import (
     check_standard_errors,
     is_curvature,
 )
-from harness.oracle.value import Valuation, finite, valuation
 from harness.values.checks import NUMERICAL_CHECKS
 from harness.values.finding import Review
 from harness.values.fit import Fit, Request

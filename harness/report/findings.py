@@ -80,8 +80,8 @@ def caveats(run: Run) -> list[str]:
     lines = []
     if banded := sum(finding.banded for finding in run.findings):
         lines.append(
-            f"{banded} result(s) agree only within their rounding bands: "
-            "this compiler or CPU is not the baselines'."
+            f"{banded} result(s) agree only within the wider tolerances for another platform: "
+            "the baselines were made with another compiler or CPU."
         )
     skipped = Counter(
         code
@@ -96,7 +96,7 @@ def caveats(run: Run) -> list[str]:
         lines.append(f"Skipped checks (see -v): {', '.join(listed)}")
     general = sorted({bug for finding in run.findings for bug in finding.general_bugs})
     if general and not run.failures:
-        lines.append(f"Known in every case: {', '.join(general)}")
+        lines.append(f"Expected failures in every case: {', '.join(general)}")
     return lines
 
 
@@ -110,6 +110,6 @@ def shortcuts(run: Run) -> list[str]:
     sizes = ", ".join(
         f"{name.rpartition('/')[2]} {gap:.2g}" for name, gap in list(gaps.items())[:8]
     )
-    return [f"The engine's shortcuts move logL from exact in {len(gaps)} case(s): {sizes}"] * bool(
-        gaps
-    )
+    if not gaps:
+        return []
+    return [f"The engine's approximations make logL inexact in {len(gaps)} case(s): {sizes}"]

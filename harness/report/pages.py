@@ -9,7 +9,7 @@ from harness import __version__
 from harness.bugs.record import Record
 from harness.report import charts, faults, findings
 from harness.report.terminal import tolerance_rows
-from harness.suite.partings import Parting
+from harness.suite.disagreements import Disagreement
 from harness.values.finding import Finding
 from harness.values.run import Run, spans
 from harness.values.text import visible
@@ -29,7 +29,7 @@ def render(template: str, **values: Any) -> str:
 
 def run_page(
     run: Run,
-    partings: Sequence[Parting],
+    disagreements: Sequence[Disagreement],
     records: Sequence[Record],
     title: str = "",
     notes: Sequence[str] = (),
@@ -59,8 +59,8 @@ def run_page(
         notable=[row for row in grid.items() if row[0] in notable],
         agreeing=[row for row in grid.items() if row[0] not in notable],
         tolerances=tolerance_rows(run.builds),
-        traces=[(p, charts.traces(p.fits, p.observations)) for p in partings if p.fits],
-        parted=len(partings),
+        traces=[(p, charts.traces(p.fits, p.observations)) for p in disagreements if p.fits],
+        parted=len(disagreements),
         unchecked=[
             (f.case.name, f.build, "; ".join(findings.skipped_checks(f.review)))
             for f in run.findings

@@ -28,7 +28,7 @@ def tolerance_rows(builds: Sequence[Provenance]) -> list[list[str]]:
 
 def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None:
     """Failures come last, by fault. The rows behind them are for -v."""
-    _show_builds(run.builds, verbose)
+    _show_builds(run, verbose)
     width = max((len(finding.build) for finding in run.findings), default=0)
     for finding in sorted(run.findings, key=lambda finding: finding.failed) if verbose else ():
         _show_finding(run, finding, width)
@@ -38,9 +38,8 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
         return
     say()
     if slighter := [finding for group in groups[:-_GROUPS] for finding in group.findings]:
-        paragraph(
-            f"{len(groups) - _GROUPS} slighter kind(s), which -v shows: {faults.where(slighter)}"
-        )
+        hidden = len(groups) - _GROUPS
+        paragraph(f"{hidden} less severe kind(s), which -v shows: {faults.where(slighter)}")
     for group in groups[-_GROUPS:]:
         _show_group(group, detailed=any(group is other for other in groups[-_DETAILED:]))
     if (worst := groups[-1].findings[0]).to_file:
@@ -53,8 +52,8 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
         paragraph(line)
 
 
-def _show_builds(builds: Sequence[Provenance], verbose: bool) -> None:
-    if not builds:
+def _show_builds(run: Run, verbose: bool) -> None:
+    if not (builds := run.builds):
         return
     digest = builds[0].engine_sha256 or builds[0].binary_sha256
     say(f"engine {builds[0].engine}, sha256 {digest[:16]}", "bold")
@@ -63,7 +62,7 @@ def _show_builds(builds: Sequence[Provenance], verbose: bool) -> None:
         for row in tolerance_rows(builds)
         if verbose or (row[0] in ("macheps", "gradtol", "steptol") and {*row[1:]} != {"-"})
     ]
-    if rows:
+    if rows and (verbose or run.failures):
         table(["", *(build.build for build in builds)], rows)
 
 
@@ -73,10 +72,10 @@ def _show_group(group: faults.Group, detailed: bool) -> None:
     title = f"{group.title}; see {similar}" if similar and not detailed else group.title
     paragraph(title, "bold yellow" if worst.verdict == "fixed" else "bold red")
     if similar and detailed:
-        paragraph(f"  on other cases, the same check fails through {similar}")
+        paragraph(f"  on other cases, this check fails because of {similar}")
     unsure = [moved.name for moved in moved_quantities(group.findings) if not moved.confirmed]
     if unsure and worst.verdict == "fixed":
-        paragraph(f"  moved too, and not confirmed by the oracle: {', '.join(unsure)}")
+        paragraph(f"  also changed, and no independent check covers it: {', '.join(unsure)}")
     if not detailed:
         return
     paragraph(
@@ -105,6 +104,6 @@ def _show_finding(run: Run, finding: Finding, width: int) -> None:
         if finding.review:
             lines += findings.skipped_checks(finding.review)
         if finding.banded and finding.baseline and finding.baseline.band:
-            lines.append(f"within its band: {finding.baseline.band.reason}")
+            lines.append(f"within its wider tolerance: {finding.baseline.band.reason}")
     for line in lines:
         say(f"    {line}")

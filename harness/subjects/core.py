@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from harness import storage
 from harness.errors import ProofError
-from harness.subjects import wire
+from harness.subjects import protocol
 from harness.subjects.driver import Driver
 from harness.subjects.subject import Pace, Subject
 from harness.toolchain.compiler import DRIVER, Compilation
@@ -34,9 +34,9 @@ class Core(Subject):
         batch: list[bytes] = []
         size = 0
 
-        def read(reply: wire.Reply) -> Fit:
+        def read(reply: protocol.DriverReply) -> Fit:
             advance()
-            return wire.read_fit(reply, requests[len(fits) + reply.index])
+            return protocol.read_fit(reply, requests[len(fits) + reply.index])
 
         for number, request in enumerate(requests, 1):
             batch.append(self._encoded(request))
@@ -47,23 +47,23 @@ class Core(Subject):
         return fits
 
     def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
-        encoded = [wire.encode_in_turn(list(map(self._encoded, queue))) for queue in queues]
+        encoded = [protocol.encode_in_turn(list(map(self._encoded, queue))) for queue in queues]
         return self.driver.ask(
             encoded,
             self.pace.jobs,
             self.pace.timeout,
-            lambda reply: wire.read_last_turn(reply, queues[reply.index], wire.read_fit),
+            lambda reply: protocol.read_last_turn(reply, queues[reply.index], protocol.read_fit),
         )
 
     def _encoded(self, request: Request) -> bytes:
-        return wire.encode(wire.FIT, self.build, request.settings, request.model)
+        return protocol.encode(protocol.FIT, self.build, request.settings, request.model)
 
     def is_made_from(self, file: str) -> bool:
         compiled = not file.endswith(".c") or file.removeprefix(CORE) in self.units
         return file.startswith(CORE) and compiled
 
     def time_workload(self) -> float:
-        work = [wire.encode(wire.WORKLOAD, self.build, Settings())] * 5
+        work = [protocol.encode(protocol.WORKLOAD, self.build, Settings())] * 5
         return min(self.driver.ask(work, 1, PROBE_SECONDS, lambda reply: reply.cpu_seconds))
 
     def remove(self) -> None:
@@ -79,7 +79,7 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
     probe = _probe(driver, build, min(pace.timeout, PROBE_SECONDS))
     death = probe if isinstance(probe, Fit) else None
     if isinstance(probe, Fit):
-        probe, arithmetic = wire.Answer({}, 0.0, 0.0, 0.0), Arithmetic(0, 0.0)
+        probe, arithmetic = protocol.Answer({}, 0.0, 0.0, 0.0), Arithmetic(0, 0.0)
     else:
         arithmetic = _proven(probe, build)
     provenance = Provenance(
@@ -98,17 +98,19 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
         cpu=cpu_name(probe.cpuinfo),
         emulator=toolchain.emulated_by,
         arithmetic=arithmetic,
-        macheps=wire.finite(probe.macheps),
-        gradtol=wire.finite(probe.gradtol),
-        steptol=wire.finite(probe.steptol),
+        macheps=protocol.finite(probe.macheps),
+        gradtol=protocol.finite(probe.gradtol),
+        steptol=protocol.finite(probe.steptol),
     )
     return Core(provenance, pace, build, driver, tuple(made.units), death=death)
 
 
-def _probe(driver: Driver, build: Build, timeout: float) -> wire.Answer | Fit:
+def _probe(driver: Driver, build: Build, timeout: float) -> protocol.Answer | Fit:
     """A death is the engine's fault if the same binary can do work in which it has no part."""
-    probe, workload = (wire.encode(task, build, Settings()) for task in (wire.PROBE, wire.WORKLOAD))
-    answer = driver.probe(probe, timeout, wire.read_answer)
+    probe, workload = (
+        protocol.encode(task, build, Settings()) for task in (protocol.PROBE, protocol.WORKLOAD)
+    )
+    answer = driver.probe(probe, timeout, protocol.read_answer)
     if not isinstance(answer, Fit) or answer.status == "timeout":
         return answer
     if not driver.ask([workload], 1, PROBE_SECONDS, _survived)[0]:
@@ -116,13 +118,13 @@ def _probe(driver: Driver, build: Build, timeout: float) -> wire.Answer | Fit:
     return answer
 
 
-def _survived(reply: wire.Reply) -> bool:
+def _survived(reply: protocol.DriverReply) -> bool:
     return not (reply.signal or reply.exit_code)
 
 
-def _proven(answer: wire.Answer, build: Build) -> Arithmetic:
+def _proven(answer: protocol.Answer, build: Build) -> Arithmetic:
     """Flags alone do not fix the arithmetic, so it is measured."""
-    found = Arithmetic(answer.word_bits, wire.finite(answer.measured_macheps), answer.fused)
+    found = Arithmetic(answer.word_bits, protocol.finite(answer.measured_macheps), answer.fused)
     expected = build.proves
     close = math.isclose(found.macheps, expected.macheps, rel_tol=1e-3)
     if not close or (found.word_bits, found.fused) != (expected.word_bits, expected.fused):

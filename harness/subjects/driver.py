@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from harness.errors import EvidenceError
-from harness.subjects import wire
+from harness.subjects import protocol
 from harness.subjects.hangs import Hangs
 from harness.toolchain.backend import Finished, Sandbox
 from harness.values.fit import Fit
@@ -31,7 +31,11 @@ class Driver(NamedTuple):
     heading: bytes = b""  # what its file of requests starts with
 
     def ask(
-        self, requests: Sequence[bytes], jobs: int, timeout: float, read: Callable[[wire.Reply], T]
+        self,
+        requests: Sequence[bytes],
+        jobs: int,
+        timeout: float,
+        read: Callable[[protocol.DriverReply], T],
     ) -> list[T]:
         """After a few hangs in a row, the other requests get a reply that they were not run."""
         if not requests:
@@ -56,12 +60,14 @@ class Driver(NamedTuple):
             done = self.sandbox.call([*noting_pid, *self.command, name, *limits], receive)
         except _GiveUpError:
             left = [index for index in range(len(requests)) if index not in answers]
-            answers |= {index: read(wire.not_run(index)) for index in left}
+            answers |= {index: read(protocol.not_run(index)) for index in left}
         else:
             self._require_all(len(answers), len(requests), done)
         return [answers[index] for index in range(len(requests))]
 
-    def probe(self, request: bytes, timeout: float, read: Callable[[wire.Reply], T]) -> T | Fit:
+    def probe(
+        self, request: bytes, timeout: float, read: Callable[[protocol.DriverReply], T]
+    ) -> T | Fit:
         """A first request, with a limit on the loading too: an import or a constructor may hang."""
         timeout = max(timeout, _LEAST_PROBE_SECONDS)
         emulated = self.sandbox.toolchain.emulated_by
@@ -79,9 +85,9 @@ class Driver(NamedTuple):
         self.sandbox.put({name: self.heading + b"".join(requests)})
         return name
 
-    def _decoded(self, line: bytes) -> wire.Reply:
+    def _decoded(self, line: bytes) -> protocol.DriverReply:
         try:
-            return wire.decode_reply(line)
+            return protocol.decode_reply(line)
         except msgspec.DecodeError as error:
             raise EvidenceError(f"the driver of {self.build} was cut off") from error
 

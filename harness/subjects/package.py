@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from harness import storage
-from harness.subjects import package_wire, wire
+from harness.subjects import package_protocol, protocol
 from harness.subjects.driver import Driver
 from harness.subjects.package_outputs import proof_outputs
 from harness.subjects.subject import Subject
@@ -39,9 +39,13 @@ class Package(Subject):
         return request.settings == Settings()
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
-        def read(reply: wire.Reply, request: Request) -> Fit:
+        def read(reply: protocol.DriverReply, request: Request) -> Fit:
             advance()
-            return package_wire.read_script(reply) if request.script else self._read(reply, request)
+            return (
+                package_protocol.read_script(reply)
+                if request.script
+                else self._read(reply, request)
+            )
 
         fits = self._ask(requests, read)
         return fits if self.build.extension else self._beside_c_engine(requests, fits)
@@ -49,7 +53,7 @@ class Package(Subject):
     def _ask(
         self,
         requests: Sequence[Request],
-        read: Callable[[wire.Reply, Request], T],
+        read: Callable[[protocol.DriverReply, Request], T],
         watch: Collection[str] = (),
     ) -> list[T]:
         """Only a script that asks for a library can see it, so none hides a missing requirement."""
@@ -60,7 +64,7 @@ class Package(Subject):
         for libraries, group in places.items():
             asked = [requests[place] for place in group]
             replies = self._driver_with(libraries).ask(
-                [package_wire.encode(request, watch=watch) for request in asked],
+                [package_protocol.encode(request, watch=watch) for request in asked],
                 self.pace.jobs,
                 self.pace.timeout,
                 lambda reply, asked=asked: read(reply, asked[reply.index]),  # type: ignore[misc]
@@ -75,37 +79,37 @@ class Package(Subject):
 
     def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
         fits = self.driver.ask(
-            list(map(package_wire.encode_in_turn, queues)),
+            list(map(package_protocol.encode_in_turn, queues)),
             self.pace.jobs,
             self.pace.timeout,
-            lambda reply: wire.read_last_turn(reply, queues[reply.index], self._read),
+            lambda reply: protocol.read_last_turn(reply, queues[reply.index], self._read),
         )
         if self.build.extension:
             return fits
         return self._beside_c_engine([queue[-1] for queue in queues], fits)
 
-    def _read(self, reply: wire.Reply, request: Request) -> Fit:
-        fit, delivery = package_wire.read_delivery(reply, request.model)
+    def _read(self, reply: protocol.DriverReply, request: Request) -> Fit:
+        fit, calls = package_protocol.read_calls(reply, request.model)
         meant = "c" if self.build.extension else "python"
-        delivery = replace(delivery, proof=self.probe, meant_engine=meant)
-        return replace(fit, delivery=delivery, outputs=fit.outputs | proof_outputs(self.probe))
+        calls = replace(calls, proof=self.probe, meant_engine=meant)
+        return replace(fit, calls=calls, outputs=fit.outputs | proof_outputs(self.probe))
 
     def _beside_c_engine(self, requests: Sequence[Request], fits: list[Fit]) -> list[Fit]:
         places = [place for place, request in enumerate(requests) if not request.script]
 
-        def read(reply: wire.Reply) -> Fit:
+        def read(reply: protocol.DriverReply) -> Fit:
             fit, request = fits[places[reply.index]], requests[places[reply.index]]
-            other, _ = package_wire.read_delivery(reply, request.model)
+            other, _ = package_protocol.read_calls(reply, request.model)
             if fit.loglik is None or other.loglik is None or other.loglik <= fit.loglik + SHORTFALL:
                 return fit
-            assert fit.delivery
-            delivery = replace(fit.delivery, c_estimates=other.estimates)
+            assert fit.calls
+            calls = replace(fit.calls, c_estimates=other.estimates)
             return replace(
-                fit, delivery=delivery, outputs=fit.outputs | {"fit.c_loglik": (other.loglik,)}
+                fit, calls=calls, outputs=fit.outputs | {"fit.c_loglik": (other.loglik,)}
             )
 
-        driver = self.driver._replace(heading=package_wire.batch(()))
-        encoded = [package_wire.encode(requests[place], "fit") for place in places]
+        driver = self.driver._replace(heading=package_protocol.batch(()))
+        encoded = [package_protocol.encode(requests[place], "fit") for place in places]
         answers = driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
         compared = dict(zip(places, answers, strict=True))
         return [compared.get(place, fit) for place, fit in enumerate(fits)]
@@ -120,8 +124,8 @@ class Package(Subject):
     ) -> list[set[tuple[str, int]]]:
         paths = {file.removeprefix("src/"): file for file in files}  # by their paths in the wheel
 
-        def read(reply: wire.Reply, _: Request) -> set[tuple[str, int]]:
-            lines = package_wire.read_lines(reply)
+        def read(reply: protocol.DriverReply, _: Request) -> set[tuple[str, int]]:
+            lines = package_protocol.read_lines(reply)
             return {(paths[name], number) for name, number in lines if name in paths}
 
         return self._ask(requests, read, paths)
@@ -135,8 +139,8 @@ class Package(Subject):
             return driver
 
         driver, digest = install(()), storage.sha256(content)
-        request = package_wire.encode_probe()
-        (probe,) = driver.ask([request], 1, self.pace.timeout, package_wire.read_probe)
+        request = package_protocol.encode_probe()
+        (probe,) = driver.ask([request], 1, self.pace.timeout, package_protocol.read_probe)
         return dataclasses.replace(
             self,
             provenance=replace(self.provenance, engine_sha256=digest, binary_sha256=digest),

@@ -1,4 +1,4 @@
-"""What a baseline keeps of a delivery: little, but enough to settle every check of it."""
+"""What a baseline keeps of the package's calls: little, but enough to settle every check of it."""
 
 import hashlib
 import math
@@ -8,34 +8,34 @@ from msgspec.structs import asdict, astuple
 
 from harness.values.fit import Fit, Output
 from harness.values.model import Model
-from harness.values.package import STEPS, Delivery, Forecast, Probe, Result
+from harness.values.package import STEPS, Forecast, PackageCalls, Probe, Result
 
 Entries = Iterator[tuple[str, Output]]
 
 
-def outputs(fit: Fit, delivery: Delivery) -> dict[str, Output]:
+def outputs(fit: Fit, calls: PackageCalls) -> dict[str, Output]:
     found: dict[str, Output] = {}
     for name, aspect in STEPS.items():
-        if failure := getattr(delivery, name).failure:
+        if failure := getattr(calls, name).failure:
             found[f"{aspect}.{name}_failure"] = f"{failure} {failure.function}".strip()
-    if model := delivery.load.value:
+    if model := calls.load.value:
         found["read.model"] = _model_digest(model)
     if fit.status == "invalid":
         return found  # what follows from such a fit is not judged, and need not be repeatable
-    if result := delivery.fit.value:
+    if result := calls.fit.value:
         found.update(_of_result(fit, result))
-    found.update(_of_forecasts(delivery.forecast.value, delivery.forecast_fuf.value))
+    found.update(_of_forecasts(calls.forecast.value, calls.forecast_fuf.value))
     # Absent where they are lost, as it is in the baselines from before this was looked at.
-    if delivery.kept_fit.value and result and any(result.std_errors):
+    if calls.kept_fit.value and result and any(result.std_errors):
         found["forecast.keeps_fit"] = "yes"
-    if (text := delivery.write_pre.value) is not None:
+    if (text := calls.write_pre.value) is not None:
         found["rewrite.printed"] = text_digest(text)
-    if model := delivery.reload.value:
+    if model := calls.reload.value:
         found["rewrite.model"] = _model_digest(model.seeded([0.0] * len(model.seeds())))
         found["rewrite.printed_seeds"] = text_digest(repr(model.seeds()))
-    if delivery.refit.value is not None:
-        found["rewrite.loglik"] = _stored([delivery.refit.value])
-    if (text := delivery.write_out.value) is not None:
+    if calls.refit.value is not None:
+        found["rewrite.loglik"] = _stored([calls.refit.value])
+    if (text := calls.write_out.value) is not None:
         found["report.printed"] = text_digest(text)
     return found
 

@@ -10,7 +10,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness import storage
 from harness.errors import CompileError, EvidenceError, UsageError
-from harness.subjects import package_wire
+from harness.subjects import package_protocol
 from harness.subjects.core import cpu_name
 from harness.subjects.driver import Driver
 from harness.subjects.package import Package
@@ -67,7 +67,7 @@ def install_package(
 
     driver, libraries = install(())
     toolchain = driver.sandbox.toolchain
-    probe = driver.probe(package_wire.encode_probe(), pace.timeout, package_wire.read_probe)
+    probe = driver.probe(package_protocol.encode_probe(), pace.timeout, package_protocol.read_probe)
     death = probe if isinstance(probe, Fit) else None
     probe = Probe("c" if build.extension else "python") if isinstance(probe, Fit) else probe
     if build.system == "windows" and not death and not probe.libc.startswith("Microsoft"):
@@ -115,7 +115,7 @@ def _install(
     venv.sandbox.put({f"{venv.site_packages}/package.pth": way_up.encode()})
     starting = ("env", "OPENBLAS_NUM_THREADS=1", *venv.sandbox.toolchain.loading)
     command = (*starting, *venv.command, "-I", f"{folder}/.driver", folder)
-    heading = package_wire.batch((), withhold_extension=not build.extension)
+    heading = package_protocol.batch((), withhold_extension=not build.extension)
     return Driver(venv.sandbox, command, build.name, heading), venv.libraries
 
 

@@ -18,7 +18,7 @@ from harness.errors import FileError, UsageError
 from harness.formats.inp_writer import write_inp
 from harness.formats.out import read_out
 from harness.parallel import in_parallel
-from harness.subjects import wire
+from harness.subjects import protocol
 from harness.subjects.core import cpu_name
 from harness.subjects.hangs import NOT_RUN, Hangs
 from harness.subjects.subject import Pace, Subject
@@ -122,7 +122,7 @@ class ReadyMade(Subject):
                 return Fit("timeout", "no answer within the time limit")
         # Without a display, the C program exits 1 after a good report.
         if code not in (0, 1):
-            return Fit("crash", wire.ending(-code, code))
+            return Fit("crash", protocol.ending(-code, code))
         try:
             fit = read_out(storage.read_bytes(folder / "case.out"), "case.out").as_fit()
         except FileError:

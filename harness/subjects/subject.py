@@ -90,7 +90,7 @@ class Subject(ABC):
         return [set() for _ in requests]
 
     def remove(self) -> None:  # noqa: B027
-        """Free its room in the sandbox, which otherwise ends with the lab."""
+        """Free its room in the sandbox, which otherwise ends with the factory."""
 
     def time_workload(self) -> float | None:
         """The CPU seconds of a fixed piece of work, where it can do one."""

@@ -38,7 +38,11 @@ def with_controls(session: Session, recipe: Recipe, results: Sequence[Evidence])
             requests = [results[place].case.request() for place in places]
             compared = compare_with(control, requests, [results[place].fit for place in places])
         except EvidenceError as error:
-            gap = Gap("case(s) need a control run, and have none", error.cause, _REMEDY)
+            gap = Gap(
+                "case(s) could not be compared with the engine that made their baselines",
+                error.cause,
+                _REMEDY,
+            )
             changes |= {place: results[place].change._replace(gap=gap) for place in places}
             continue
         for place, (_, found) in zip(places, compared, strict=True):
@@ -52,7 +56,7 @@ def control_for(session: Session, recipe: Recipe, label: str, digest: str) -> Su
     for source in _named_sources(session, recipe, label, digest):
         if source.digest_for(recipe) == digest:
             return other_subject(session, source, recipe)
-    raise EvidenceError(f"the engine that was accepted, {label}, is not at hand")
+    raise EvidenceError(f"the engine that was accepted, {label}, cannot be found")
 
 
 def _named_sources(session: Session, build: Build, label: str, digest: str) -> Iterator[Source]:

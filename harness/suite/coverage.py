@@ -42,17 +42,17 @@ def measure_coverage(
     suite: Suite, build: Build, units: Sequence[str] = (), source: Source | None = None
 ) -> list[Line]:
     """Every executable line of these files, or of the whole core."""
-    lab, source = suite.session.lab, source or suite.session.source
+    factory, source = suite.session.factory, source or suite.session.source
     if not build.compiler.startswith("gcc"):
         raise UsageError(f"coverage needs gcc, and build {build.name} uses {build.compiler}")
     counting = replace(build, flags=(*build.flags, "-O0", "--coverage"))
-    sandbox = lab.sandbox(counting)
-    compilation = lab.compilation(source, counting)
+    sandbox = factory.sandbox(counting)
+    compilation = factory.compilation(source, counting)
     units = units or source.units()
     # The other files need no counters, so the build's own objects serve.
-    plain = lab.compilation(source, build).cached_objects()
-    folder = compilation.make(lab.jobs, {unit: plain[unit] for unit in plain.keys() - {*units}})
-    subject = lab.install(b"", compilation, f"{folder}/driver")
+    plain = factory.compilation(source, build).cached_objects()
+    folder = compilation.make(factory.jobs, {unit: plain[unit] for unit in plain.keys() - {*units}})
+    subject = factory.install(b"", compilation, f"{folder}/driver")
     subject.fit(list(requests_for(subject, suite.cases).values()))
 
     head, _, tail = sandbox.toolchain.compiler[0].rpartition("gcc")

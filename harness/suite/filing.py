@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from harness import storage
 from harness.bank.workspace import INIT_ADVICE
 from harness.bugs.filing import file_regressions
-from harness.bugs.sighting import Sightings
+from harness.bugs.run_results import RunResults
 from harness.bugs.store import Store
 from harness.errors import EvidenceError
 from harness.suite.suite import Suite
@@ -25,7 +25,7 @@ def file_run(suite: Suite, run: Run) -> Run:
     recipes = list(suite.recipes.values())
     rerun = suite.session.rerun(recipes, lambda path: storage.relative_path(path, workspace.root))
     try:
-        filings = file_regressions(Store(workspace), [Sightings.of(replace(run, rerun=rerun))])
+        filings = file_regressions(Store(workspace), [RunResults.of(replace(run, rerun=rerun))])
     except EvidenceError as error:  # the verdicts matter more than their record
         return replace(run, filed=(f"Nothing was filed: {error.cause}",))
     homes: dict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)

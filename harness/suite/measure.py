@@ -9,7 +9,7 @@ from harness.check.evidence import Evidence, same_input
 from harness.check.known import KnownFaults
 from harness.check.reference import wants_bfgs_fit
 from harness.check.verdict import judge
-from harness.oracle.opinion import ask_oracle
+from harness.oracle.all_checks import ask_oracle
 from harness.subjects.subject import Subject
 from harness.suite.state import with_state_check
 from harness.values.checks import ORACLE_VERSION
@@ -54,7 +54,7 @@ def measure(
             build=subject.name,
             arithmetic=subject.arithmetic,
             engine_sha256=made.engine_sha256,
-            fit=replace(fit, delivery=None) if fit.delivery else fit,
+            fit=replace(fit, calls=None) if fit.calls else fit,
             review=review or ask_oracle(case.request(), fit),
             bfgs_fit=fits.get((case.name, True)),
             stored=stored,

@@ -14,7 +14,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _Node = ast.stmt | ast.ExceptHandler | ast.match_case
 
 
-class Statement(NamedTuple):
+class PythonStatement(NamedTuple):
     """A simple statement, or the head of a compound one."""
 
     syntax: str  # with the blocks that it stands in
@@ -23,11 +23,11 @@ class Statement(NamedTuple):
     constants: frozenset[str] = frozenset()  # the names that it sets at module level
 
 
-def statements(text: bytes) -> list[Statement]:
+def statements(text: bytes) -> list[PythonStatement]:
     return list(_in_block(ast.parse(text).body, ()))
 
 
-def changed(old: bytes, new: bytes) -> tuple[list[Statement], list[Statement]]:
+def changed(old: bytes, new: bytes) -> tuple[list[PythonStatement], list[PythonStatement]]:
     """Those that were deleted from the old text, and those that the new one added or altered."""
     before, after = statements(old), statements(new)
     deleted, added = differing([s.syntax for s in before], [s.syntax for s in after])
@@ -56,7 +56,7 @@ def lines_using(text: bytes, names: Collection[str]) -> set[int]:
     }
 
 
-def _in_block(block: Sequence[_Node], nesting: tuple[str, ...]) -> Iterator[Statement]:
+def _in_block(block: Sequence[_Node], nesting: tuple[str, ...]) -> Iterator[PythonStatement]:
     for node in block:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue  # a docstring
@@ -68,7 +68,9 @@ def _in_block(block: Sequence[_Node], nesting: tuple[str, ...]) -> Iterator[Stat
         ]
         kind, lines = type(node).__name__, _lines_of([node])
         constants = frozenset() if nesting else _constants(node)
-        yield Statement(repr((nesting, kind, head)), min(lines), _witnesses(node, block), constants)
+        yield PythonStatement(
+            repr((nesting, kind, head)), min(lines), _witnesses(node, block), constants
+        )
         for name in _BLOCKS:
             inner = getattr(node, name, [])
             # All the `elif`s of a chain stand at one depth, so that a new one moves no other.

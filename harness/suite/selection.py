@@ -44,7 +44,7 @@ def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) 
     """The usual builds and any other that has baselines. Only those of `run` have to run here."""
     if held := next((recipe for recipe in named if held_to(recipe)), None):
         raise UsageError(
-            f"{held.name} has no baselines of its own: it is held to those of {held_to(held)}",
+            f"{held.name} has no baselines of its own: it uses those of {held_to(held)}",
             "`fue-harness run` files where it differs, and `bugs accept` accepts that.",
         )
     if named:

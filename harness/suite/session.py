@@ -1,4 +1,4 @@
-"""A workspace, an engine and a lab: what every command works with."""
+"""A workspace, an engine and a factory of subjects: what every command works with."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from harness.bank.cases import Bank, load_file
 from harness.bank.workspace import RECIPES, Workspace, find_workspace
 from harness.errors import EvidenceError, UsageError
 from harness.parallel import in_parallel
-from harness.subjects.lab import DEFAULT_TIMEOUT, BackendChoice, Lab
+from harness.subjects.factory import DEFAULT_TIMEOUT, BackendChoice, SubjectFactory
 from harness.subjects.program import Program, find_program, ready_made
 from harness.subjects.subject import Progress, Subject
 from harness.toolchain.checkout import Checkout
@@ -32,14 +32,14 @@ class Session:
     def __init__(
         self,
         workspace: Workspace,
-        lab: Lab,
+        factory: SubjectFactory,
         engine: str | Source | None = None,
         options: tuple[str, ...] = (),
         nearby: Checkout | None = None,
         against: str | None = None,
     ) -> None:
         self.workspace = workspace
-        self.lab = lab
+        self.factory = factory
         self.engine_choice = engine
         self.against = against
         self._options = options
@@ -51,7 +51,10 @@ class Session:
         if isinstance(self.engine_choice, Source):
             return self.engine_choice
         return load_source(
-            self.engine_choice, self.workspace.releases(), self._nearby, self.lab.progress.announce
+            self.engine_choice,
+            self.workspace.releases(),
+            self._nearby,
+            self.factory.progress.announce,
         )
 
     @cached_property
@@ -77,7 +80,9 @@ class Session:
         return not (self.engine_choice or self._nearby)
 
     def with_engine(self, choice: str | Source) -> "Session":
-        return Session(self.workspace, self.lab, choice, self._options, self.checkout, self.against)
+        return Session(
+            self.workspace, self.factory, choice, self._options, self.checkout, self.against
+        )
 
     def with_release(self, version: str) -> "Session":
         return self.with_engine(RELEASE_PREFIX * Path(version).exists() + version)
@@ -98,9 +103,9 @@ class Session:
 
     def subject(self, recipe: Recipe | str, *, fresh: bool = False) -> Subject:
         if isinstance(recipe, Program):
-            return ready_made(recipe, self.lab.pace)
+            return ready_made(recipe, self.factory.pace)
         build = self.workspace.build(recipe) if isinstance(recipe, str) else recipe
-        return self.lab.subject(self.source, self.settled(build), fresh=fresh)
+        return self.factory.subject(self.source, self.settled(build), fresh=fresh)
 
     def settled(self, build: Build) -> Build:
         """With a version in place of `python: newest`."""
@@ -162,7 +167,7 @@ def open_session(
     progress: Progress | None = None,
     against: str | None = None,
 ) -> Session:
-    """Its lab is a context manager, which the caller ends."""
+    """Its factory is a context manager, which the caller ends."""
     given = {
         "--against": against,
         "--workspace": workspace,
@@ -174,10 +179,12 @@ def open_session(
         Path(workspace) if workspace else None, checkout.folder if checkout else None
     )
     checkout = checkout or (Checkout.holding(found.root) if found.writable else None)
-    lab = Lab(RECIPES, backend, jobs, timeout, progress)
+    factory = SubjectFactory(RECIPES, backend, jobs, timeout, progress)
     if found.finish_writing():
-        lab.progress.announce("an earlier command was interrupted; its files are now all written")
-    return Session(found, lab, engine, options, checkout, against)
+        factory.progress.announce(
+            "an earlier command was interrupted; its files are now all written"
+        )
+    return Session(found, factory, engine, options, checkout, against)
 
 
 def is_strict(choice: bool | None) -> bool:

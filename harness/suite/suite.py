@@ -50,7 +50,7 @@ class Suite:
         self.evidence: dict[tuple[str, str], Evidence] = {}  # by case and build
         self._optional, self._named = optional, bool(choices)
         remembered = (case for rows in self.baselines.values() for case in rows)
-        bank = Bank(workspace, remembered, session.lab.progress.announce)
+        bank = Bank(workspace, remembered, session.factory.progress.announce)
         selected = bank.select(choices)
         # Every n-th case, so that each shard gets its share of the slow ones.
         if not (names := selected[shard[0] - 1 :: shard[1]]):
@@ -143,7 +143,7 @@ class Suite:
         first = next((f for f in findings if f.verdict == "regression" and f.unexcused), None)
         if first and len(self.recipes) > 2:
             where = f"{first.case.name} ({first.unexcused[0].quantity})"
-            self.session.lab.progress.announce(f"{first.build} differs, first in {where}")
+            self.session.factory.progress.announce(f"{first.build} differs, first in {where}")
 
     def _could_not_run(self, build: str, error: EvidenceError) -> Gap:
         head, *lines = error.cause.split("\n")
@@ -157,7 +157,7 @@ class Suite:
         wanted = [case for case in self.cases if case.model and case.model.data]
         counts = {s.name: sum(not self.applies(s, case) for case in wanted) for s in self.subjects}
         listed = ", ".join(f"{count} on {name}" for name, count in counts.items() if count)
-        what = "Cases that a build cannot take were left out"
+        what = "Skipped, as the build does not support them"
         return [Gap(what, listed, weight="stated")] if listed else []
 
 

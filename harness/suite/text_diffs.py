@@ -54,7 +54,7 @@ def _with_diffs(finding: Finding, before: Fit, now: Fit) -> Finding:
     def with_diff(difference: Difference) -> Difference:
         if not (writer := _WRITERS.get(difference.quantity)):
             return difference
-        old, new = (fit.delivery and getattr(fit.delivery, writer).value for fit in (before, now))
+        old, new = (fit.calls and getattr(fit.calls, writer).value for fit in (before, now))
         if not (old and new and old != new and text_digest(old) == difference.expected):
             return difference
         return replace(difference, diff=unified_diff(old, new))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from harness.subjects.subject import Subject
 from harness.suite import python_changes
-from harness.suite.python_changes import Statement
+from harness.suite.python_changes import PythonStatement
 from harness.suite.suite import Suite
 from harness.toolchain.source import Source, is_module
 from harness.values.run import WHOLE_FILE, Place
@@ -33,7 +33,7 @@ def witnesses_of(
     return deleted, added
 
 
-def _witnesses(source: Source, file: str, statement: Statement) -> set[tuple[str, int]]:
+def _witnesses(source: Source, file: str, statement: PythonStatement) -> set[tuple[str, int]]:
     """Any import sets a constant, so it counts as run only where it is read."""
     if not statement.constants:
         return {(file, line) for line in statement.witnesses}

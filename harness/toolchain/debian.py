@@ -36,7 +36,7 @@ def gsl_flags(root: str, build: Build) -> tuple[list[str], list[str]]:
 
 def linking_flags(build: Build) -> tuple[str, ...]:
     # The sanitizers need a dynamic program, and crash at random in a position-independent one
-    # where vm.mmap_rnd_bits is 32. Their own libraries are static, so it runs with no kit.
+    # where vm.mmap_rnd_bits is 32. Their own libraries are static, so it runs with no sysroot.
     sanitized = ("-no-pie", "-static-libasan", "-static-libubsan")
     return sanitized if build.sanitize else ("-static",)
 

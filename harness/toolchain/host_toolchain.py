@@ -12,7 +12,7 @@ from typing import NamedTuple
 from harness import storage
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
-from harness.toolchain import debian, emulators, kits
+from harness.toolchain import debian, emulators, sysroots
 from harness.toolchain.backend import Announce, Toolchain
 from harness.values.build import Build
 
@@ -31,14 +31,14 @@ class Tool(NamedTuple):
     environment: dict[str, str]
 
 
-def clean_environment(kit: Path | None = None) -> dict[str, str]:
+def clean_environment(sysroot: Path | None = None) -> dict[str, str]:
     """CC, CFLAGS, CPATH, the locale and their like must not reach a build."""
     variables = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
-    if kit:
+    if sysroot:
         multiarch = debian.MULTIARCH.get(platform.machine(), "")
         folders = (f"usr/lib/{multiarch}", f"lib/{multiarch}")
-        variables["PATH"] = f"{kit}/usr/bin{os.pathsep}{variables['PATH']}"
-        variables["LD_LIBRARY_PATH"] = os.pathsep.join(f"{kit}/{name}" for name in folders)
+        variables["PATH"] = f"{sysroot}/usr/bin{os.pathsep}{variables['PATH']}"
+        variables["LD_LIBRARY_PATH"] = os.pathsep.join(f"{sysroot}/{name}" for name in folders)
     return variables
 
 
@@ -63,7 +63,7 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
     if gsl:
         identity = storage.cache_key(identity, sorted(map(_stamp, gsl.glob("usr/lib/*/libgsl*.a"))))
     if build.subject == "package":
-        # Debian's Python.h includes a file of /usr/include, which a kit's compiler does not search.
+        # Debian's Python.h includes a file of /usr/include, which a fetched compiler ignores.
         including += ["-idirafter", "/usr/include"]
         loading = (f"LD_LIBRARY_PATH={clean_environment(gsl)['LD_LIBRARY_PATH']}",) if gsl else ()
     toolchain = Toolchain(
@@ -82,7 +82,7 @@ def _shared_gsl(build: Build, compiler: Tool, identity: str, announce: Announce)
     """None where the system has one."""
     if _links(compiler, identity, _GSL_PROGRAM, ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")):
         return None
-    return _kit([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
+    return _sysroot([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
 
 
 def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
@@ -97,16 +97,17 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
         if identity and _links(candidate, identity, _PLAIN_PROGRAM, flags):
             return candidate, identity
     packages = debian.compiler_packages(build, machine)
-    if not (kit := kits.cached_kit(packages)):
-        fetches = [partial(_kit, packages, build, f"{build.compiler} with a static C library")]
-        # A kit's compiler sees no GSL of the system's, so that is fetched meanwhile.
+    if not (sysroot := sysroots.cached_sysroot(packages)):
+        fetches = [partial(_sysroot, packages, build, f"{build.compiler} with a static C library")]
+        # A sysroot's compiler sees no GSL of the system's, so that is fetched meanwhile.
         fetches += [partial(_static_gsl, build)] * (build.subject == "core")
-        kit = in_parallel(lambda fetch: fetch(announce), fetches)[0]
+        sysroot = in_parallel(lambda fetch: fetch(announce), fetches)[0]
     fetched = Tool(
-        [f"{kit}/usr/bin/{command[0]}", *command[1:], f"--sysroot={kit}"], clean_environment(kit)
+        [f"{sysroot}/usr/bin/{command[0]}", *command[1:], f"--sysroot={sysroot}"],
+        clean_environment(sysroot),
     )
     if not (identity := _identify(fetched)):
-        raise EvidenceError(f"the {command[0]} in {kit} does not run", "Install Docker.")
+        raise EvidenceError(f"the {command[0]} in {sysroot} does not run", "Install Docker.")
     return fetched, identity
 
 
@@ -115,7 +116,7 @@ def _find_emulator(build: Build, announce: Announce) -> tuple[str, ...]:
         return emulators.wine(_wine_root(build, announce))
     libc_root = None
     if libc := emulators.foreign_libc(build, platform.machine()):
-        libc_root = str(_kit([libc], build, "a C library", announce))
+        libc_root = str(_sysroot([libc], build, "a C library", announce))
     return (*_find_qemu(build, announce), *emulators.qemu_options(build, libc_root))
 
 
@@ -123,37 +124,37 @@ def _wine_root(build: Build, announce: Announce) -> str:
     if Path("/", emulators.WINE_PROGRAM).exists():
         return ""
     packages = [f"{name}:amd64" for name in emulators.WINE_PACKAGES]
-    if not kits.cached_kit(packages):
+    if not sysroots.cached_sysroot(packages):
         announce(f"{build.name} needs Wine: {emulators.WINE_SIZE}, and 500 MB for its Python")
-    return str(_kit(packages, build, "Wine", announce))
+    return str(_sysroot(packages, build, "Wine", announce))
 
 
 def _find_qemu(build: Build, announce: Announce) -> tuple[str, ...]:
     name = emulators.qemu_program(build)
     if installed := shutil.which(name) or shutil.which(f"{name}-static"):
         return (installed,)
-    kit = _kit([emulators.QEMU_PACKAGE], build, name, announce)
-    # Those of the kit are for qemu, and any that were set before for the program that it runs.
-    libraries = clean_environment(kit)["LD_LIBRARY_PATH"]
+    sysroot = _sysroot([emulators.QEMU_PACKAGE], build, name, announce)
+    # Those of the sysroot are for qemu, and any that were set before for the program that it runs.
+    libraries = clean_environment(sysroot)["LD_LIBRARY_PATH"]
     script = 'LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$0" exec "$@"'
-    return ("sh", "-c", script, libraries, f"{kit}/usr/bin/{name}")
+    return ("sh", "-c", script, libraries, f"{sysroot}/usr/bin/{name}")
 
 
 def _static_gsl(build: Build, announce: Announce) -> Path:
     package = f"libgsl-dev:{debian.ARCHITECTURES[build.target]}"
-    return _kit([package], build, "the static GSL library", announce)
+    return _sysroot([package], build, "the static GSL library", announce)
 
 
-def _kit(packages: list[str], build: Build, what: str, announce: Announce) -> Path:
-    if kit := kits.cached_kit(packages):
-        return kit
-    if not kits.can_fetch():
+def _sysroot(packages: list[str], build: Build, what: str, announce: Announce) -> Path:
+    if sysroot := sysroots.cached_sysroot(packages):
+        return sysroot
+    if not sysroots.can_fetch():
         raise EvidenceError(
             f"build {build.name} needs {what} for {build.target}, and only on Debian or Ubuntu "
             f"can the harness fetch it ({packages[0]})",
             "Install Docker: it brings all that any build needs.",
         )
-    return kits.fetch_kit(packages, announce)
+    return sysroots.fetch_sysroot(packages, announce)
 
 
 def _identify(compiler: Tool) -> str | None:

@@ -26,7 +26,7 @@ STATUS, STATE, LEAK = "fit.status", "memory.state", "memory.leak"
 
 # What it means that a check has failed.
 FAILURE_WORDS = {
-    EXACT: "a shortcut that moves logL",
+    EXACT: "an approximation that changes logL",
     "read.model": "a file that is misread",
     "read.refusal": "a malformed file that is not refused",
     "fit.loglik": "a wrong logL",
@@ -36,7 +36,7 @@ FAILURE_WORDS = {
     "fit.maximum": "a false convergence",
     "fit.std_errors": "wrong standard errors",
     "fit.covariance": "an inconsistent covariance matrix",
-    "fit.converged": "a wrong word on convergence",
+    "fit.converged": "a wrong claim about convergence",
     "fit.restarts": "wrong restarts",
     "fit.inversion": "an MA factor that is wrongly inverted",
     "fit.engines": "a Python engine that ends below the C engine",

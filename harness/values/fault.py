@@ -28,14 +28,49 @@ KIND_WORDS: dict[Kind, str] = {
     "false_convergence": "a false convergence",
     "fault": "a crash, refusal or other change of status",
     "lower_optimum": "a lower optimum",
-    "wrong_value": "a value that the oracle contradicts",
+    "wrong_value": "a value that an independent calculation contradicts",
     "higher_optimum": "a higher optimum",
-    "other_estimates": "the same likelihood with other values",
-    "other_output": "the same fit with other output",
-    "other_stop": "the same optimum with another stop",
-    "settings": "other tolerances or defaults",
-    "uncertainty": "only the uncertainty changed",
-    "interface": "the result has other fields",
+    "other_estimates": "the same likelihood with different estimates or other values",
+    "other_output": "the same fit with different output",
+    "other_stop": "the same optimum with a different termcode or iteration count",
+    "settings": "changed tolerances or defaults",
+    "uncertainty": "only the standard errors or covariances changed",
+    "interface": "the result has different fields",
+}
+
+
+_EXPECTED_BY = {
+    "oracle": "expected",
+    "baseline": "but the baseline has",
+    "reference": "but the reference run has",
+    "exact": "but the exact likelihood gives",
+    "bundle": "but the bundle has",
+    "before": "and before it was",
+}
+_FORECAST_FIELDS = (
+    "level",
+    "level_std",
+    "diff1",
+    "diff1_std",
+    "seasonal_diff",
+    "seasonal_diff_std",
+)
+# Baselines store these names, so only their display can change.
+_QUANTITY_WORDS = {
+    "read.model": "hash of the model that was read",
+    "fit.searches": "logL of each search",
+    "fit.converged": "Model.converged",
+    "forecast.fuf_distance": "distance of forecast_fuf from forecast",
+    **{
+        f"forecast.fuf_distance[{place}]": f"distance of forecast_fuf from forecast, in {field}"
+        for place, field in enumerate(_FORECAST_FIELDS, 2)  # the first value is a scale
+    },
+    "forecast.keeps_fit": "forecast_fuf keeps the standard errors",
+    "rewrite.printed": "text of the written .pre",
+    "rewrite.model": "hash of the model in the written .pre",
+    "rewrite.printed_seeds": "hash of the estimates in the written .pre",
+    "rewrite.loglik": "logL after refitting the written .pre",
+    "report.printed": "text of the .out report",
 }
 
 
@@ -51,7 +86,7 @@ class Fault(NamedTuple):
         if not (words := FAILURE_WORDS.get(self.check)):
             words = "a failure" if self.kind == "fault" and self.mark else KIND_WORDS[self.kind]
             if (self.aspect, self.kind) == ("script", "other_output"):
-                return "a script case that returns other values"
+                return "a script case that returns different values"
             words = words if self.aspect == "fit" else f"{self.aspect}: {words}"
         # A script's mark is a whole statement, too long for a heading.
         return f"{words} ({self.mark})" if self.mark and self.check != SCRIPT else words
@@ -83,14 +118,21 @@ class Difference(Struct, frozen=True):
     def __str__(self) -> str:
         return self.described(self.against)
 
+    def quantity_in_words(self) -> str:
+        words = _QUANTITY_WORDS.get(self.name, self.name)
+        return _QUANTITY_WORDS.get(self.quantity) or words + self.quantity.removeprefix(self.name)
+
     def described(self, source: str) -> str:
         if self.kind == "interface":
             return f"fields of the result, against the {source}: {self.mark}"
         if self.check == SCRIPT:
             return f"observe() raised {self.observed}"
         if self.diff:
-            return f"{self.quantity}: the text differs"
-        text = f"{self.quantity}: {_shown(self.observed)}, {source} {_shown(self.expected)}"
+            return f"{self.quantity_in_words()}: the text differs"
+        lead = _EXPECTED_BY.get(source, f"but {source} has")
+        text = (
+            f"{self.quantity_in_words()}: {_shown(self.observed)}, {lead} {_shown(self.expected)}"
+        )
         if isinstance(self.expected, float) and isinstance(self.observed, float) and self.allowed:
             text += f" (off by {self.observed - self.expected:+.2g}, allowed {self.allowed:.2g})"
         return text

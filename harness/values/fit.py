@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from harness.values.model import Model
-from harness.values.package import Delivery
+from harness.values.package import PackageCalls
 
 Status = Literal[
     "ok",
@@ -116,7 +116,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     outputs: dict[str, Output] = {}  # all else that was returned, by `aspect.quantity`
     leaked_blocks: int | None = None  # those that it left allocated, where they were counted
     precision: dict[str, float] = {}  # half a printed unit, where it was read from a report
-    delivery: Delivery | None = None  # what a package gave beyond the fit; never stored
+    calls: PackageCalls | None = None  # what a package gave beyond the fit; never stored
     trace: tuple[float, ...] = ()
     cpu_seconds: float = 0.0
 
@@ -130,7 +130,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
 
     @property
     def ended_its_process(self) -> bool:
-        return self.status in ("crash", "timeout") or bool(self.delivery and self.delivery.fatal)
+        return self.status in ("crash", "timeout") or bool(self.calls and self.calls.fatal)
 
     @property
     def ending(self) -> str:
@@ -152,7 +152,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
             residuals=shortened(self.residuals),
             covariance=shortened(self.covariance),
             outputs={k: v if isinstance(v, str) else shortened(v) for k, v in self.outputs.items()},
-            delivery=None,
+            calls=None,
             trace=(),
             cpu_seconds=0.0,
         )

@@ -102,7 +102,7 @@ class Probe(Struct, frozen=True):
     broken: dict[str, str] = {}  # the error of each module or command that does not load
 
 
-class Delivery(Struct, frozen=True):
+class PackageCalls(Struct, frozen=True):
     """Each call on one file, and what the package is."""
 
     load: Step[Model] = Step()

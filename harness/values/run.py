@@ -15,6 +15,8 @@ from harness.values.text import command
 WHOLE_FILE = 0
 UNTESTED = "Untested changes"  # starts the gap that lists them
 
+_VERDICT_WORDS = {"known": "known (expected failures)"}
+
 
 class Rerun(Struct, frozen=True):
     """The options with which another command tests the same thing."""
@@ -100,7 +102,7 @@ class Run(Struct, frozen=True, kw_only=True):
         cases = len({finding.case.name for finding in self.findings})
         builds = ", ".join(dict.fromkeys(finding.build for finding in self.findings))
         counts = Counter(finding.verdict for finding in self.findings).most_common()
-        tally = [f"{count} {verdict}" for verdict, count in counts]
+        tally = [f"{count} {_VERDICT_WORDS.get(verdict, verdict)}" for verdict, count in counts]
         tally += [f"two compiles of {build} differ" for build in self.irreproducible]
         if self.faulty_wheels:
             tally.append(f"{len(self.faulty_wheels)} fault(s) in the wheels")

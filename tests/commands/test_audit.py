@@ -126,7 +126,7 @@ def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(cores, en
     harness("audit", "--out", "b")
     done = harness("verify", "b", "--rerun")
     assert "UNSIGNED" in done.out
-    assert "27 results were derived again, and 0 differ; 9 of 9 binaries" in done.out
+    assert "27 results were computed again, and 0 differ; 9 of 9 binaries" in done.out
     assert "not the audited source" in harness("verify", "b", "--engine", engine(LOWER), code=3).err
     replace_in(cores / "b/test-result.json", '"loglik":-53.5086', '"loglik":-53.5087')
     renew_checksums(cores / "b")

@@ -139,7 +139,9 @@ def test_an_intended_change_takes_one_accept(checkout, engine):
     cli("run", cwd=checkout, code=1)
     before = snapshot(checkout / "cases")
     preview = cli("accept", *SSE2_AND_X87, cwd=checkout, code=2).out
-    assert "Moved, only the uncertainty changed: 3 case(s) on sse2, x87" in preview
+    assert (
+        "Moved, only the standard errors or covariances changed: 3 case(s) on sse2, x87" in preview
+    )
     assert "BUG-0001 would be closed as intended" in preview
     assert snapshot(checkout / "cases") == before
     cli("accept", *SSE2_AND_X87, "--reason", "a small-sample factor", cwd=checkout)

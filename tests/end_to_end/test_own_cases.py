@@ -126,7 +126,7 @@ def test_accept_shows_the_change_needs_a_reason_and_stores_it(workspace, engine)
         (when_fitting(70, "abort();"), "crash"),
         (("fue_api.c", "result->loglik = logelf;", "result->loglik = INFINITY;"), "invalid"),
         (("fue_api.c", "spec->maxits      = 500;", "spec->maxits = 2;"), "lower optimum"),
-        (HIGHER, "the oracle objects (loglik"),
+        (HIGHER, "an independent check fails (loglik"),
     ],
 )
 def test_accept_blesses_a_fault_only_through_a_record(workspace, engine, edit, cause):

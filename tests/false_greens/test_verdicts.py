@@ -49,11 +49,11 @@ def test_an_edited_package_is_not_its_own_control(project):
     work.edit(edits.NO_YEARLY_FACTORS)
     with_ma = replace(model("quarterly_factors_1"), ma=(Factor((Coefficient(0.3),)),))
     (work.folder / "series/both.inp").write_text(write_inp(with_ma))
-    assert "both on wheel: the oracle objects (forecast" in work.accept("both", code=1).err
+    assert "both on wheel: an independent check fails (forecast" in work.accept("both", code=1).err
     # As `hunt -b wheel --models 40 --seed 1` does, but only on the models that can show it.
     drawn = [draw(1, number) for number in range(40)]
     session = open_session(str(work.folder), str(work.folder), "host")
-    with session.lab:
+    with session.factory:
         examiner = examiner_for(session, [session.workspace.build("wheel")])._replace(state=False)
         seen = examiner.examine([model for model in drawn if model.yearly_factors])
     unexplained = [s for one in seen for s in one.faults if not examiner.explaining(s)]
@@ -101,7 +101,7 @@ def test_a_fix_excuses_no_wrong_residuals(project, fault):
     work = project("f", "g", builds=("x87",))
     work.edit(edits.EXACT_LOG_2PI, fault)
     assert work("run", "--json", code=1).verdicts() == {"regression"}
-    assert "the oracle objects (residuals" in work.accept(code=1).err
+    assert "an independent check fails (residuals" in work.accept(code=1).err
 
 
 def test_the_preview_lists_all_that_moved_with_a_fix(project):

@@ -4,14 +4,14 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from harness.oracle.opinion import ask_oracle
+from harness.oracle.all_checks import ask_oracle
 from harness.values.fit import Request
 from harness.values.package import Failure, Step
 from tests.support import model
 
 
 def checks_of(request, fit, **changes):
-    return ask_oracle(request, replace(fit, delivery=replace(fit.delivery, **changes))).checks()
+    return ask_oracle(request, replace(fit, calls=replace(fit.calls, **changes))).checks()
 
 
 @pytest.mark.parametrize("power", [0.5, 0.4])  # the levels climb again, or are NaN
@@ -23,7 +23,7 @@ def test_a_forecast_beyond_the_box_cox_range_must_be_refused_or_warned_of(fit_on
     checks = checks_of(request, fit)
     assert (checks["forecast.range"], checks["forecast.values"]) == ("failed", "passed")
 
-    given = fit.delivery.forecast.value
+    given = fit.calls.forecast.value
     undefined = Step(replace(given, level=given.level[:4] + (math.nan,) * 20))
     assert checks_of(request, fit, forecast=undefined)["forecast.range"] == "failed"
     warned = checks_of(request, fit, forecast=undefined, forecast_warned=True)
@@ -37,6 +37,6 @@ def test_a_report_is_read_where_its_columns_touch(fit_on, period, first):
     request = Request(replace(model("period_over_99"), period=period, first_period=first))
     (fit,) = fit_on("wheel", [request])
     assert checks_of(request, fit)["report.figures"] == "passed"
-    text = fit.delivery.write_out.value
+    text = fit.calls.write_out.value
     for wrong in (text.replace("\n 100", "\n 101"), re.sub(r"(\n 100...?)\d/", r"\g<1>7/", text)):
         assert checks_of(request, fit, write_out=Step(wrong))["report.figures"] == "failed"

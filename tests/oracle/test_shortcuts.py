@@ -86,7 +86,7 @@ def test_no_other_conventions_are_tried_where_the_usual_ones_match(fit_on, monke
         tried.append(conventions)
         return Likelihood(model, conventions)
 
-    monkeypatch.setattr("harness.oracle.value.Likelihood", recorded)
+    monkeypatch.setattr("harness.oracle.loglik_check.Likelihood", recorded)
     assert not review(request, fit).objections
     assert tried == [ENGINE]
 

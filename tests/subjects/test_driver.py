@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from harness.bank.workspace import RECIPES
 from harness.subjects import driver
+from harness.subjects.factory import SubjectFactory
 from harness.subjects.hangs import was_not_run
-from harness.subjects.lab import Lab
 from harness.suite.session import Session
 from harness.values.fit import Request
 from tests.support import CHECKOUT, cli, model, series, when_fitting, write_engine
@@ -47,16 +47,16 @@ def misbehaving(tmp_path_factory):
 
 
 def test_the_other_cases_still_run(misbehaving, backend):
-    with Lab(RECIPES, backend, jobs=8, timeout=2) as lab:
-        subject = Session(CHECKOUT, lab, misbehaving).subject("x87")
+    with SubjectFactory(RECIPES, backend, jobs=8, timeout=2) as factory:
+        subject = Session(CHECKOUT, factory, misbehaving).subject("x87")
         fits = subject.fit(list(map(request_of, MISBEHAVIOUR)))
     for fit, (code, status, words) in zip(fits, MISBEHAVIOUR.values(), strict=True):
         assert (fit.status, words in fit.message) == (status, True), code
 
 
 def test_the_driver_gives_up_after_three_hangs_in_a_row(misbehaving, backend):
-    with Lab(RECIPES, backend, jobs=1, timeout=0.1) as lab:
-        subject = Session(CHECKOUT, lab, misbehaving).subject("x87")
+    with SubjectFactory(RECIPES, backend, jobs=1, timeout=0.1) as factory:
+        subject = Session(CHECKOUT, factory, misbehaving).subject("x87")
         fits = subject.fit([request_of(HANGS)] * 9999)
     assert list(map(was_not_run, fits)) == [False] * 3 + [True] * 9996
 
@@ -81,6 +81,8 @@ def test_an_engine_that_hangs_while_it_is_loaded(engine, monkeypatch):
     monkeypatch.setattr(driver, "_START_SECONDS", 0.1)
     monkeypatch.setattr(driver, "_LEAST_PROBE_SECONDS", 0.1)
     edit = prepending(HEADERS + "__attribute__((constructor)) void hang(void) { sleep(9999); }")
-    with Lab(RECIPES, "host", timeout=0.1) as lab:
-        (fit,) = Session(CHECKOUT, lab, str(engine(edit))).subject("x87").fit([request_of(SOUND)])
+    with SubjectFactory(RECIPES, "host", timeout=0.1) as factory:
+        (fit,) = (
+            Session(CHECKOUT, factory, str(engine(edit))).subject("x87").fit([request_of(SOUND)])
+        )
     assert fit.in_words() == "timeout (the engine hangs while it is loaded or imported)"

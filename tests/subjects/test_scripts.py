@@ -4,7 +4,7 @@ import pytest
 
 from harness.bank.cases import load_file
 from harness.check.change import differences
-from harness.oracle.opinion import ask_oracle
+from harness.oracle.all_checks import ask_oracle
 from harness.values.fit import Fit
 from harness.values.model import Model
 

@@ -52,12 +52,12 @@ class Project:
     """A workspace and a checkout of the toy engine, with the commands of the harness."""
 
     def __init__(self, folder):
-        self.workspace, self.lab, self.faults = Workspace(folder), toy.ToyLab(), set(RELEASE)
+        self.workspace, self.factory, self.faults = Workspace(folder), toy.ToyLab(), set(RELEASE)
         self.store = Store(self.workspace)
 
     def session(self, faults=None):
         source = toy.source_with(self.faults if faults is None else faults)
-        return Session(self.workspace, self.lab, source, against=toy.source_with(RELEASE))
+        return Session(self.workspace, self.factory, source, against=toy.source_with(RELEASE))
 
     def judged(self, cases=(), shard=(1, 1), faults=None):
         return selection.for_run(self.session(faults), (), cases, shard).run()
@@ -126,7 +126,7 @@ class Maintainer(RuleBasedStateMachine):
 
     @initialize(machine=st.integers(0, 1))
     def start_on(self, machine):
-        self.project.lab.machine = machine
+        self.project.factory.machine = machine
 
     @rule(fault=faults)
     def plant(self, fault):
@@ -151,7 +151,7 @@ class Maintainer(RuleBasedStateMachine):
 
     @rule()
     def move_to_another_machine(self):
-        self.project.lab.machine = 1 - self.project.lab.machine
+        self.project.factory.machine = 1 - self.project.factory.machine
 
     @rule(number=st.integers(0, len(CASES) - 1))
     def add(self, number):

@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from harness.bank.workspace import RECIPES
-from harness.subjects.lab import Lab
-from harness.toolchain import kits
+from harness.subjects.factory import SubjectFactory
+from harness.toolchain import sysroots
 from tests.support import CHECKOUT
 
 
@@ -17,8 +17,8 @@ def open_sandbox():
     with contextlib.ExitStack() as labs:
 
         def opened(backend, **changes):
-            lab = labs.enter_context(Lab(RECIPES, backend))
-            return lab.sandbox(replace(CHECKOUT.build("sse2"), **changes))
+            factory = labs.enter_context(SubjectFactory(RECIPES, backend))
+            return factory.sandbox(replace(CHECKOUT.build("sse2"), **changes))
 
         yield opened
 
@@ -26,7 +26,7 @@ def open_sandbox():
 @pytest.fixture
 def bare_path(monkeypatch):
     """A PATH with what a fresh Debian has, and no compiler."""
-    if not kits.can_fetch():
+    if not sysroots.can_fetch():
         pytest.skip("needs Debian or Ubuntu")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)  # under root, apt checks signatures as a user of its own

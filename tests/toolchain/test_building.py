@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from harness.bank.workspace import RECIPES
 from harness.errors import EvidenceError, UsageError
-from harness.subjects.lab import Lab
-from harness.toolchain import host_toolchain, kits
+from harness.subjects.factory import SubjectFactory
+from harness.toolchain import host_toolchain, sysroots
 from harness.toolchain.engines import load_source
 from harness.toolchain.pip import download_sdist
 from harness.values.fit import Request
@@ -112,15 +112,15 @@ def test_a_release_with_another_hash_is_refused(workspace):
 
 
 def test_a_machine_without_a_compiler_fetches_one(session, bare_path):
-    with Lab(RECIPES, "host") as lab:
+    with SubjectFactory(RECIPES, "host") as factory:
         (build,) = CHECKOUT.builds(["sse2"])
-        fit = lab.subject(session.source, build).fit([Request(model("a1"))])[0]
-        assert "/kits/" in lab.sandbox(build).toolchain.compiler[0]
+        fit = factory.subject(session.source, build).fit([Request(model("a1"))])[0]
+        assert "/kits/" in factory.sandbox(build).toolchain.compiler[0]
     assert fit.in_words() == session.subject("sse2").fit([Request(model("a1"))])[0].in_words()
 
 
 def test_elsewhere_it_names_what_to_install(monkeypatch):
-    monkeypatch.setattr(kits, "can_fetch", lambda: False)
+    monkeypatch.setattr(sysroots, "can_fetch", lambda: False)
     build = replace(CHECKOUT.builds(["x87"])[0], compiler="gcc-99")
     with pytest.raises(EvidenceError, match=r"(?s)gcc-99.*Install Docker"):
         host_toolchain.find_toolchain(build, print)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from harness.bank.workspace import RECIPES
 from harness.errors import EvidenceError
-from harness.subjects.lab import Lab
+from harness.subjects.factory import SubjectFactory
 from harness.toolchain import docker_builders
 from harness.toolchain.backend import ImageError
 from harness.toolchain.docker import DockerBackend
@@ -40,8 +40,8 @@ def test_docker_and_the_host_give_the_same_numbers(docker_client):
 
 
 def test_the_container_is_confined_and_then_gone(docker_client):
-    with Lab(RECIPES, "docker") as lab:
-        sandbox = lab.sandbox(CHECKOUT.builds(["sse2"])[0])
+    with SubjectFactory(RECIPES, "docker") as factory:
+        sandbox = factory.sandbox(CHECKOUT.builds(["sse2"])[0])
         container = docker_client.containers.get(sandbox._container)
         lines = []
         sandbox.call(["sh", "-c", "id -u; ls /sys/class/net"], lines.append)

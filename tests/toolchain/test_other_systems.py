@@ -9,7 +9,7 @@ import pytest
 
 from harness import storage
 from harness.errors import EvidenceError
-from harness.toolchain import kits, ubuntu
+from harness.toolchain import sysroots, ubuntu
 from tests.support import serving
 
 CONTROL = "Package: sample\nVersion: 1\nArchitecture: riscv64\nMaintainer: a\nDescription: a\n"
@@ -32,7 +32,7 @@ def archives(tmp_path):
         yield url
 
 
-@pytest.mark.skipif(not kits.can_fetch(), reason="needs Debian or Ubuntu")
+@pytest.mark.skipif(not sysroots.can_fetch(), reason="needs Debian or Ubuntu")
 def test_ubuntu_has_other_architectures_in_its_ports(request, tmp_path, monkeypatch):
     url = request.getfixturevalue("archives")
     storage.write_atomically(tmp_path / "etc/sources.list", f"deb {url}/main noble main\n")
@@ -47,10 +47,10 @@ def test_ubuntu_has_other_architectures_in_its_ports(request, tmp_path, monkeypa
 
     monkeypatch.setattr(platform, "freedesktop_os_release", lambda: {"ID": "debian"})
     with pytest.raises(EvidenceError, match="cannot fetch sample:riscv64"):
-        kits.fetch_kit(["sample:riscv64"], print)
+        sysroots.fetch_sysroot(["sample:riscv64"], print)
     monkeypatch.setattr(platform, "freedesktop_os_release", lambda: {"UBUNTU_CODENAME": "noble"})
-    kit = kits.fetch_kit(["sample:riscv64"], print)
-    assert (kit / "usr/lib/libsample.a").read_text() == "ported"
+    sysroot = sysroots.fetch_sysroot(["sample:riscv64"], print)
+    assert (sysroot / "usr/lib/libsample.a").read_text() == "ported"
     assert f"{url}/main noble" in ubuntu.source_for("amd64")
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from harness.bank.workspace import RECIPES
 from harness.errors import CompileError
-from harness.subjects.lab import Lab
+from harness.subjects.factory import SubjectFactory
 from harness.subjects.subject import Progress
 from harness.toolchain import pythons
 from harness.toolchain.pip import Target
@@ -41,8 +41,8 @@ def loglik(subject):
 def test_the_environment_has_what_the_wheel_declares_and_no_more(session, backend, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(CHECKOUT.root))
     listing = "import importlib.metadata as m; print(*(d.name.lower() for d in m.distributions()))"
-    with Lab(RECIPES, backend) as lab:
-        subject, lines = lab.make(session.source, WHEEL), []
+    with SubjectFactory(RECIPES, backend) as factory:
+        subject, lines = factory.make(session.source, WHEEL), []
         subject.driver.sandbox.call([*subject.driver.command[:-2], "-c", listing], lines.append)
         assert loglik(subject) == LOGLIK
     names = set(lines[0].decode().split())
@@ -59,9 +59,9 @@ def test_an_edit_to_c_compiles_one_file_and_equals_a_clean_build(session, backen
         mark = f'const char *mark = "{os.urandom(8).hex()}";\n#include'
         return edited(session.source, ("csrc/internal/usmelard.c", "#include", mark))
 
-    with Lab(RECIPES, backend, progress=(listener := Listener())) as lab:
-        first, source = lab.make(marked(), WHEEL), marked()
-        second = lab.make(source, WHEEL)
+    with SubjectFactory(RECIPES, backend, progress=(listener := Listener())) as factory:
+        first, source = factory.make(marked(), WHEEL), marked()
+        second = factory.make(source, WHEEL)
         assert listener.said[-1] == "compiled 1 of 8 files for the wheel"
         assert loglik(second) == LOGLIK
         made = second.provenance
@@ -70,7 +70,8 @@ def test_an_edit_to_c_compiles_one_file_and_equals_a_clean_build(session, backen
         assert not [flag for flag in made.flags if "/" in flag]
         if backend == "host":
             assert (
-                made.binary_sha256 == lab.make(source, WHEEL, fresh=True).provenance.binary_sha256
+                made.binary_sha256
+                == factory.make(source, WHEEL, fresh=True).provenance.binary_sha256
             )
             assert listener.said[-1] == "compiled 8 of 8 files for the wheel"
 
@@ -89,8 +90,8 @@ def test_sound_changes_to_the_build_and_its_imports(session, tmp_path, monkeypat
         ("src/fue/__init__.py", "from .series", "import matplotlib\nfrom .series"),
         **{"CHANGELOG.md": b"# Changes"},
     )
-    with Lab(RECIPES, "host") as lab:
-        assert loglik(lab.make(source, WHEEL)) == LOGLIK
+    with SubjectFactory(RECIPES, "host") as factory:
+        assert loglik(factory.make(source, WHEEL)) == LOGLIK
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,7 @@ def test_sound_changes_to_the_build_and_its_imports(session, tmp_path, monkeypat
 )
 def test_a_failure_has_the_words_of_the_build(session, edit, words):
     with pytest.raises(CompileError, match=words) as raised:
-        session.lab.make(edited(session.source, edit), WHEEL)
+        session.factory.make(edited(session.source, edit), WHEEL)
     assert "Traceback" not in raised.value.cause
 
 
@@ -110,6 +111,6 @@ def test_a_python_that_is_not_here_comes_from_conda_forge(session, monkeypatch):
     monkeypatch.setattr(pythons, "_described", lambda *_: None)
     python = pythons.find_python(Target("3.11", "x86_64"), print, local=True)
     assert (python.version, bool(python.folders)) == (pythons.PINNED["3.11"], True)
-    subject = session.lab.make(session.source, replace(WHEEL, description="fetched"))
+    subject = session.factory.make(session.source, replace(WHEEL, description="fetched"))
     assert f"Python {python.version}" in subject.provenance.compiler
     assert loglik(subject) == LOGLIK

@@ -77,11 +77,11 @@ def _refusal(run: Run) -> RefusedError | None:
     for finding in refused[:_OBSTACLES_SHOWN]:
         lines.append(f"  {visible(finding.case.name)} on {finding.build}: {finding.obstacle}")
     if similar := sorted({bug for finding in refused for bug in finding.similar_bugs}):
-        lines.append(f"On other cases, the same check fails through {' or '.join(similar)}.")
+        lines.append(f"On other cases, this check fails because of {' or '.join(similar)}.")
     rerun = run.rerun.command_on("run", [finding.build for finding in refused])
     return RefusedError(
         "\n".join(lines),
-        f"If that is to stand, `{rerun}` files it, and `fue-harness bugs accept` accepts it.",
+        f"If that is intended, `{rerun}` files it, and `fue-harness bugs accept` accepts it.",
     )
 
 

@@ -18,7 +18,7 @@ def show_preview(changes: Sequence[Finding], settled: Sequence[Settlement], done
     for heading, findings in groups.items():
         paragraph(f"{heading}: {where(findings)}", "bold")
     if quantities := moved_quantities(changes):
-        paragraph("What moved, and where it moved most:", "bold")
+        paragraph("What changed, and where it changed most:", "bold")
     for moved in quantities:
         paragraph(f"  {moved.name}: {where(moved.findings)}; {moved.confirmation}")
         finding, largest = moved.largest

@@ -44,9 +44,11 @@ def audit_suite(
     others, not_run = possible_builds(session, if_possible)
     gaps += not_run
     recipes: list[Recipe] = [*builds, *others, *programs]
-    session.lab.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
+    session.factory.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
     if bare := [p for p in programs if not has_baselines(session.workspace, p.name)]:
-        gaps.append(without_baselines(session, bare, "Held only to the references and the oracle"))
+        gaps.append(
+            without_baselines(session, bare, "Compared only with the reference runs and the oracle")
+        )
     return Suite(session, recipes, gaps=gaps, optional=[program.name for program in bare])
 
 

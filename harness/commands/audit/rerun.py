@@ -47,7 +47,7 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
         problems += [line for f in findings for line in _other_numbers(verified, f, tight)]
         passes = list(_false_passes(verified, findings))
         if passes and _other_baselines(session, verified, suite.recipes[made.build]):
-            what = f"{len(passes)} verdict(s) on {made.build} are not borne out"
+            what = f"{len(passes)} verdict(s) on {made.build} could not be reproduced"
             gaps.append(Gap(what, "the baselines here are not the audited ones", "Use those."))
         else:
             problems += passes
@@ -60,7 +60,7 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
         if b.build in claimed and b.binary_sha256 == claimed[b.build].binary_sha256
     ]
     told = (
-        f"{run.outcome.compared} results were derived again, and {len(problems)} differ; "
+        f"{run.outcome.compared} results were computed again, and {len(problems)} differ; "
         f"{len(same)} of {len(claimed)} binaries are identical to the audited ones."
     )
     return verified._replace(problems=problems, rerun=told, gaps=tuple(gaps))

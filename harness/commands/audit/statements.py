@@ -72,7 +72,7 @@ class Summary(Struct, frozen=True):
     untested_because: str = ""
 
 
-class Result(Struct, frozen=True):
+class CaseResult(Struct, frozen=True):
     """One case on one build."""
 
     verdict: Verdict
@@ -90,7 +90,7 @@ class CaseRecord(Struct, frozen=True):
     model_sha256: str | None
     reference_sha256: str | None
     settings: Settings
-    results: dict[str, Result]
+    results: dict[str, CaseResult]
 
 
 def compiled(audit: Audit) -> list[tuple[Build, Provenance]]:
@@ -195,10 +195,10 @@ def _cases(audit: Audit) -> Iterator[Resource]:
             yield _resource(CASE + name, case.sha256, record)
 
 
-def _result(f: Finding) -> Result:
+def _result(f: Finding) -> CaseResult:
     fit = replace(f.fit, cpu_seconds=0.0) if f.fit else None
     band = f.baseline.band if f.baseline else None
-    return Result(f.verdict, fit, f.review, f.differences, f.bugs, band, f.note)
+    return CaseResult(f.verdict, fit, f.review, f.differences, f.bugs, band, f.note)
 
 
 def _binary(made: Provenance) -> Resource:

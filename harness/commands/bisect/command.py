@@ -44,7 +44,7 @@ def bisect(session: Session, case: str | None, build: str | None) -> Reply:
         gaps.append(Gap("The releases were not tried", failure.cause, weight="stated"))
     causes, lines, error = list[Cause](), [], None
     if by_lines:
-        with session.lab.progress.task("trying commits and hunks", None, quiet=True) as step:
+        with session.factory.progress.task("trying commits and hunks", None, quiet=True) as step:
             search = CauseSearch(session, [case] if case else (), step)
             error = _run(search, build, has_results=bool(swept))
         causes = search.causes

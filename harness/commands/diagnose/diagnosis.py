@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from harness.check.bands import disturbed
 from harness.check.optima import REAL_GAIN
 from harness.commands.diagnose.digits import TrustedDigits, trusted_digits
-from harness.commands.diagnose.remedies import Remedies, Trial
+from harness.commands.diagnose.remedies import Refit, Remedies
 from harness.commands.diagnose.stopping import StoppingTest, gradient_test, step_test
 from harness.commands.diagnose.symptoms import model_symptoms
 from harness.monitor import crawl_start
@@ -23,10 +23,10 @@ class Diagnosis(NamedTuple):
 
     case: Case
     build: str
-    original: Trial
+    original: Refit
     cause: Cause = "none"
-    best: Trial | None = None  # None where nothing beats the original
-    trials: Sequence[Trial] = ()
+    best: Refit | None = None  # None where nothing beats the original
+    trials: Sequence[Refit] = ()
     tests: Sequence[StoppingTest] = ()
     symptoms: Sequence[str] = ()
     digits: TrustedDigits | None = None
@@ -79,11 +79,11 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
     return diagnosis._replace(tests=tests, digits=digits, crawl_from=crawl_start(fit.trace))
 
 
-def _gains(trials: Sequence[Trial], original: Trial) -> list[Trial]:
+def _gains(trials: Sequence[Refit], original: Refit) -> list[Refit]:
     return [trial for trial in trials if trial.loglik > original.loglik + REAL_GAIN]
 
 
-def _cure(candidates: Sequence[Trial], everything: Sequence[Trial]) -> Trial | None:
+def _cure(candidates: Sequence[Refit], everything: Sequence[Refit]) -> Refit | None:
     """The first trial that converges, about as high as anything that was seen."""
     highest = max(trial.loglik for trial in everything)
     high = (trial for trial in candidates if trial.loglik >= highest - REAL_GAIN)

@@ -3,7 +3,7 @@
 import math
 
 from harness.commands.diagnose.diagnosis import Diagnosis
-from harness.commands.diagnose.remedies import Trial
+from harness.commands.diagnose.remedies import Refit
 from harness.report.console import say, table
 from harness.report.documents import fit_summary
 from harness.report.reply import Document
@@ -13,7 +13,7 @@ TEST_HEADER = ("test", "value", "tolerance", "met", "dominated by")
 TRIAL_HEADER = ("refit with", "status", "termcode", "iterations", "logL")
 
 
-def _loglik(trial: Trial) -> float | None:
+def _loglik(trial: Refit) -> float | None:
     return trial.loglik if math.isfinite(trial.loglik) else None
 
 
@@ -45,7 +45,7 @@ def opening(diagnosis: Diagnosis) -> list[str]:
     if fit.status == "ok":
         lines.append(f"Termcode {fit.termcode}: {termcode_in_words(fit.termcode)}.")
     if diagnosis.crawl_from is not None:
-        lines.append(f"The search began to crawl at iteration {diagnosis.crawl_from}.")
+        lines.append(f"The search began to stall at iteration {diagnosis.crawl_from}.")
     return lines
 
 
@@ -95,16 +95,16 @@ def conclusion(diagnosis: Diagnosis) -> list[str]:
     if original.fit.status == "nothing_free":
         lines.append("Nothing is free, so there was no search.")
     elif diagnosis.ill_posed:
-        lines.append("No seed or scale can mend it: change the model.")
+        lines.append("No starting value or scale can fix it: change the model.")
     elif diagnosis.cause == "none":
         stop = "converged" if original.fit.converged else "froze at what the oracle finds a maximum"
-        lines.append(f"The fit {stop}, and no other seed does better.")
+        lines.append(f"The fit {stop}, and no other starting value does better.")
     elif best:
         gain = f", {best.loglik - original.loglik:.6g} higher" if _loglik(original) else ""
         how = "converges" if best.converged else "does not converge, but stops"
         lines.append(f"With {best.change}, the fit {how} at logL {best.loglik:.6f}{gain}.")
     elif diagnosis.trials:
-        lines.append("No other seed or scale mends it.")
+        lines.append("No other starting value or scale fixes it.")
     for trial in diagnosis.trials:
         if trial.stage == "longer" and diagnosis.cause != "none":
             helps = "converges" if trial.converged else "still does not converge"

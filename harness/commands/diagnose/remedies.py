@@ -22,7 +22,7 @@ _MORE_ITERATIONS = 5000
 _NO_STEP = 1e-20
 
 
-class Trial:
+class Refit:
     """One refit, and what was changed for it."""
 
     def __init__(self, stage: Stage, change: str, request: Request, fit: Fit, scale: float) -> None:
@@ -49,13 +49,13 @@ class Remedies:
         self.subject, self._request = subject, request.with_settings(trace=True)
         if not subject.supports(self._request):
             raise UsageError(
-                f"diagnose varies the search's settings, and {subject.name} takes none"
+                f"diagnose varies the search's settings, and {subject.name} does not accept any"
             )
         (self.original,) = self._fit("original", [("the file as it is", request.model)])
         if self.original.fit.status == "ok":
             self.subject = subject.impatient([self.original.fit])
 
-    def other_seeds(self) -> list[Trial]:
+    def other_seeds(self) -> list[Refit]:
         model = self._request.model
         natural = seeds.with_natural_mean(model)
         starts = [(f"mu {natural.mean.value:.6g}, the series' mean", natural)]
@@ -70,7 +70,7 @@ class Remedies:
                 break
         return trials
 
-    def longer_search(self) -> list[Trial]:
+    def longer_search(self) -> list[Refit]:
         """Without the limit that ended it."""
         fit, model = self.original.fit, self._request.model
         if fit.termcode == 2:
@@ -80,7 +80,7 @@ class Remedies:
             return self._fit("longer", [(f"up to {limit} iterations", model)], max_iterations=limit)
         return []
 
-    def other_scales(self) -> list[Trial]:
+    def other_scales(self) -> list[Refit]:
         natural = seeds.with_natural_mean(self._request.model)
         models = (seeds.rescaled(natural, ratio) for ratio in seeds.scale_ratios(natural))
         return self._fit("scale", ((f"rescaling factor {m.scale:g}", m) for m in models))
@@ -96,11 +96,11 @@ class Remedies:
 
     def _fit(
         self, stage: Stage, starts: Iterable[tuple[str, Model]], **settings: float
-    ) -> list[Trial]:
+    ) -> list[Refit]:
         chosen = self._request.with_settings(**settings).settings
         labelled: Sequence[tuple[str, Request]] = [(text, Request(m, chosen)) for text, m in starts]
         fits = self.subject.fit([request for _, request in labelled])
         return [
-            Trial(stage, text, request, fit, self._request.model.scale)
+            Refit(stage, text, request, fit, self._request.model.scale)
             for (text, request), fit in zip(labelled, fits, strict=True)
         ]

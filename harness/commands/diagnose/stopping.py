@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from harness.oracle.loglik_check import valuation
 from harness.oracle.noise import Vector
-from harness.oracle.value import valuation
 from harness.values.fit import Fit
 from harness.values.model import Model
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise, zip_longest
 
 from harness.errors import FileError
-from harness.formats.sections import Line, quoted
+from harness.formats.sections import InputLine, quoted
 
 _SAMPLE = 1000  # rows that decide which column holds the time
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
@@ -31,7 +31,7 @@ _NEIGHBOURS = ((0,), (0, 1), (-1, 0), (0, 1, 2), (-1, 0, 1))
 _ISO = "Write each date as 2024-03-01 and sort the rows by date, or remove the column of dates."
 
 
-def is_newest_first(other_cells: Callable[[], Iterator[Line]], path: str) -> bool:
+def is_newest_first(other_cells: Callable[[], Iterator[InputLine]], path: str) -> bool:
     """Without a column of times, the rows are taken in the order of the file."""
     column = _time_column([row.fields for row in islice(other_cells(), _SAMPLE)])
     if column is None:

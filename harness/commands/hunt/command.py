@@ -23,7 +23,7 @@ def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Pat
     require_folder(out)
     builds = session.workspace.builds(names or (["wheel"] if session.source.wheel else None))
     examiner = examiner_for(session, builds)
-    search = ModelSearch(examiner, session.lab.progress)
+    search = ModelSearch(examiner, session.factory.progress)
     error: HarnessError | None = None
     try:
         search.run(extent)
@@ -43,7 +43,7 @@ def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Pat
     outcome = Outcome(
         compared=search.tried - search.tally["unfitted"],
         failures=new,
-        gaps=tuple(_gaps(search, extent, session.lab.pace.timeout)),
+        gaps=tuple(_gaps(search, extent, session.factory.pace.timeout)),
         summary=f"{search.tried} model(s) of seed {extent.seed} on "
         f"{', '.join(build.name for build in builds)}: "
         f"{new} new fault(s), {len(finds) - new} known",

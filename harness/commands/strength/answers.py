@@ -53,5 +53,5 @@ def whole_api(models: Sequence[Model]) -> Request:
 
 def _raw(fit: Fit) -> str:
     """Every bit of every number and text, apart from the time and the machine's description."""
-    delivery = fit.delivery and replace(fit.delivery, proof=None)
-    return storage.sha256(msgspec.msgpack.encode(replace(fit, cpu_seconds=0.0, delivery=delivery)))
+    calls = fit.calls and replace(fit.calls, proof=None)
+    return storage.sha256(msgspec.msgpack.encode(replace(fit, cpu_seconds=0.0, calls=calls)))

@@ -36,7 +36,7 @@ def measure_strength(
     sound = suite.run(strict=strict)
     if sound.outcome.exit_code:
         raise EvidenceError(
-            "the engine does not pass without a fault, so no catch would count:\n"
+            "the engine fails even without a mutation, so no result would count:\n"
             + sound.outcome.conclusion()[-1],
             "Get `fue-harness run` to pass first.",
         )

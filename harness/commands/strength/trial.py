@@ -39,7 +39,7 @@ class Trial:
         self, suite: Suite, builds: Sequence[Build], sound: Run, seed: int, shrink: bool
     ) -> None:
         self._builds, self._seed, self._shrink = builds, seed, shrink
-        self._suite, self._lab, self._source = suite, suite.session.lab, suite.session.source
+        self._suite, self._lab, self._source = suite, suite.session.factory, suite.session.source
         self._binaries = {build.build: build.binary_sha256 for build in sound.builds}
         self._fits = [finding.fit for finding in sound.findings if finding.fit]
         self.language: Language = "C" if any(b.subject == "core" for b in builds) else "Python"
@@ -64,7 +64,7 @@ class Trial:
 
     def _python_lines(self) -> list[Line]:
         if not (modules := python_modules.all_modules(self._source)):
-            raise UsageError(f"engine {self._source.label} has no Python source to plant faults in")
+            raise UsageError(f"engine {self._source.label} has no Python source to mutate")
         requests = [*self._asked(), *self._hunted]
         executed = self._suite.subjects[0].executed_lines(modules, requests)
         self._executed = dict(zip(requests, executed, strict=True))
@@ -98,7 +98,7 @@ class Trial:
         mutants = (mutant for mutant in drawn if mutant.parses(self._source))
         journal = storage.cache_folder() / self._shelf
         if resumed := len(list(journal.glob("[!.]*"))):
-            self._lab.progress.announce(f"resuming: {resumed} faults were tried before")
+            self._lab.progress.announce(f"resuming: {resumed} mutations were tried before")
         self._fits += self._original.fits if count else []
         attempts: list[Attempt] = []
         with self._lab.progress.task("faults", count, quiet=True) as advance:
@@ -155,7 +155,7 @@ class Trial:
         models = [request for request in hunted if not request.script]
         scripts = [request for request in hunted if request.script]
         if changed:
-            cause = "it changes an answer on the bank, and no verdict"
+            cause = "it changes an output, and no case fails"
         elif self._is_same_code(first):
             cause = self._cause(mutant, same_code=True)
         elif witness := self._original.witness(first, models, self._shrink):

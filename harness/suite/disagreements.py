@@ -13,7 +13,7 @@ from harness.values.run import Run
 MOST = 8
 
 
-class Parting(NamedTuple):
+class Disagreement(NamedTuple):
     """A case on which builds end differently."""
 
     case: str
@@ -21,7 +21,7 @@ class Parting(NamedTuple):
     fits: dict[str, Fit]  # by build, with their traces; empty for all but the widest
 
 
-def trace_partings(suite: Suite, run: Run) -> list[Parting]:
+def trace_disagreements(suite: Suite, run: Run) -> list[Disagreement]:
     """Failures first, then the widest."""
     tracing = Request(Model((0.0,)), Settings(trace=True))
     subjects = [subject for subject in suite.subjects if subject.supports(tracing)]
@@ -35,7 +35,7 @@ def trace_partings(suite: Suite, run: Run) -> list[Parting]:
     requests = [case.request().with_settings(trace=True) for case in cases[:MOST]]
     columns = {subject.name: subject.fit(requests) for subject in subjects}
     return [
-        Parting(
+        Disagreement(
             case.name,
             case.request().model.observations_used(),
             {name: fits[row] for name, fits in columns.items() if row < MOST},

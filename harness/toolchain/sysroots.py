@@ -15,18 +15,18 @@ from harness.toolchain import folders, ubuntu
 from harness.toolchain.backend import Announce
 
 _PARTS = ("usr/bin", "usr/lib")
-_LAYOUT = 2  # raised whenever the same packages would give another kit
+_LAYOUT = 2  # raised whenever the same packages would give another sysroot
 
 
 def can_fetch() -> bool:
     return bool(shutil.which("apt-get") and shutil.which("dpkg"))
 
 
-def cached_kit(packages: Sequence[str]) -> Path | None:
+def cached_sysroot(packages: Sequence[str]) -> Path | None:
     return folders.whole(_key(packages), *_PARTS)
 
 
-def fetch_kit(packages: Sequence[str], announce: Announce) -> Path:
+def fetch_sysroot(packages: Sequence[str], announce: Announce) -> Path:
     """Unpack packages with all that they need; `name:arch` is unpacked alone."""
 
     def fill(root: Path) -> None:

@@ -8,11 +8,11 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.formats.inp_writer import write_inp
-from harness.subjects import wire
+from harness.subjects import protocol
 from harness.subjects.package_outputs import outputs
 from harness.values.fit import FINITE_DIFFERENCES, OBSERVED, SCRIPT_FAILURE, Fit, Output, Request
 from harness.values.model import Coefficient, Factor, Model
-from harness.values.package import STEPS, Delivery, Failure, Probe, Result, Step, horizon
+from harness.values.package import STEPS, Failure, PackageCalls, Probe, Result, Step, horizon
 
 Task = Literal["all", "fit"]
 _PROBE_MODEL = Model(
@@ -21,7 +21,7 @@ _PROBE_MODEL = Model(
 )
 
 
-class _Answer(Delivery, frozen=True):
+class _Answer(PackageCalls, frozen=True):
     running: str = "load"  # the step in which the process died; empty if it did not
     ifault: int = 0
     import_failure: Failure | None = None
@@ -35,7 +35,7 @@ _decode_answer = msgspec.json.Decoder(_Answer, strict=False).decode
 
 
 def batch(requests: Iterable[bytes], *, withhold_extension: bool = False) -> bytes:
-    """The driver's REQUESTS file. Its replies are read by `wire.decode_reply`."""
+    """The driver's REQUESTS file. Its replies are read by `protocol.decode_reply`."""
     return (
         msgspec.json.encode({"withhold_extension": withhold_extension}) + b"\n" + b"".join(requests)
     )
@@ -70,7 +70,7 @@ def _line(message: dict[str, object]) -> bytes:
     return msgspec.json.encode(message) + b"\n"
 
 
-def read_probe(reply: wire.Reply) -> Probe | Fit:
+def read_probe(reply: protocol.DriverReply) -> Probe | Fit:
     """What the package shows of itself or, where its own code fails, a fit that says how."""
     answer = _read_answer(reply)
     if failure := answer.load.failure:
@@ -80,29 +80,29 @@ def read_probe(reply: wire.Reply) -> Probe | Fit:
     return answer.probe.value
 
 
-def read_lines(reply: wire.Reply) -> tuple[tuple[str, int], ...]:
+def read_lines(reply: protocol.DriverReply) -> tuple[tuple[str, int], ...]:
     return _read_answer(reply).lines
 
 
-def read_delivery(reply: wire.Reply, model: Model) -> tuple[Fit, Delivery]:
+def read_calls(reply: protocol.DriverReply, model: Model) -> tuple[Fit, PackageCalls]:
     """A death after the fit is the failure of its own step, and leaves the fit standing."""
     answer = _read_answer(reply)
-    delivery = Delivery(**{name: getattr(answer, name) for name in (*STEPS, "forecast_warned")})
-    if result := delivery.fit.value:
+    calls = PackageCalls(**{name: getattr(answer, name) for name in (*STEPS, "forecast_warned")})
+    if result := calls.fit.value:
         fit = (
             _fitted(result, model) if model.data else Fit("invalid", "a malformed file was fitted")
         )
     else:
-        failure = delivery.load.failure or delivery.fit.failure
+        failure = calls.load.failure or calls.fit.failure
         assert failure
         if failure.fatal:
             fit = _died(failure)
         else:
             fit = Fit("refused", str(failure), ifault=answer.ifault or None)
-    return replace(fit, outputs=outputs(fit, delivery), cpu_seconds=reply.cpu_seconds), delivery
+    return replace(fit, outputs=outputs(fit, calls), cpu_seconds=reply.cpu_seconds), calls
 
 
-def read_script(reply: wire.Reply) -> Fit:
+def read_script(reply: protocol.DriverReply) -> Fit:
     answer = _read_answer(reply)
     failure = answer.load.failure or answer.script.failure
     if not failure:
@@ -126,7 +126,7 @@ def _died(failure: Failure) -> Fit:
     return Fit("timeout" if failure.kind == "timeout" else "crash", failure.message)
 
 
-def _read_answer(reply: wire.Reply) -> _Answer:
+def _read_answer(reply: protocol.DriverReply) -> _Answer:
     try:
         answer = _decode_answer(reply.answer)
     except msgspec.DecodeError as error:
@@ -136,7 +136,7 @@ def _read_answer(reply: wire.Reply) -> _Answer:
         return _Answer(Step(failure=Failure("crash", message)))
     if not answer.running:
         return answer
-    death = wire.read_death(reply)
+    death = protocol.read_death(reply)
     return replace(answer, **{answer.running: Step(failure=Failure(death.status, death.message))})
 
 

@@ -5,19 +5,19 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from harness.oracle.delivery.fitted import PYTHON, Fitted
-from harness.oracle.delivery.reading import has_admissible_seeds
 from harness.oracle.identification import defects
 from harness.oracle.likelihood import Likelihood
+from harness.oracle.loglik_check import valuation
 from harness.oracle.notes import Check, Notes
+from harness.oracle.package.fitted import PYTHON, Fitted
+from harness.oracle.package.reading import has_admissible_seeds
 from harness.oracle.residuals import check_residuals
 from harness.oracle.review import SE_TOLERANCE, check_criteria, is_maximum, review
-from harness.oracle.value import valuation
 from harness.values.checks import STATUS
 from harness.values.fit import FINITE_DIFFERENCES, SHORTFALL, Fit, Request
 from harness.values.invertible import invertible_places
 from harness.values.model import OPERATORS, Model
-from harness.values.package import Delivery, Result
+from harness.values.package import PackageCalls, Result
 
 CONVERGED_GRADIENT = 1e-4  # up to which the package counts termcodes 2 and 3 as converged
 MAX_FACTORS = 32
@@ -26,9 +26,9 @@ MAX_RESTARTS = 3
 RESTART_GAIN = 1e-9
 
 
-def as_searched(fit: Fit, delivery: Delivery) -> Fit:
+def as_searched(fit: Fit, calls: PackageCalls) -> Fit:
     """The fit before the package inverted any MA factor: what `oracle.review` should judge."""
-    search = delivery.fit.value.kept_search() if delivery.fit.value else None
+    search = calls.fit.value.kept_search() if calls.fit.value else None
     if fit.status != "ok" or not search or search.estimates == fit.estimates:
         return fit
     if fit.std_errors:
@@ -36,29 +36,31 @@ def as_searched(fit: Fit, delivery: Delivery) -> Fit:
     return replace(fit, estimates=search.estimates)
 
 
-def check(notes: Notes, model: Model, fit: Fit, delivery: Delivery) -> Fitted | None:
+def check(notes: Notes, model: Model, fit: Fit, calls: PackageCalls) -> Fitted | None:
     """The fitted model, where there is one to forecast and write."""
-    if (failure := delivery.fit.failure) and not failure.fatal:
+    if (failure := calls.fit.failure) and not failure.fatal:
         if must_be_fitted(model) and not defects(model):
             call = f"fit[ifault={fit.ifault}]" if fit.ifault else "fit"
             notes.start(STATUS).raised(call, failure)
         return None
-    result = delivery.fit.value
+    result = calls.fit.value
     if not result or fit.status not in ("ok", "nothing_free"):
         return None
     if fit.status == "nothing_free":
         _check_likelihood(notes, model, result)
     else:
-        searched = as_searched(fit, delivery)
+        searched = as_searched(fit, calls)
         _check_convergence(notes.start("fit.converged"), model, searched, result)
         _check_unnamed_errors(notes, model, searched, result)
         if search := result.kept_search():
             _check_restarts(notes.start("fit.restarts"), result, search)
             _check_inversion(notes.start("fit.inversion"), model, result, search)
-    reason = "the engine's own answer was not seen" if result.estimates else "nothing is free"
+    reason = (
+        "the driver could not see the C engine's result" if result.estimates else "nothing is free"
+    )
     notes.skip_rest(("fit.converged", "fit.restarts", "fit.inversion"), reason)
-    if delivery.meant_engine == "python":
-        _check_other_engine(notes.start("fit.engines"), model, fit, delivery)
+    if calls.meant_engine == "python":
+        _check_other_engine(notes.start("fit.engines"), model, fit, calls)
     if fit.aic is None or fit.bic is None:  # otherwise `oracle.review` has them
         given = replace(fit, loglik=result.loglik, aic=result.aic, bic=result.bic)
         check_criteria(notes.start("fit.criteria"), model, given)
@@ -102,13 +104,13 @@ def _check_likelihood(notes: Notes, model: Model, result: Result) -> None:
         check_residuals(notes.start("fit.residuals"), value, given)
 
 
-def _check_other_engine(check: Check, model: Model, fit: Fit, delivery: Delivery) -> None:
+def _check_other_engine(check: Check, model: Model, fit: Fit, calls: PackageCalls) -> None:
     """The Python engine reaches the C engine's optimum."""
-    if not delivery.c_estimates:
+    if not calls.c_estimates:
         return
     # By this engine's own shortcuts, which need not be those of the other.
     likelihood = valuation(model, fit).likelihood
-    best, own = likelihood(delivery.c_estimates), likelihood(fit.estimates)
+    best, own = likelihood(calls.c_estimates), likelihood(fit.estimates)
     if best > own + SHORTFALL:
         check.wrong("the C engine's logL", best, own, SHORTFALL, "lower_optimum")
 

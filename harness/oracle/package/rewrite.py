@@ -7,19 +7,19 @@ from msgspec.structs import replace
 from harness.errors import FileError
 from harness.formats.inp import read_inp
 from harness.oracle import arma
-from harness.oracle.delivery.fitted import Fitted
-from harness.oracle.delivery.reading import has_admissible_seeds, same_model
 from harness.oracle.notes import Notes
+from harness.oracle.package.fitted import Fitted
+from harness.oracle.package.reading import has_admissible_seeds, same_model
 from harness.oracle.review import GAIN_LIMIT
 from harness.values.fault import Kind
 from harness.values.model import Model
-from harness.values.package import Delivery
+from harness.values.package import PackageCalls
 
 
-def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
+def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     """Stops at the first objection: a wrong file would fail every later step as well."""
     file = notes.start("rewrite.file")
-    if (text := file.value_of("write_pre", delivery.write_pre)) is None:
+    if (text := file.value_of("write_pre", calls.write_pre)) is None:
         return
     try:
         written = read_inp(text.encode(), "the .pre").model
@@ -29,17 +29,17 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     expected = replace(_as_printed(fitted.model, written), forecast=None)
     if not same_model(file, expected, written, "written "):
         return
-    refused = delivery.refit.failure and not delivery.refit.failure.fatal
+    refused = calls.refit.failure and not calls.refit.failure.fatal
     if refused and _is_on_the_boundary(written):
         found = "rounded onto a unit root"
         file.wrong("written estimates", "admissible", found, kind="fault", mark="unit_root")
         return
     reload = notes.start("rewrite.reload")
-    again = reload.value_of("reload", delivery.reload)
+    again = reload.value_of("reload", calls.reload)
     if not again or not same_model(reload, written, again, "reloaded "):
         return
     refit = notes.start("rewrite.refit")
-    if (loglik := refit.value_of("refit", delivery.refit)) is None:
+    if (loglik := refit.value_of("refit", calls.refit)) is None:
         return
     optimum = fitted.result.loglik
     if loglik > optimum and not fitted.result.converged:

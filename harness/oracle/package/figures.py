@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ class Figures(NamedTuple):
     pattern: str  # of one line; each # is a number that is compared
     values: Iterable[float]
     section: str = ""  # the words that open the part of the report to look in
+    labels: Sequence[str] = ()  # of each value, where its position would say too little
 
 
 def of_the_fit(model: Model, result: Result) -> Iterator[Figures]:
@@ -109,7 +110,9 @@ def _correlations(model: Model, residuals: Vector) -> Iterator[Figures]:
     shown = (yearly | (lags == lags[-1])) & (freedom > 0)
     tests = _rows(lags, statistics.ljung_box(simple, count), freedom).reshape(-1, 3)[shown]
     pattern = r"# +\S+ [|+].{51}[|+] ##"
-    yield Figures("ljung_box_q", pattern, tests.ravel(), "Autocorrelation function")
+    columns = ("lag", "Q", "degrees of freedom")
+    labels = [f"Ljung–Box at lag {lag}, {column}" for lag in lags[shown] for column in columns]
+    yield Figures("ljung_box_q", pattern, tests.ravel(), "Autocorrelation function", labels)
 
 
 def _contributions(model: Model, scores: Vector, dates: Vector) -> Iterator[Figures]:

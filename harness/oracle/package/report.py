@@ -8,11 +8,11 @@ import numpy as np
 
 from harness.formats.out import read_termcode
 from harness.oracle import statistics
-from harness.oracle.delivery import figures
-from harness.oracle.delivery.figures import Figures
-from harness.oracle.delivery.fitted import Fitted
 from harness.oracle.notes import Notes, Value
-from harness.values.package import Delivery, Result
+from harness.oracle.package import figures
+from harness.oracle.package.figures import Figures
+from harness.oracle.package.fitted import Fitted
+from harness.values.package import PackageCalls, Result
 
 _NUMBER = r" *(-?(?>\d+(?:\.\d+)?|nan|inf))"
 _TITLES = (
@@ -24,10 +24,10 @@ _ROUNDING = 1e-13
 _NO_STATISTICS = "the residuals are too few or too small for statistics"
 
 
-def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
+def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     """One objection at most to the fit's figures, and one to those of its residuals."""
     check = notes.start("report.figures")
-    if (text := check.value_of("write_out", delivery.write_out)) is None:
+    if (text := check.value_of("write_out", calls.write_out)) is None:
         return
     model, result = fitted
     residuals = np.array(result.residuals)
@@ -44,7 +44,7 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
             if mismatch := _first_mismatch(entry, text):
                 check.wrong(*mismatch, mark=entry.name)
                 break
-    notes.start("report.drawings").skip("only their baseline holds them")
+    notes.start("report.drawings").skip("they are only compared with the baseline")
 
 
 def _has_statistics(result: Result) -> bool:
@@ -52,9 +52,9 @@ def _has_statistics(result: Result) -> bool:
     return len(residuals) >= 3 and result.sigma2 > 0 and bool(residuals.std() > 1e-9)
 
 
-def check_schwarz(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
+def check_schwarz(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     """Twice the penalty has a mark of its own, so that its record excuses no other value."""
-    if (text := delivery.write_out.value) is None:
+    if (text := calls.write_out.value) is None:
         return
     check = notes.start("report.schwarz")
     if not _has_statistics(fitted.result):
@@ -78,6 +78,8 @@ def _first_mismatch(entry: Figures, text: str) -> tuple[str, Value, Value, float
     values = list(map(float, entry.values))
     for position, (value, field) in enumerate(zip_longest(values, printed), 1):
         quantity = entry.name + (f"[{position}]" if len(values) > 1 else "")
+        if position <= len(entry.labels):
+            quantity = entry.labels[position - 1]
         if value is None or field is None:
             return quantity, value, field, 0.0
         decimals = len(field.partition(".")[2])

@@ -1,4 +1,4 @@
-"""The real package's deliveries: as they are, and with one thing made wrong."""
+"""The real package's package_calls: as they are, and with one thing made wrong."""
 
 import re
 import runpy
@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from harness.bank.cases import Bank
 from harness.bugs.store import Store
-from harness.oracle.delivery import as_searched, review_delivery
+from harness.oracle.package import as_searched, review_calls
 from harness.oracle.review import review
 from harness.values.checks import PACKAGE_CHECKS
 from harness.values.fit import Fit, Request
-from harness.values.package import STEPS, Delivery, Failure, Step
-from tests.package_support import deliveries
+from harness.values.package import STEPS, Failure, PackageCalls, Step
+from tests.package_support import package_calls
 from tests.support import CHECKOUT, DATA, ROOT
 
 RICH = "features/fixed_with_regular"
@@ -42,23 +42,23 @@ KNOWN = Store(CHECKOUT).known()
 
 @pytest.fixture(scope="module")
 def delivered():
-    return deliveries([*SOUND, *LIVE])
+    return package_calls([*SOUND, *LIVE])
 
 
-def objections(model, fit, delivery):
+def objections(model, fit, calls):
     """Without those that the release draws on every model."""
-    found = review_delivery(model, fit, delivery).objections
+    found = review_calls(model, fit, calls).objections
     return [objection for objection in found if not KNOWN.everywhere(objection.fault)]
 
 
-def faults(model, fit, delivery, /, **values):
-    delivery = replace(delivery, **{name: Step(value) for name, value in values.items()})
-    return [f"{d.check} {d.mark}".strip() for d in objections(model, fit, delivery)]
+def faults(model, fit, calls, /, **values):
+    calls = replace(calls, **{name: Step(value) for name, value in values.items()})
+    return [f"{d.check} {d.mark}".strip() for d in objections(model, fit, calls)]
 
 
 def test_each_check_ends_in_one_way(delivered):
     for case in delivered.values():
-        review = review_delivery(*case)
+        review = review_calls(*case)
         failed = {objection.check for objection in review.objections}
         endings = [*review.passed, *review.skipped(), *failed]
         assert len(endings) == len(set(endings))
@@ -66,11 +66,11 @@ def test_each_check_ends_in_one_way(delivered):
 
 
 def test_the_faults_of_every_model_have_marks_that_no_other_value_has(delivered):
-    model, fit, delivery = case = delivered["box_jenkins/g"]
-    general = {d.check for d in review_delivery(*case).objections}
+    model, fit, calls = case = delivered["box_jenkins/g"]
+    general = {d.check for d in review_calls(*case).objections}
     assert general == {"forecast.digits", "forecast.keeps_fit", "report.schwarz"}
-    text = re.sub(r"(Schwarz *= *)", r"\g<1>1", delivery.write_out.value.replace("= -", "=-"))
-    assert "report.schwarz" in faults(model, fit, delivery, write_out=text)
+    text = re.sub(r"(Schwarz *= *)", r"\g<1>1", calls.write_out.value.replace("= -", "=-"))
+    assert "report.schwarz" in faults(model, fit, calls, write_out=text)
 
 
 @pytest.mark.parametrize("name", [*SOUND, *LIVE])
@@ -79,13 +79,13 @@ def test_it_objects_to_the_real_faults_and_no_more(delivered, name):
 
 
 def test_an_inverted_factor_is_reviewed_where_the_search_left_it(delivered):
-    model, fit, delivery = delivered["features/ma_flipped"]
-    searched = as_searched(fit, delivery)
+    model, fit, calls = delivered["features/ma_flipped"]
+    searched = as_searched(fit, calls)
     assert searched.estimates == pytest.approx([1 / fit.estimates[0]])
     assert not review(Request(model), searched).objections
     mended = (fit.std_errors[0] * fit.estimates[0] ** 2,)
-    result = replace(delivery.fit.value, std_errors=mended)
-    assert not [f for f in faults(model, fit, delivery, fit=result) if f.startswith("fit")]
+    result = replace(calls.fit.value, std_errors=mended)
+    assert not [f for f in faults(model, fit, calls, fit=result) if f.startswith("fit")]
 
 
 @pytest.mark.parametrize(
@@ -129,8 +129,8 @@ def test_the_last_step_of_a_forecast_slightly_off(delivered, call, name):
     forecast = getattr(case[2], call).value
     *early, last = getattr(forecast, name)
     wrong = replace(forecast, **{name: (*early, last + 1e-5 * max(abs(last), 200))})
-    delivery = replace(case[2], **{call: Step(wrong)})
-    (objection,) = objections(*case[:2], delivery)
+    calls = replace(case[2], **{call: Step(wrong)})
+    (objection,) = objections(*case[:2], calls)
     assert objection.aspect == "forecast"
     assert objection.quantity.partition("[")[0] == f"{call} {name}"
 
@@ -143,9 +143,9 @@ def test_a_misread_model_is_one_objection(delivered):
 
 
 def test_a_rewrite_must_keep_the_estimates_and_the_optimum(delivered):
-    _, fit, delivery = case = delivered[RICH]
+    _, fit, calls = case = delivered[RICH]
     estimate = fit.estimates[0]
-    text = delivery.write_pre.value.replace(f"{estimate:.4f} 1", f"{estimate + 1e-4:.4f} 1")
+    text = calls.write_pre.value.replace(f"{estimate:.4f} 1", f"{estimate + 1e-4:.4f} 1")
     assert faults(*case, write_pre=text) == ["rewrite.file free_value"]
     assert faults(*case, write_pre=text[:400]) == ["rewrite.file unreadable"]
     assert faults(*case, refit=fit.loglik - 0.1) == ["rewrite.refit"]
@@ -169,16 +169,16 @@ def test_every_kind_of_line_with_figures_in_a_report_is_checked(delivered):
 
 @pytest.mark.parametrize("step", STEPS)
 def test_an_exception_belongs_to_the_aspect_of_its_step(delivered, step):
-    model, fit, delivery = delivered[RICH]
-    broken = replace(delivery, **{step: Step(failure=Failure("KeyError", "7", "inner"))})
+    model, fit, calls = delivered[RICH]
+    broken = replace(calls, **{step: Step(failure=Failure("KeyError", "7", "inner"))})
     (objection,) = objections(model, fit, broken)
     assert (objection.aspect, objection.mark) == (STEPS[step], f"{step}: KeyError (inner)")
 
 
 def test_a_malformed_file_must_be_refused():
-    assert faults(None, Fit("refused"), Delivery()) == []
-    assert faults(None, Fit("invalid"), Delivery()) == ["read.refusal"]
-    died = Delivery(fit=Step(failure=Failure("crash", "Aborted")))
+    assert faults(None, Fit("refused"), PackageCalls()) == []
+    assert faults(None, Fit("invalid"), PackageCalls()) == ["read.refusal"]
+    died = PackageCalls(fit=Step(failure=Failure("crash", "Aborted")))
     assert faults(None, Fit("crash"), died) == ["fit.status malformed_crash"]
 
 
@@ -198,16 +198,16 @@ def test_the_replay_asks_about_every_record_on_cases_that_exist():
 
 
 def test_a_search_that_did_not_converge_may_be_continued_upwards(delivered):
-    model, fit, delivery = delivered[RICH]
-    stopped = replace(delivery.fit.value, converged=False)
+    model, fit, calls = delivered[RICH]
+    stopped = replace(calls.fit.value, converged=False)
     for gain, objects in ((5.0, False), (-5.0, True)):
-        found = faults(model, fit, delivery, fit=stopped, refit=fit.loglik + gain)
+        found = faults(model, fit, calls, fit=stopped, refit=fit.loglik + gain)
         assert ("rewrite.refit" in found) == objects
-    assert faults(model, fit, delivery, refit=fit.loglik + 5.0) == ["rewrite.refit"]
+    assert faults(model, fit, calls, refit=fit.loglik + 5.0) == ["rewrite.refit"]
 
 
 def test_a_misread_model_is_still_checked_against_its_own_result(delivered):
     failed = {
-        d.check for d in review_delivery(*delivered["ordinary/regressor_named_trend"]).objections
+        d.check for d in review_calls(*delivered["ordinary/regressor_named_trend"]).objections
     }
     assert failed == {"read.model", "forecast.keeps_fit", "report.schwarz"}

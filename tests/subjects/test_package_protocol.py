@@ -6,11 +6,17 @@ import pytest
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank
-from harness.oracle.delivery import review_delivery, review_probe
-from harness.subjects import package_wire
+from harness.oracle.package import review_calls, review_probe
+from harness.subjects import package_protocol
 from harness.values.fit import FINITE_DIFFERENCES, Fit
 from harness.values.model import Model
-from tests.package_support import deliveries, driver_command, edited_package, replies, request_for
+from tests.package_support import (
+    driver_command,
+    edited_package,
+    package_calls,
+    replies,
+    request_for,
+)
 from tests.support import CHECKOUT
 
 # Each acts on the series of one length: 70 is `f`, 100 is `e1`, 144 is `g`, 369 is `b`.
@@ -60,16 +66,19 @@ NAMES = ("features/arma_2_1", "features/nothing_free", "features/explosive_seed"
 def answers():
     requests = [*map(request_for, NAMES), request_for("features/constant")]
     first = requests[0]
-    lines = [*map(package_wire.encode, requests), package_wire.encode(replace(first, content=None))]
-    lines += [package_wire.encode(first, "fit"), package_wire.encode_probe()]
-    lines += [package_wire.encode(Bank(CHECKOUT).load("refused/missing_column").request())]
+    lines = [
+        *map(package_protocol.encode, requests),
+        package_protocol.encode(replace(first, content=None)),
+    ]
+    lines += [package_protocol.encode(first, "fit"), package_protocol.encode_probe()]
+    lines += [package_protocol.encode(Bank(CHECKOUT).load("refused/missing_column").request())]
     found = replies(lines)
     models = [request.model for request in (*requests, first, first)]
-    fits = list(map(package_wire.read_delivery, found, models))
+    fits = list(map(package_protocol.read_calls, found, models))
     return [
         *fits,
-        package_wire.read_probe(found[-2]),
-        package_wire.read_delivery(found[-1], Model(())),
+        package_protocol.read_probe(found[-2]),
+        package_protocol.read_calls(found[-1], Model(())),
     ]
 
 
@@ -78,12 +87,12 @@ def timeless(fit):
 
 
 def test_a_fit_has_the_core_s_fields_and_every_aspect(answers):
-    fit, delivery = answers[0]
+    fit, calls = answers[0]
     assert (fit.status, fit.termcode, fit.se_method) == ("ok", 1, FINITE_DIFFERENCES)
     assert (fit.outputs["fit.converged"], fit.outputs["fit.restarts"]) == ("yes", "0")
     aspects = {key.partition(".")[0] for key in fit.outputs}
     assert aspects == {"read", "fit", "forecast", "rewrite", "report"}
-    assert fit.outputs["forecast.level"] == pytest.approx(delivery.forecast.value.level, rel=1e-10)
+    assert fit.outputs["forecast.level"] == pytest.approx(calls.forecast.value.level, rel=1e-10)
     assert msgspec.json.decode(msgspec.json.encode(fit), type=Fit) == fit
 
 
@@ -100,17 +109,17 @@ def test_a_model_without_a_file_is_written_for_the_package(answers):
 
 
 def test_the_fit_can_be_asked_for_alone(answers):
-    fit, delivery = answers[5]
+    fit, calls = answers[5]
     assert fit.loglik == answers[0][0].loglik
-    review = review_delivery(request_for(NAMES[0]).model, fit, delivery)
+    review = review_calls(request_for(NAMES[0]).model, fit, calls)
     assert not review.objections
     assert review.skipped()["rewrite.file"] == "write_pre was not called"
 
 
 def test_a_file_that_it_will_not_read_is_refused(answers):
-    fit, delivery = answers[7]
-    assert (fit.status, delivery.load.failure.kind) == ("refused", "ValueError")
-    assert not review_delivery(None, fit, delivery).objections
+    fit, calls = answers[7]
+    assert (fit.status, calls.load.failure.kind) == ("refused", "ValueError")
+    assert not review_calls(None, fit, calls).objections
 
 
 def test_the_probe_sees_the_extension_run(answers):
@@ -120,15 +129,15 @@ def test_the_probe_sees_the_extension_run(answers):
 
 def test_a_withheld_extension_leaves_the_python_engine(answers):
     request = request_for(NAMES[0])
-    lines = [package_wire.encode_probe(), package_wire.encode(request)]
+    lines = [package_protocol.encode_probe(), package_protocol.encode(request)]
     first, second = replies(lines, withhold_extension=True)
-    probe = package_wire.read_probe(first)
+    probe = package_protocol.read_probe(first)
     assert review_probe(probe, "python").objections == ()
     silent = review_probe(replace(probe, said=""), "python").objections
     assert [d.quantity for d in silent] == ["warning of the Python engine"]
-    fit, delivery = package_wire.read_delivery(second, request.model)
+    fit, calls = package_protocol.read_calls(second, request.model)
     assert fit.estimates == pytest.approx(answers[0][0].estimates, abs=1e-3)
-    found = review_delivery(request.model, fit, delivery).objections
+    found = review_calls(request.model, fit, calls).objections
     assert {d.check for d in found} <= {"forecast.digits", "forecast.keeps_fit", "report.schwarz"}
 
 
@@ -137,33 +146,35 @@ def test_the_probe_is_not_taken_in_by_what_the_package_says(tmp_path, answers):
     lies = "__version__ = '0.0.1'\nengine_backend = lambda: 'python'"
     package = edited_package(tmp_path, __init__=FLUSHING + lies)
     request = request_for(NAMES[0])
-    first, second = replies([package_wire.encode_probe(), package_wire.encode(request)], package)
-    found = [d.quantity for d in review_probe(package_wire.read_probe(first), "c").objections]
+    first, second = replies(
+        [package_protocol.encode_probe(), package_protocol.encode(request)], package
+    )
+    found = [d.quantity for d in review_probe(package_protocol.read_probe(first), "c").objections]
     assert found == ["engine_backend", "__version__", "floating-point state"]
-    fit, _ = package_wire.read_delivery(second, request.model)
+    fit, _ = package_protocol.read_calls(second, request.model)
     assert fit.outputs == answers[0][0].outputs  # the version is in none of them
 
 
 def test_misbehaviour_costs_its_own_case_and_step(tmp_path, answers):
     names = [f"box_jenkins/{name}" for name in ("f", "g", "e1", "b")] + [NAMES[0]]
-    found = deliveries(names, edited_package(tmp_path, model=MISBEHAVING), 3)
+    found = package_calls(names, edited_package(tmp_path, model=MISBEHAVING), 3)
     aborted, spoiled, exited, hung, sound = (fit for _, fit, _ in found.values())
     assert (aborted.status, aborted.message) == ("crash", 'Aborted: {"index": 0} giving up')
     assert (spoiled.status, hung.status, exited.status) == ("refused", "timeout", "ok")
-    (objection,) = review_delivery(*found["box_jenkins/e1"]).objections
+    (objection,) = review_calls(*found["box_jenkins/e1"]).objections
     assert (objection.aspect, objection.mark) == ("forecast", "forecast: crash (exit(3))")
     assert timeless(sound) == timeless(answers[0][0])
 
 
 def test_neither_a_fork_nor_a_disabled_timer_holds_the_driver_up(tmp_path):
     names = [f"box_jenkins/{name}" for name in ("f", "e1", "b")]
-    found = deliveries(names, edited_package(tmp_path, model=FORKING), 3)
+    found = package_calls(names, edited_package(tmp_path, model=FORKING), 3)
     assert [fit.status for _, fit, _ in found.values()] == ["ok", "ok", "timeout"]
 
 
 def test_another_fue_on_the_path_does_not_stand_in(tmp_path):
-    (reply,) = replies([package_wire.encode_probe()], tmp_path)
-    assert "does not hold the package" in package_wire.read_probe(reply).message
+    (reply,) = replies([package_protocol.encode_probe()], tmp_path)
+    assert "does not hold the package" in package_protocol.read_probe(reply).message
 
 
 @pytest.mark.parametrize(
@@ -171,13 +182,13 @@ def test_another_fue_on_the_path_does_not_stand_in(tmp_path):
     [("import os; os.abort()", "Aborted: while the"), ("1 / 0", "the package cannot be imported")],
 )
 def test_an_import_that_fails_is_a_crash_of_the_engine(tmp_path, ending, message):
-    (reply,) = replies([package_wire.encode_probe()], edited_package(tmp_path, __init__=ending))
-    fit = package_wire.read_probe(reply)
+    (reply,) = replies([package_protocol.encode_probe()], edited_package(tmp_path, __init__=ending))
+    fit = package_protocol.read_probe(reply)
     assert (fit.status, fit.message[: len(message)]) == ("crash", message)
 
 
 def test_the_driver_ends_when_its_reader_does(tmp_path):
-    lines = [package_wire.encode(request_for("box_jenkins/b"))]
+    lines = [package_protocol.encode(request_for("box_jenkins/b"))]
     package = edited_package(tmp_path / "package", model=MISBEHAVING)
     with subprocess.Popen(driver_command(tmp_path, lines, package), stdout=subprocess.PIPE) as run:
         run.stdout.close()

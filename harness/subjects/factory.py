@@ -1,4 +1,4 @@
-"""Turn sources and builds into subjects, on one back end."""
+"""Make subjects from sources and builds, on one back end."""
 
 import os
 import threading
@@ -27,7 +27,7 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Lab:
+class SubjectFactory:
     """Owns the sandboxes, which end with its `with` block."""
 
     def __init__(

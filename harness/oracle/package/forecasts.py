@@ -6,14 +6,14 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from harness.oracle import arma
-from harness.oracle.delivery.fitted import PYTHON, Fitted
 from harness.oracle.forecast import MAX_OBSERVATIONS, forecast
 from harness.oracle.likelihood import Likelihood
+from harness.oracle.loglik_check import conventions_for
 from harness.oracle.noise import Conventions, Vector
 from harness.oracle.notes import Check, Notes, Value
-from harness.oracle.value import conventions_for
+from harness.oracle.package.fitted import PYTHON, Fitted
 from harness.values.model import Model
-from harness.values.package import Delivery, Forecast, Result, horizon
+from harness.values.package import Forecast, PackageCalls, Result, horizon
 
 # Both are in standard errors of the forecast.
 TOLERANCE = 1e-6
@@ -23,13 +23,13 @@ _ROUNDING = 1e-12
 _Mismatch = tuple[str, Value, Value, float]  # the quantity, ours, theirs, and what is allowed
 
 
-def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
+def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     """`forecast_fuf` ends in the code of `forecast`, so it is judged only where that is right."""
     model = fitted.model
     outside = _steps_out_of_range(fitted)
-    if _check_range(notes.start("forecast.range"), outside, delivery):
+    if _check_range(notes.start("forecast.range"), outside, calls):
         codes = ("forecast.values", "forecast.fuf", "forecast.digits")
-        notes.skip_rest(codes, "the forecast is rightly refused")
+        notes.skip_rest(codes, "the package refuses this forecast, as it should")
         return
     has_ma = bool(model.ma or model.yearly_ma or model.fixed_ma)
     # Without a search, the residuals come from the Python likelihood whichever engine is loaded.
@@ -37,7 +37,7 @@ def check(notes: Notes, fitted: Fitted, delivery: Delivery) -> None:
     inexact = None
     for code, call in (("forecast.values", "forecast"), ("forecast.fuf", "forecast_fuf")):
         check = notes.start(code)
-        if not (given := check.value_of(call, getattr(delivery, call))):
+        if not (given := check.value_of(call, getattr(calls, call))):
             return
         levels = (np.nan if at in outside else level for at, level in enumerate(given.level))
         given = replace(given, level=tuple(levels))
@@ -73,27 +73,27 @@ def _steps_out_of_range(fitted: Fitted) -> list[int]:
     return np.flatnonzero(np.isnan(ours.level) & np.isfinite(ours.diff1)).tolist()
 
 
-def _check_range(check: Check, outside: list[int], delivery: Delivery) -> bool:
+def _check_range(check: Check, outside: list[int], calls: PackageCalls) -> bool:
     """The package must refuse such a forecast, or warn and give no level. True if it refused."""
-    given, failure = delivery.forecast.value, delivery.forecast.failure
+    given, failure = calls.forecast.value, calls.forecast.failure
     if outside and failure and failure.own_words and not failure.fatal:
         return True
     if not given:
         check.skip("there is no forecast")
         return False
     for at in (at for at in outside if at < len(given.level)):
-        if not (np.isnan(given.level[at]) and delivery.forecast_warned):
+        if not (np.isnan(given.level[at]) and calls.forecast_warned):
             wanted = "an error, or NaN with a warning, since 1 + λz is negative"
             check.wrong(f"forecast level[{at + 1}]", wanted, given.level[at])
             break
     return False
 
 
-def check_kept_fit(notes: Notes, result: Result, delivery: Delivery) -> None:
+def check_kept_fit(notes: Notes, result: Result, calls: PackageCalls) -> None:
     check = notes.start("forecast.keeps_fit")
     if not any(result.std_errors):
         check.skip("the fit has no standard errors to keep")
-    elif check.value_of("kept_fit", delivery.kept_fit) is False:
+    elif check.value_of("kept_fit", calls.kept_fit) is False:
         check.wrong("std_errors after forecast_fuf", "those of the fit", "other values")
 
 

@@ -61,7 +61,7 @@ class Answer(Struct):
     libc: str = ""
 
 
-class Reply(Struct):
+class DriverReply(Struct):
     """How one request ended."""
 
     index: int
@@ -76,15 +76,15 @@ class Reply(Struct):
         return self.signal == _SIGALRM
 
 
-def not_run(index: int) -> Reply:
-    return Reply(index, _SIGALRM, 0, 0.0, NOT_RUN, msgspec.Raw(b"{}"))
+def not_run(index: int) -> DriverReply:
+    return DriverReply(index, _SIGALRM, 0, 0.0, NOT_RUN, msgspec.Raw(b"{}"))
 
 
 class _Turns(Struct):
     turns: list[msgspec.Raw] = []
 
 
-decode_reply = msgspec.json.Decoder(Reply).decode
+decode_reply = msgspec.json.Decoder(DriverReply).decode
 _decode_answer = msgspec.json.Decoder(Answer).decode
 _decode_turns = msgspec.json.Decoder(_Turns).decode
 
@@ -136,7 +136,7 @@ def _model_numbers(model: Model) -> list[float]:
     return numbers
 
 
-def read_answer(reply: Reply) -> Answer | Fit:
+def read_answer(reply: DriverReply) -> Answer | Fit:
     """The driver's answer or, where the engine gave none, a fit that says why."""
     if reply.timed_out or not reply.answer:
         return read_death(reply)
@@ -146,7 +146,7 @@ def read_answer(reply: Reply) -> Answer | Fit:
         return Fit("crash", "the engine garbled its answer")
 
 
-def read_death(reply: Reply) -> Fit:
+def read_death(reply: DriverReply) -> Fit:
     if reply.last_words == NOT_RUN:
         return Fit("timeout", NOT_RUN)
     if reply.timed_out:
@@ -168,7 +168,7 @@ def finite(number: Number) -> float:
     return sys.float_info.max if isinstance(number, str) else number
 
 
-def read_fit(reply: Reply, request: Request) -> Fit:
+def read_fit(reply: DriverReply, request: Request) -> Fit:
     if isinstance(answer := read_answer(reply), Fit):
         return answer
     fit = Fit(
@@ -193,7 +193,7 @@ def read_fit(reply: Reply, request: Request) -> Fit:
 
 
 def read_last_turn(
-    reply: Reply, requests: Sequence[Request], read: Callable[[Reply, Request], Fit]
+    reply: DriverReply, requests: Sequence[Request], read: Callable[[DriverReply, Request], Fit]
 ) -> Fit:
     turns = _decode_turns(reply.answer).turns if reply.answer else []
     if len(turns) != len(requests):

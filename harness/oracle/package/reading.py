@@ -8,7 +8,7 @@ from harness.oracle.notes import Check, Notes, Value
 from harness.values.checks import STATUS
 from harness.values.fit import Fit
 from harness.values.model import OPERATORS, Model
-from harness.values.package import Delivery
+from harness.values.package import PackageCalls
 
 _PLAIN_FIELDS = (
     *("period", "dated", "first_period", "first_year", "box_cox", "differences"),
@@ -16,25 +16,25 @@ _PLAIN_FIELDS = (
 )
 
 
-def check(notes: Notes, model: Model, delivery: Delivery) -> bool:
+def check(notes: Notes, model: Model, calls: PackageCalls) -> bool:
     """Whether the package holds this model."""
     check = notes.start("read.model")
-    if failure := delivery.load.failure:
+    if failure := calls.load.failure:
         # A death is the fit's status. Seeds that no engine takes may be refused this early.
         if failure.fatal or not has_admissible_seeds(model):
             check.skip("the package gave no model")
         else:
             check.raised("load", failure)
         return False
-    assert delivery.load.value
-    return same_model(check, model, delivery.load.value)
+    assert calls.load.value
+    return same_model(check, model, calls.load.value)
 
 
-def check_refusal(notes: Notes, fit: Fit, delivery: Delivery) -> None:
+def check_refusal(notes: Notes, fit: Fit, calls: PackageCalls) -> None:
     refusal, status = notes.start("read.refusal"), notes.start(STATUS)
     if fit.status in ("crash", "timeout"):
         refusal.skip("the package gave no answer")
-        check = status if delivery.fit.failure else refusal
+        check = status if calls.fit.failure else refusal
         quantity, mark = f"{fit.status} on a malformed file", f"malformed_{fit.status}"
         check.wrong(quantity, "a refusal", fit.in_words(), kind="fault", mark=mark)
     elif fit.status != "refused":

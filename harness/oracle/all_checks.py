@@ -11,7 +11,7 @@ from harness.values.checks import LEAK, NUMERICAL_CHECKS, STATUS
 from harness.values.fault import Kind, objection
 from harness.values.finding import Review
 from harness.values.fit import NO_ANSWER, SANITIZER, Fit, Request
-from harness.values.package import Delivery
+from harness.values.package import PackageCalls
 
 # Threads that take turns at small arrays spend as long on the turns as on the arrays.
 _ONE_AT_A_TIME = threading.Lock()
@@ -27,20 +27,20 @@ def ask_oracle(request: Request, fit: Fit) -> Review:
         check_script(notes, fit)
         return notes.review()
     with _ONE_AT_A_TIME:
-        return _of_package(request, fit, fit.delivery) if fit.delivery else _of_fit(request, fit)
+        return _of_package(request, fit, fit.calls) if fit.calls else _of_fit(request, fit)
 
 
-def _of_package(request: Request, fit: Fit, delivery: Delivery) -> Review:
-    from harness.oracle.delivery import as_searched, review_delivery, review_probe
+def _of_package(request: Request, fit: Fit, calls: PackageCalls) -> Review:
+    from harness.oracle.package import as_searched, review_calls, review_probe
 
     notes, core = Notes(), Review()
-    if delivery.proof:
-        notes.include(review_probe(delivery.proof, delivery.meant_engine))
-    rest = review_delivery(None if request.malformed else request.model, fit, delivery)
+    if calls.proof:
+        notes.include(review_probe(calls.proof, calls.meant_engine))
+    rest = review_calls(None if request.malformed else request.model, fit, calls)
     if any(found.aspect == "read" for found in rest.objections):
         notes.skip_rest((STATUS, *NUMERICAL_CHECKS), "the package did not read this model")
     elif not request.malformed:
-        notes.include(core := _of_fit(request, as_searched(fit, delivery)))
+        notes.include(core := _of_fit(request, as_searched(fit, calls)))
     for code in rest.passed:  # with nothing free, the package has numbers and the core has none
         notes.skipped.pop(code, None)
     notes.include(rest)
@@ -75,20 +75,20 @@ def _check_status(notes: Notes, request: Request, fit: Fit) -> None:
         check.skip(fit.message)
     elif fit.status in NO_ANSWER:
         kind: Kind = "false_convergence" if fit.termcode == 1 else "fault"
-        wanted, mark = "a finite answer or a refusal", fit.ending or fit.status
+        wanted, mark = "a finite result or an error", fit.ending or fit.status
         found = objection(STATUS, "status", wanted, fit.in_words(), kind=kind, mark=mark)
         notes.objections.append(
             replace(found, aspect="memory") if SANITIZER in fit.outputs else found
         )
-    elif fit.status == "refused" and fit.ifault is None and not fit.delivery and _is_owed(request):
-        wanted = "a fit, since the seeds have a likelihood"
+    elif fit.status == "refused" and fit.ifault is None and not fit.calls and _is_owed(request):
+        wanted = "a fit, since the starting values have a likelihood"
         check.wrong("refusal", wanted, fit.in_words(), kind="fault", mark="refusal")
 
 
 def _of_numbers(request: Request, fit: Fit) -> Review:
     from harness.oracle.review import review
 
-    answer = replace(fit, cpu_seconds=0.0, leaked_blocks=None, delivery=None)
+    answer = replace(fit, cpu_seconds=0.0, leaked_blocks=None, calls=None)
     key = sha256(ascii((request.model, request.settings, answer)).encode())
     if key not in _REVIEWS:
         if len(_REVIEWS) == _REVIEWS_KEPT:
@@ -99,7 +99,7 @@ def _of_numbers(request: Request, fit: Fit) -> Review:
 
 def _is_owed(request: Request) -> bool:
     """A program gives no reason for a refusal, so the oracle must know one."""
-    from harness.oracle.delivery.estimation import must_be_fitted
     from harness.oracle.identification import defects
+    from harness.oracle.package.estimation import must_be_fitted
 
     return must_be_fitted(request.model) and not defects(request.model)

@@ -14,7 +14,7 @@ from harness.values.finding import Pin
 from harness.values.run import Run
 
 
-class Sighting(Struct, frozen=True):
+class FailedResult(Struct, frozen=True):
     """One result. Its fields are keys of `run --json`."""
 
     case: str
@@ -33,25 +33,25 @@ class Sighting(Struct, frozen=True):
         return self.unexplained[0].fault
 
 
-class Sightings(Struct, frozen=True):
+class RunResults(Struct, frozen=True):
     """The results of a run, and how to get them again."""
 
-    results: tuple[Sighting, ...]
+    results: tuple[FailedResult, ...]
     builds: tuple[Provenance, ...]
     options: tuple[str, ...] = ()
     subjects: dict[str, tuple[str, ...]] = {}
 
     @classmethod
-    def of(cls, run: Run) -> "Sightings":
+    def of(cls, run: Run) -> "RunResults":
         results = (
-            Sighting(f.case.name, f.build, f.to_file, f.unexcused, f.similar_bugs)
+            FailedResult(f.case.name, f.build, f.to_file, f.unexcused, f.similar_bugs)
             for f in run.findings
         )
         return cls(tuple(results), run.builds, run.rerun.options, run.rerun.subjects)
 
 
-def load_sightings(path: Path) -> Sightings:
-    seen = storage.parse_json(storage.read_stored(path), Sightings, path)
+def load_run_results(path: Path) -> RunResults:
+    seen = storage.parse_json(storage.read_stored(path), RunResults, path)
     if not seen.builds:
         raise FileError(path, None, "is not the result of a run: it names no build")
     if any(not pin.check for result in seen.results for pin in result.unexplained):
@@ -59,12 +59,12 @@ def load_sightings(path: Path) -> Sightings:
     return seen
 
 
-def by_engine(runs: Sequence[Sightings]) -> list[Sightings]:
+def by_engine(runs: Sequence[RunResults]) -> list[RunResults]:
     """The same results, joined where they are of one engine and parted where they are not."""
-    engines: dict[str, Sightings] = {}
+    engines: dict[str, RunResults] = {}
     for seen in runs:
         for made in seen.builds:
-            earlier = engines.get(made.engine, Sightings((), ()))
+            earlier = engines.get(made.engine, RunResults((), ()))
             results = earlier.results + tuple(r for r in seen.results if r.build == made.build)
             builds = tuple(dict.fromkeys((*earlier.builds, made)))
             engines[made.engine] = replace(seen, results=results, builds=builds)
