@@ -69,8 +69,10 @@ def main() -> None:
         rows = replay(Session(Workspace(SHIPPED), factory), yaml.safe_load(QUESTIONS.read_text()))
     table(["record", "", "release", "case", "the check that objects, or why none can"], rows)
     verdicts = [row[1] for row in rows]
-    say(f"Found: {verdicts.count('found')} of {len(rows)}; the target is {TARGET}.")
-    sys.exit(verdicts.count("found") < TARGET or "still objects" in verdicts)
+    records = {row[0] for row in rows}
+    found = records - {row[0] for row in rows if row[1] != "found"}
+    say(f"Found: {len(found)} of {len(records)} records; the target is {TARGET}.")
+    sys.exit(len(found) < TARGET or "still objects" in verdicts)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,13 @@
    had: 0.1.4, fixed: 0.1.16, build: wheel, case: scripts/plots, aspect: script, mark: get_xticks}
 - {record: 4, title: forecast_fuf uses the seeds of a fitted model,
    had: 0.1.7, fixed: 0.1.8, build: wheel, case: box_jenkins/f, aspect: forecast}
-# Upstream keeps this record open for its Windows half. The restarts of 0.1.17 mend this half.
+# This record has two halves, and a row for each. The restarts of 0.1.17 mend the first.
 - {record: 5, title: A search that is stuck far below the maximum passes for converged,
    had: 0.1.7, fixed: 0.1.17, build: wheel,
    case: PRICES/IPC/Trimestral/Sample_1.2003_4.2019/Mod/Coint/R.4, aspect: fit}
+# 0.1.17 ends in the same basin on Windows, but no longer calls that converged.
+- {record: 5, title: On Windows a wrong optimum passes for converged,
+   had: 0.1.7, fixed: 0.1.17, build: wheel-windows, case: platform/other_basin_on_windows, aspect: fit}
 - {record: 6, title: A compensated impulse is read as a plain one,
    had: 0.1.8, fixed: 0.1.9, build: wheel, case: features/compimp, aspect: read}
 - {record: 7, title: The C program leaves easter and trend out of its .pre,

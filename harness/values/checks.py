@@ -51,6 +51,7 @@ FAILURE_WORDS = {
     "report.figures": "a wrong figure in the report",
     "report.schwarz": "a wrong Schwarz criterion",
     SCRIPT: "a script case that fails",
+    "platforms": "a platform that gives a different answer",
     STATE: "a fit that depends on earlier fits",
     LEAK: "a memory leak",
     "package.engine": "a package that runs or names the wrong engine",

@@ -11,6 +11,7 @@ from harness.commands.hunt.examiner import (
     Examiner,
     ModelFault,
     ModelResult,
+    platform_differences,
     result_of,
 )
 from harness.commands.hunt.examples import save
@@ -121,6 +122,20 @@ def test_builds_disagree_where_both_converge_apart(termcode, loglik, faults):
     }
     seen = result_of([Finding(case=Case("a"), build=b, verdict="new", fit=fits[b]) for b in fits])
     assert [shown.fault for shown in seen.faults] == faults
+
+
+@pytest.mark.parametrize(
+    ("windows", "marks"),
+    [
+        (Fit("ok", termcode=2, iterations=82, loglik=1273.3), [""]),
+        (Fit("ok", termcode=2, iterations=44, loglik=1319.901), []),
+        (Fit("refused", "UnicodeEncodeError"), ["status"]),
+    ],
+)
+def test_platforms_differ_whether_or_not_they_converge(windows, marks):
+    fits = {"wheel": Fit("ok", termcode=1, iterations=108, loglik=1319.9), "wheel-windows": windows}
+    pairs = [("wheel-windows", "wheel"), ("wheel-aarch64", "wheel")]
+    assert [found.fault.mark for found in platform_differences(fits, pairs)] == marks
 
 
 def test_a_file_is_never_overwritten(tmp_path):

@@ -76,7 +76,14 @@ def examiner_for(session: Session, builds: Sequence[Build]) -> Examiner:
     # The core's faults come and go with the arithmetic, wherever it is compiled.
     related_builds = {b.name: [b.baselines, *cores] if b.extension else [] for b in builds}
     known = Store(workspace).known()
-    return Examiner(session.subjects(builds), bases, bool(session.against), known, related_builds)
+    return Examiner(
+        session.subjects(builds),
+        bases,
+        bool(session.against),
+        known,
+        related_builds,
+        same_answer=[(build.name, build.baselines) for build in builds if build.baselines],
+    )
 
 
 def _gaps(search: ModelSearch, extent: Extent, timeout: float) -> Iterator[Gap]:

@@ -1,6 +1,6 @@
 """Find the faults in a batch of models: failed checks, builds that disagree, changed answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from harness.check.known import KnownFaults, bugs_of
@@ -9,13 +9,14 @@ from harness.subjects.hangs import was_not_run
 from harness.subjects.subject import Subject
 from harness.suite.measure import judge_alone
 from harness.suite.other_engine import compare_with
-from harness.values.checks import NUMERICAL_CHECKS, REFERENCE, STATE
+from harness.values.checks import BASELINE, NUMERICAL_CHECKS, REFERENCE, STATE
 from harness.values.fault import Fault, gravest
 from harness.values.finding import Case, Finding, Pin
 from harness.values.fit import Fit, Request
 from harness.values.model import Model
 
 DISAGREEMENT = Fault("builds", "fit", "lower_optimum", "two builds converge apart")
+PLATFORM_DIFFERENCE = Fault("platforms", "fit", "lower_optimum")
 _NOT_FITTED = ("refused", "unsupported")
 
 
@@ -45,6 +46,7 @@ class Examiner(NamedTuple):
     known: KnownFaults
     related_builds: Mapping[str, Sequence[str]]  # whose records also hold for each build
     state: bool = True  # whether to make the slow check of what one fit leaves for the next
+    same_answer: Sequence[tuple[str, str]] = ()  # builds that share their baselines
 
     def looking_for(self, shown: ModelFault) -> "Examiner":
         subjects = [subject for subject in self.subjects if subject.name in shown.builds]
@@ -68,7 +70,10 @@ class Examiner(NamedTuple):
     def _judge(self, subjects: Sequence[Subject], models: Sequence[Model]) -> list[ModelResult]:
         cases = [Case(str(number), model) for number, model in enumerate(models)]
         columns = [judge_alone(subject, cases, self.known, self.state) for subject in subjects]
-        return [result_of(findings) for findings in zip(*columns, strict=True)]
+        results = [result_of(findings) for findings in zip(*columns, strict=True)]
+        for result in results:
+            result.faults.extend(platform_differences(result.fits, self.same_answer))
+        return results
 
     def _add_changes(
         self, base: Subject, models: Sequence[Model], seen: Sequence[ModelResult]
@@ -98,6 +103,9 @@ class Examiner(NamedTuple):
             if shown.fault == DISAGREEMENT:
                 own = (entry for entry in self.known.entries if entry.pin.build in builds)
                 bugs = bugs_of(entry for entry in own if _converges_apart(entry.pin))
+            if shown.fault == PLATFORM_DIFFERENCE:
+                own = (entry for entry in self.known.entries if entry.pin.build == shown.builds[0])
+                bugs = bugs_of(entry for entry in own if _ends_apart(entry.pin))
             if bugs:
                 return tuple(sorted(bugs))
         return ()
@@ -107,6 +115,25 @@ def _converges_apart(pin: Pin) -> bool:
     """A pin shows a disagreement as a convergence away from a preserved run's."""
     apart = pin.kind in ("lower_optimum", "higher_optimum")
     return pin.check == REFERENCE and pin.termcode == 1 and apart
+
+
+def _ends_apart(pin: Pin) -> bool:
+    return pin.check == BASELINE and pin.kind in ("lower_optimum", "higher_optimum")
+
+
+def platform_differences(
+    fits: Mapping[str, Fit], pairs: Sequence[tuple[str, str]]
+) -> Iterator[ModelFault]:
+    """One package must give one answer on every platform, whether or not it converges."""
+    for pair in (pair for pair in pairs if set(pair) <= fits.keys()):
+        one, other = (fits[build] for build in pair)
+        detail = ", but ".join(f"{fits[build].in_words()} on {build}" for build in pair)
+        if one.status != other.status:
+            yield ModelFault(
+                PLATFORM_DIFFERENCE._replace(kind="fault", mark="status"), pair, detail
+            )
+        elif abs((one.loglik or 0) - (other.loglik or 0)) > REAL_GAIN:
+            yield ModelFault(PLATFORM_DIFFERENCE, pair, detail)
 
 
 def result_of(findings: Sequence[Finding]) -> ModelResult:
