@@ -7,4 +7,4 @@ target: x86_64
 flags: []
 proves: {word_bits: 64, macheps: 2.220446049250313e-16}
 # The reader is the same as in `wheel`, and the preserved runs are slow.
-cases: [box_jenkins/*, features/*, package/*, scripts/*]
+cases: [box_jenkins/*, features/*, package/*]

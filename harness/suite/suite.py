@@ -124,7 +124,11 @@ class Suite:
 
     def applies(self, subject: Subject, case: Case) -> bool:
         patterns = getattr(self.recipes[subject.name], "cases", ())
-        if patterns and not any(fnmatchcase(case.name, pattern) for pattern in patterns):
+        if (
+            patterns
+            and not case.script
+            and not any(fnmatchcase(case.name, pattern) for pattern in patterns)
+        ):
             return False
         return not case.model or subject.supports(case.request())
 
