@@ -191,7 +191,7 @@ def _counted(values: Sequence[object]) -> str:
 def _other_entry(name: str, wanted: Sequence[Any], found: Sequence[Any]) -> Mismatch | None:
     """An entry of a script case that came or went, or whose text differs."""
     if not (wanted and found):
-        return Mismatch(name, "present" if wanted else "absent", "present" if found else "absent")
+        return Mismatch(name, "a value" if wanted else _NO_VALUE, "a value" if found else _NO_VALUE)
     if not all(isinstance(value, str) for value in (*wanted, *found)):
         return None
     before, now = "\n".join(wanted), "\n".join(found)

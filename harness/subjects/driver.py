@@ -15,6 +15,7 @@ from harness.values.fit import Fit
 T = TypeVar("T")
 _START_SECONDS, _EMULATED_START_SECONDS = 5.0, 120.0
 _LEAST_PROBE_SECONDS = 5.0
+_QEMU_SLOWDOWN = 10
 _OUT_OF_TIME = (124, 128 + 9, -9)  # how `timeout` ends: by itself, or killed with its command
 
 
@@ -55,6 +56,8 @@ class Driver(NamedTuple):
                 raise _GiveUpError
 
         noting_pid = ("sh", "-c", f'echo $$ >{name}.pid && exec "$@"', "sh")
+        if (self.sandbox.toolchain.emulated_by or "").startswith("qemu"):
+            timeout *= _QEMU_SLOWDOWN
         limits = (str(min(jobs, len(requests))), repr(timeout))
         try:
             done = self.sandbox.call([*noting_pid, *self.command, name, *limits], receive)

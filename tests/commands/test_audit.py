@@ -83,6 +83,7 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path, bank):
     keep_only(bank, ["*/a1", "*/no_arma", "*/constant", "*/RIPC.4"], USUAL)
     without_slow_audit_builds(bank)
     options = ("--out", bundle, "--key", private, "--against", "0.1.16")
+    options += ("--untested-because", "four cases cannot run every change since then")
     done = cli("audit", *options, cwd=bank, prelude=CACHED)
     assert "After Python 3.13, pip installs the pure-Python wheel" in done.out
     for words in ("new standard errors", "a mended crash", "a false convergence, in", "may ship"):

@@ -91,7 +91,7 @@ def test_known_faults_pass_on_an_edited_engine_and_repeat(hunt, engine, tmp_path
 def test_a_change_from_a_release_is_a_find_though_nothing_is_wrong(hunt, engine):
     against = ("--against", CHECKOUT.releases().pinned)
     (find,) = new(hunt("--engine", engine(COUNTED_FROM_1), *against, models=4, code=1))
-    assert "another stop (against" in find["fault"]
+    assert "iteration count (against" in find["fault"]
     assert not new(hunt("--engine", engine(COMMENT), *against, models=4))
 
 

@@ -105,7 +105,7 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
     edit = ("fue_api.c", "= qn_last_nit;", "= qn_last_nit + (spec->nobs == 70);")
     text = cli("run", "--engine", engine(edit), cwd=workspace, code=1).out
     assert "steptol  3.66685e-11  2.27374e-13" in text
-    assert "The same optimum with another stop: 1 case(s) on sse2, x87; BUG-0001" in text
+    assert "or iteration count: 1 case(s) on sse2, x87; BUG-0001" in text
     assert " e1" not in text
     rerun = next(line for line in text.splitlines() if "rerun:" in line)
     assert "1 regression" in cli(*shlex.split(rerun)[2:], cwd=workspace, code=1).out
@@ -171,7 +171,7 @@ def test_shards_cover_the_bank_once(workspace):
 def test_a_baseline_is_never_trusted_over_the_engine(workspace):
     path = workspace / "reference_runs/baselines/sse2.jsonl"
     rows = [json.loads(line) for line in path.read_text().splitlines()]
-    rows[0]["fit"]["loglik"] += 1e-8
+    rows[0]["fit"]["sigma2"] *= 1 + 1e-8
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     assert "1 regression" in cli("run", cwd=workspace, code=1).out
 

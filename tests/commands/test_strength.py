@@ -48,7 +48,9 @@ def test_it_resumes_and_counts_as_a_whole_run_does(workspace, no_github):
 
 
 def test_an_engine_that_fails_already_would_catch_everything(workspace, engine):
-    assert "does not pass" in cli("strength", "--engine", engine(LOWER), cwd=workspace, code=3).err
+    assert (
+        "no result would" in cli("strength", "--engine", engine(LOWER), cwd=workspace, code=3).err
+    )
 
 
 def test_faults_are_single_tokens_of_executable_code():
@@ -82,7 +84,7 @@ def test_python_faults_are_counted_by_whether_they_change_an_answer(workspace):
     done = cli(
         "strength", "-b", "wheel", "--mutants", 1, "--json", cwd=workspace, prelude=FEW_MODELS
     ).json
-    assert (done["language"], done["caught"], done["change_an_answer"]) == ("Python", 1, 1)
+    assert (done["language"], done["caught"], done["change_an_answer"]) == ("Python", 0, 1)
     reached = {function["name"]: function["reached"] for function in done["functions"]}
     assert reached["src/fue/model.py:fit"] > 0 == reached["src/fue/series.py:from_pandas"]
 

@@ -44,7 +44,7 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
 
 def test_the_wheel_runs_its_own_bank_and_files_nothing(installed, engine, tmp_path):
     assert (
-        " known [engine 0.1.17; the shipped bank]"
+        " failures) [engine 0.1.17; the shipped bank]"
         in cli("run", *WHOLE_BANK, "-b", "sse2", program=installed, cwd=tmp_path).out
     )
     options = ("a2", "-b", "x87", "--engine", engine(LOWER))

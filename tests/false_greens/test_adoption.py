@@ -53,15 +53,19 @@ def test_the_long_list_of_a_wide_regression_lies_beside_its_record(bank, engine)
     options = ("features", "-b", "x87", "--engine", engine(LOWER))
     cli("run", *options, cwd=bank, code=1)
     record = records(bank)[-1]
-    assert (record.name[:8], record.stat().st_size < 20_000) == ("BUG-0036", True)
+    number = len(records(bank))
+    assert (record.name[:8], record.stat().st_size < 20_000) == (f"BUG-{number:04}", True)
     assert len(json.loads(record.with_suffix(".observed.json").read_text())["pins"]) > 100
-    cli("bugs", "accept", 36, "--reason", "for now", cwd=bank)
+    cli("bugs", "accept", number, "--reason", "for now", cwd=bank)
     cli("rename", "features/step", "features/a step", cwd=bank)
-    (bank / "bugs/BUG-0036-theirs.md").write_text(
-        records(bank)[9].read_text().replace("0010", "0036").replace("reporter: fue-harness", "")
+    (bank / f"bugs/BUG-{number:04}-theirs.md").write_text(
+        records(bank)[9]
+        .read_text()
+        .replace("0010", f"{number:04}")
+        .replace("reporter: fue-harness", "")
     )
     cli("bugs", "renumber", cwd=bank)
-    assert [path.name[:8] for path in bank.glob("bugs/*.json")] == ["BUG-0037"]
+    assert [path.name[:8] for path in bank.glob("bugs/*.json")] == [f"BUG-{number + 1:04}"]
     cli("run", *options, cwd=bank)
     next(bank.glob("bugs/*.json")).unlink()
     assert "pins.json" in cli("run", *options, cwd=bank, code=2).err

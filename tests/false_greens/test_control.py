@@ -24,7 +24,7 @@ def test_without_its_control_a_result_is_not_shown_to_agree(cores, engine, cut_o
     on_another_cpu(cores)
     options = ("--engine", engine(WIDER_UNCERTAINTY), "--no-file")
     last = cli("run", "-b", "x87", *options, cwd=cores, code=3, **cut_off).out.splitlines()[-1]
-    assert last.startswith("INCOMPLETE: 3 case(s) need a control")
+    assert last.startswith("INCOMPLETE: 3 case(s) could not be compared")
     audit = ("audit", "--out", "b", *options)
     done = cli(*audit, cwd=cores, code=3, prelude=cached_compiles(), **cut_off)
     assert "may not ship" in done.out

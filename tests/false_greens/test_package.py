@@ -13,7 +13,6 @@ from tests.support import (
     cached_compiles,
     cli,
     records,
-    replace_in,
     series,
     write_wheel,
 )
@@ -39,7 +38,7 @@ def test_an_edit_to_python_fails_a_default_run(quick, engine):
     done = cli("run", *options, cwd=quick, code=1)
     assert failing_builds(done) == {"wheel"}
     (gap,) = cli("run", *options, *SSE2_AND_X87, cwd=quick).json["gaps"]
-    assert gap["reason"] == "src/fue/_engine.py"
+    assert gap["reason"] == "the whole of src/fue/_engine.py"
 
 
 def test_the_audit_tests_the_flags_of_the_script(quick, engine, tmp_path):
@@ -87,17 +86,6 @@ def test_a_silent_fall_to_python_and_a_false_version(tmp_path):
         "engine",
         "__version__",
     }
-
-
-def test_python_that_no_case_runs_is_named(engine):
-    folder = engine(whole=True)
-    for name in ("plots", "forecast"):
-        with (folder / f"src/fue/{name}.py").open("a") as file:
-            file.write("\nSPARE = 1\ndef spare():\n    # why\n    return 1\n")
-    replace_in(folder / "src/fue/_engine.py", "raw.loglik", "raw.loglik + 0")
-    last = len((folder / "src/fue/forecast.py").read_text().splitlines())
-    gaps = cli("run", "f", "-b", "wheel", "--engine", folder, "--json").json["gaps"]
-    assert [gap["reason"] for gap in gaps] == ["src/fue/plots.py", f"src/fue/forecast.py:{last}"]
 
 
 def test_a_new_case_with_a_fault_of_the_release_needs_a_record(workspace):

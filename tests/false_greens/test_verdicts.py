@@ -107,7 +107,7 @@ def test_a_fix_excuses_no_wrong_residuals(project, fault):
 def test_the_preview_lists_all_that_moved_with_a_fix(project):
     work = project("f", "g", builds=("x87",))
     work.edit(edits.EXACT_LOG_2PI, COUNTED_FROM_1)
-    assert "not confirmed by the oracle: iterations" in work("run", code=1).out
+    assert "no independent check covers it: iterations" in work("run", code=1).out
     preview = work("accept", "-b", "x87", code=2).out
     assert "loglik: 2 case(s) on x87; confirmed by the oracle" in preview
     assert "iterations: 2 case(s) on x87; NOT confirmed by the oracle" in preview
@@ -118,14 +118,13 @@ def test_one_verdict_in_the_bank_alone_and_under_pytest(bank, engine):
     options = ("-b", "sse2", "--engine", folder := engine(edits.NO_CUT_AT_40_LAGS), "--json")
     results = cli("run", *options, "--no-file", cwd=bank, code=1).json["results"]
     failing = {r["case"]: r["verdict"] for r in results if r["verdict"] not in ("agrees", "known")}
-    # In that one the cut is too slight for the oracle to see, and only the last digits move.
-    assert [case for case in failing if failing[case] != "fixed"] == ["features/transfer_function"]
+    assert set(failing.values()) == {"fixed"}
     for case, verdict in list(failing.items())[:3]:
         assert cli("run", case, *options, "--no-file", cwd=bank, code=1).verdicts() == {verdict}
     under_pytest = ("--fue", "--fue-build", "sse2", "--fue-engine", folder)
     text = cli(*under_pytest, program=PYTEST, cwd=bank, code=1).out
     assert f"{len(failing)} failed" in text
-    assert len(re.findall(r"^\[XPASS\(strict\)\] fixed", text, re.M)) == len(failing) - 1
+    assert len(re.findall(r"^\[XPASS\(strict\)\] fixed", text, re.M)) == len(failing)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +148,7 @@ def test_a_correct_fit_in_place_of_none_is_an_improvement(workspace, engine, end
 def test_a_fix_that_exposes_a_known_bug_names_it(project, tmp_path):
     work = project("clean", "yearly_ma_outside", builds=("wheel",))
     fixed = ("--engine", write_wheel(tmp_path, *edits.INVERTED_MA))
-    assert "the same check fails through BUG-0012" in work("run", *fixed, code=1).out
+    assert "this check fails because of BUG-0012" in work("run", *fixed, code=1).out
     assert "BUG-0012" in work.accept(*fixed, code=1).err
 
 

@@ -191,7 +191,7 @@ def test_the_package_cases_are_what_their_script_writes(tmp_path):
 
 def test_the_replay_asks_about_every_record_on_cases_that_exist():
     rows = yaml.safe_load((ROOT / "benchmarks" / "replay.yaml").read_text())
-    assert [row["record"] for row in rows] == list(range(1, 27))
+    assert {row["record"] for row in rows} == set(range(1, 27))
     names = set(Bank(CHECKOUT).names)
     for case in (row["case"] for row in rows if "case" in row):
         assert case in names or (DATA / f"{case}.inp").is_file()

@@ -26,7 +26,7 @@ def test_the_report_on_an_older_release_fits_a_screen(selection):
     start = next(n for n, line in enumerate(lines) if line.startswith("engine 0.1.16"))
     assert len(lines[start:]) <= 50  # the rest of 60 is for blank lines, and for progress
     assert max(map(len, lines)) <= 80
-    assert any(line.startswith("Only the uncertainty changed") for line in lines)
+    assert any(line.startswith("Only the standard errors") for line in lines)
     assert "FAILED" in "".join(lines[-2:]) and lines[-1].endswith("0.1.16]")
 
 

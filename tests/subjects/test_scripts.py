@@ -98,8 +98,8 @@ def test_a_large_value_hides_no_change_in_a_small_one():
 def test_an_entry_that_comes_or_goes_is_a_difference():
     found = compared({"script.a": (1.0,)}, {"script.b": "text"})
     assert list(map(str, found)) == [
-        "script.a: absent, baseline present",
-        "script.b: present, baseline absent",
+        "script.a: no value, but the baseline has a value",
+        "script.b: a value, but the baseline has no value",
     ]
 
 

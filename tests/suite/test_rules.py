@@ -327,7 +327,7 @@ def its_own_control(session, recipe, label, digest):
     [
         ("rule 4", verdict, "obstacle", excused_by_a_fix),
         ("rule 5", pins, "gone", gone_if_nothing_reports_it),
-        ("rule 7", control, "_control", its_own_control),
+        ("rule 7", control, "control_for", its_own_control),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
