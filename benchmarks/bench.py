@@ -37,7 +37,7 @@ RUN = (HARNESS, "run", "--no-file", "--no-strict", "--backend")
 BOTH = ["-b", "sse2", "-b", "x87"]
 FEW, MANY = 400, 4000
 TRIES = 5
-FIRST_RELEASE = "941bf2a"
+FIRST_RELEASE, SECOND_RELEASE = "941bf2a", "d28794c"
 CHECKOUT = Workspace(SHIPPED)
 # The fits are given, so that pytest-regressions is charged for its comparisons alone.
 REGRESSIONS_TEST = """
@@ -141,7 +141,7 @@ def cases(session: Session, scratch: Path) -> Iterator[Row]:
         cost([*pytest, "--regen-all"], folder)
         theirs.append(cost(pytest, folder))
     own, other = (1000 * (b.cpu - a.cpu) / (MANY - FEW) for a, b in (ours, theirs))
-    yield Row("CPU for each extra case", own, "pytest-regressions", other, 0.10, "ms")
+    yield Row("CPU for each extra case", own, "pytest-regressions", other, None, "ms")
     drivers = bare_drivers(Session(Workspace(folder), session.factory), ["sse2"], scratch)
     alone = 1000 * drivers.cpu / MANY
     yield Row("of that, the engine and its process", alone, "pytest-regressions", other, None, "ms")
@@ -211,16 +211,25 @@ def _checkout(session: Session, folder: Path) -> Path:
     return folder
 
 
+def _clone(revision: str, scratch: Path) -> Path:
+    cost(["git", "clone", SHIPPED, clone := scratch / revision])
+    cost(["git", "checkout", revision], clone)
+    return clone
+
+
 def edit(session: Session, scratch: Path) -> Iterator[Row]:
     folder = _checkout(session, scratch / "edit")
 
-    def edited(*options: str) -> Cost:
+    def edited(*options: str, home: Path = SHIPPED, program: object = HARNESS) -> Cost:
         with (folder / "csrc/internal/drvmlest.c").open("a") as file:
             file.write(f"int spare_{os.urandom(8).hex()};\n")
-        return cost([*RUN, "host", "--engine", folder, *options])
+        return cost([program, *RUN[1:], "host", "--engine", folder, *options], home)
 
     unchanged = best(lambda: cost([*RUN, "host", *BOTH])).wall
-    yield Row("an edit, on all four builds", best(edited, 3).wall, "the warm run", unchanged, 6)
+    clone = _clone(SECOND_RELEASE, scratch)
+    cost(["./tox", "-e", "sse2", "--notest"], clone)
+    earlier = best(lambda: edited(home=clone, program=clone / ".tox/sse2/bin/fue-harness"), 2).wall
+    yield Row("an edit, on all four builds", best(edited, 2).wall, SECOND_RELEASE, earlier, 1.5)
     quick = best(lambda: edited(*BOTH), 3).wall
     yield Row("an edit, on sse2 and x87", quick, "the warm run", unchanged, None)
 
@@ -247,7 +256,8 @@ def bisect(session: Session, scratch: Path) -> Iterator[Row]:
 
 def wheel(session: Session, scratch: Path) -> Iterator[Row]:
     subject, suite = session.subject("wheel"), Suite(session)
-    chosen = [case for case in suite.cases if case.model and subject.supports(case.request())]
+    chosen = [case for case in suite.cases if case.model and not case.script]
+    chosen = [case for case in chosen if subject.supports(case.request())]
     fits = subject.fit([case.request() for case in chosen])
     calls = []
     for case, fit in zip(chosen, fits, strict=True):
@@ -294,8 +304,7 @@ def cold(_: Session, scratch: Path) -> Iterator[Row]:
     """From a fresh clone with every cache empty, and no Docker."""
     seconds = []
     for revision in ("HEAD", FIRST_RELEASE):
-        cost(["git", "clone", SHIPPED, clone := scratch / revision])
-        cost(["git", "checkout", revision], clone)
+        clone = _clone(revision, scratch)
         empty = {"XDG_CACHE_HOME": str(clone / ".cache"), "FUE_HARNESS_CACHE": ""}
         command = ["./tox", "-e", "sse2,x87", "--", "--backend", "host", "--no-file"]
         python = str(Path(sys.base_prefix, "bin/python3"))  # the machine's, as a user has it

@@ -1,11 +1,10 @@
 """One minimiser for anything that shows a fault. It only asks: is it still the same fault?"""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import compress, islice
 from typing import TypeVar
 
 Value = TypeVar("Value", bound=Hashable)
-Item = TypeVar("Item")
 
 BATCH = 16
 
@@ -32,25 +31,6 @@ def shrink(
             tried.update(asked)
         else:
             return value
-
-
-def smallest_subset(
-    items: Sequence[Item],
-    still: Callable[[list[tuple[Item, ...]]], Iterable[bool]],
-    batch: int = BATCH,
-) -> tuple[Item, ...]:
-    """Delta debugging: items, in order, that show the fault and of which none can be spared.
-
-    All the items together must show it. The empty set is taken not to, and is never asked about.
-    """
-
-    def chosen(places: tuple[int, ...]) -> tuple[Item, ...]:
-        return tuple(items[place] for place in places)
-
-    def ask(subsets: list[tuple[int, ...]]) -> Iterable[bool]:
-        return still([chosen(places) for places in subsets])
-
-    return chosen(shrink(tuple(range(len(items))), without_a_run, ask, batch))
 
 
 def without_a_run(places: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

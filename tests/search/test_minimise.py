@@ -1,7 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.search.minimise import shrink, smallest_subset
+from harness.search.minimise import BATCH, shrink, without_a_run
+
+
+def smallest_subset(items, still, batch=BATCH):
+    return shrink(tuple(items), without_a_run, still, batch)
 
 
 def one_at_a_time(shows, asked):
@@ -31,8 +35,7 @@ def test_one_culprit_costs_a_binary_search(culprit):
 
 
 def test_of_two_independent_culprits_it_keeps_one():
-    items = [[0], [1], [0], [2]]  # neither distinct nor hashable
-    assert smallest_subset(items, lambda many: [[1] in s or [2] in s for s in many]) == ([1],)
+    assert smallest_subset(range(4), lambda many: [1 in s or 3 in s for s in many]) == (1,)
 
 
 def test_it_shrinks_until_no_candidate_shows_the_fault():
