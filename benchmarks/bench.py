@@ -331,7 +331,7 @@ def main() -> None:
             f"{row.yardstick}, {row.theirs:.3g} {row.unit}",
             f"{row.ours / row.theirs:.2f}",
             row.most,
-            "MISSED" * (row in missed),
+            "MISSED" if row in missed else "",
         ]
         for row in rows
     )

@@ -169,7 +169,7 @@ class BankItem(pytest.Item):
         if outcome.status == "INCOMPLETE":
             message = outcome.conclusion()[-1]
         if outcome.failures or any(map(outcome.blocks, outcome.gaps)):
-            strict = "[XPASS(strict)] " * (finding.verdict == "fixed")
+            strict = "[XPASS(strict)] " if finding.verdict == "fixed" else ""
             pytest.fail("\n".join([strict + message, *findings.details(run, finding)]), False)
         if not outcome.compared:
             pytest.skip(message)

@@ -30,7 +30,7 @@ def has_baselines(workspace: Workspace, build: str) -> bool:
 
 
 def builds_with_baselines(workspace: Workspace) -> list[str]:
-    """Ready-made programs too."""
+    """Their names, and those of the ready-made programs that have baselines."""
     names = (unquote(path.stem) for path in workspace.references.glob("baselines/*.jsonl"))
     return sorted(name for name in names if has_baselines(workspace, name))
 
@@ -93,7 +93,7 @@ def _readable(row: Baseline) -> str:
     shown = [visible(row.case), visible(fit.in_words()).replace(" iterations", " its")]
     for label, values in (("est", fit.estimates), ("se", fit.std_errors)):
         if values:
-            more = " …" * (len(values) > _SHOWN)
+            more = " …" if len(values) > _SHOWN else ""
             shown.append(f"{label} {' '.join(f'{v:.7g}' for v in values[:_SHOWN])}{more}")
     held = replace(
         row, engine="", engine_sha256="", platform="", accepted="", reason="", review=Review()

@@ -31,7 +31,7 @@ def input_files(folder: Path) -> list[Path]:
 
 
 def is_only_data(file: Path) -> bool:
-    """Of a file beside a script case. An input that our reader takes is a case of its own."""
+    """Whether a file beside a script is only its data. One that our reader takes is a case too."""
     if file.suffix.lower() not in SUFFIXES:
         return not is_script(file)
     try:

@@ -30,7 +30,7 @@ __pycache__/
 
 
 def attribute_files(workspace: Workspace) -> dict[Path, str]:
-    """Those that lack any of our rules, with the rules added."""
+    """Each .gitattributes file that lacks any of our rules, with the rules added."""
     files = {}
     path = workspace.references / ".gitattributes"
     lines = storage.read_stored(path).splitlines() if path.exists() else []

@@ -26,7 +26,7 @@ def is_script(file: Path) -> bool:
 
 
 def files_beside(script: Path) -> list[Path]:
-    """The script too. Hidden files and subfolders are left out."""
+    """The files in a script's folder, the script among them, without hidden files or subfolders."""
     return sorted(f for f in script.parent.iterdir() if f.name[0] != "." and f.is_file())
 
 

@@ -50,7 +50,7 @@ def is_objection(pin: Pin) -> bool:
 
 
 def _parts(result: FailedResult) -> Iterator[FailedResult]:
-    """One for each objection. The gravest takes the differences from baseline and reference."""
+    """Split a result by objection. Differences from baseline and reference go with the gravest."""
     changes = [pin for pin in result.unexplained if not is_objection(pin)]
     objections = [pin for pin in result.unexplained if is_objection(pin)]
     for objection in sorted(objections, key=lambda pin: gravity(pin.fault.kind)):

@@ -134,7 +134,7 @@ class Record:
         return self.path.with_suffix(f".{key}.json")
 
     def closed(self, engine: str) -> "Record":
-        """What it observed lets it recognise its own return."""
+        """The record as fixed. It keeps what it observed, to reopen if the fault returns."""
         return self.updated(
             status="fixed", fixed_in=engine, pins=(), observed=self.pins or self.observed
         )

@@ -29,7 +29,7 @@ class FailedResult(Struct, frozen=True):
 
     @property
     def fault(self) -> Fault:
-        """That of its first pin."""
+        """The fault of its first pin."""
         return self.unexplained[0].fault
 
 

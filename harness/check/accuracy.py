@@ -33,14 +33,14 @@ def _loglik_is_nearer(evidence: Evidence, baseline: Baseline) -> bool:
 
 
 def _error(fit: Fit, review: Review) -> float | None:
-    """Never less than the last bit of logL, in which two values agree only by chance."""
+    """The distance of logL from the oracle's, and at least one unit in the last place."""
     if fit.loglik is None or review.loglik is None:
         return None
     return max(abs(fit.loglik - review.loglik), math.ulp(fit.loglik))
 
 
 def _forecasts_are_nearer(evidence: Evidence, baseline: Baseline) -> bool:
-    """The two should be equal. If anything else moved, they may have met by chance."""
+    """Whether `forecast_fuf` came nearer to `forecast`, while nothing else moved."""
     if {difference.name for difference in evidence.change.differences} != {_FUF_DISTANCE}:
         return False
     before, now = (fit.outputs.get(_FUF_DISTANCE) for fit in (baseline.fit, evidence.fit))

@@ -32,7 +32,7 @@ def disturbed(request: Request, nudges: int) -> list[Request]:
 
 
 def measure_band(fit: Fit, refits: Sequence[Fit]) -> Band | None:
-    """None where the usual tolerances hold.
+    """The spread of the refits, as wider tolerances. None where the usual tolerances hold.
 
     No band admits another status, nor a convergence that comes or goes with another optimum.
     """

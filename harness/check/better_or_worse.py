@@ -33,7 +33,7 @@ _CONFIRMED_BY = {
 
 
 def is_confirmed(finding: Finding, moved: Difference) -> bool:
-    """Whether the oracle found the new value right. It has no opinion on iterations, say."""
+    """Whether the oracle found the new value right. Some, such as iterations, it cannot check."""
     check = _CONFIRMED_BY.get(moved.name) or _CONFIRMED_BY.get(moved.aspect, "")
     if check == "fit.maximum" and not (finding.fit and finding.fit.converged):
         return False
@@ -92,7 +92,7 @@ def obstacle(evidence: Evidence, unexcused: Sequence[Difference]) -> str:
 
 
 def _gain(evidence: Evidence, baseline: Baseline) -> float:
-    """In logL. Two engines with different formulas are compared by the exact likelihood."""
+    """The rise in logL. Engines with different formulas are compared by the exact likelihood."""
     now, before = evidence.fit.loglik, baseline.fit.loglik
     if now is None or before is None:
         return 0.0

@@ -69,7 +69,7 @@ def against_baseline(model: Model, baseline: Baseline, fit: Fit, platform: str) 
 def differences(
     model: Model, expected: Fit, observed: Fit, band: Band | None = None
 ) -> tuple[Difference, ...]:
-    """One for each quantity that differs, at its worst element."""
+    """How two fits differ: one entry for each quantity, at the element that differs most."""
     fields, renamed = _other_fields(expected, observed)
     if expected.status == observed.status and is_same_answer(expected.ending, observed.ending):
         values = _other_values(model, expected, observed, band, renamed)

@@ -29,7 +29,7 @@ class Measure(NamedTuple):
         return max(self.rounding, band.widths.get(self.name, 0)) if band else self.tight
 
     def distances(self, expected: Fit, observed: Fit) -> list[float]:
-        """In units of the scale. Infinite where the two have different numbers of values."""
+        """Each value's change over its scale. Infinite where the two differ in length."""
         wanted, found = self.values(expected), self.values(observed)
         if wanted == found:
             return [0.0]
@@ -97,7 +97,7 @@ SETTINGS_TOLERANCE = 1e-12
 
 
 def measures_of(*fits: Fit) -> list[Measure]:
-    """The usual ones, and one for each other output."""
+    """The measures of every fit, and one for each further output that these fits have."""
     names = dict.fromkeys(name for fit in fits for name in fit.outputs if name != FIELDS)
     return [*MEASURES, *map(_measure_of_output, names)]
 

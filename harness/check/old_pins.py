@@ -15,7 +15,7 @@ _LATER_CHECKS = ("fit.criteria", "fit.covariance", "fit.residuals")
 
 
 def also_covers(pin: Pin, fault: Fault) -> bool:
-    """One stood for all objections to a fit. One with sums accepted the whole of a fit."""
+    """Whether an old pin covers a fault that it does not name, as such pins once did."""
     if pin.values:
         return fault.check in _LATER_CHECKS
     return pin.mark == EVERY and pin.status == "ok" and fault.check in _FIRST_CHECKS

@@ -43,7 +43,7 @@ def make_pin(seen: Evidence, found: Sequence[Difference]) -> Pin:
 
 
 def of_this_input(seen: Evidence, entries: Sequence[Known]) -> list[Known]:
-    """A pin says nothing of another model that has taken its case's name."""
+    """The pins that were made for this model, and not for an earlier one with the same name."""
     digest = seen.case.request().model.digest() if entries else ""
     return [entry for entry in entries if digest.startswith(entry.pin.input)]
 
@@ -103,7 +103,7 @@ def gone(
 
 
 def is_gone_everywhere(pin: Pin, findings: Sequence[Finding], others: Iterable[Baseline]) -> bool:
-    """Of a general pin. `others` are the baselines that were not compared, and may have it."""
+    """Whether no case has a general pin's fault. `others` are the baselines that were not run."""
     for finding in findings:
         had_it = finding.baseline and finding.baseline.review.shows(pin.fault)
         if finding.checks.get(pin.check) == "failed":

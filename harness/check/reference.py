@@ -73,7 +73,8 @@ def to_the_digit(
     # A report does not say whether its MA factors were inverted, nor their errors with them.
     names, searched = model.parameter_names(), replace(fit, std_errors=tuple(std_errors or ()))
     forms = (searched, invertible_form(model, replace(searched, covariance=())))
-    for name in ("estimates", *["std_errors"] * (std_errors is not None)):
+    vectors = ["estimates"] if std_errors is None else ["estimates", "std_errors"]
+    for name in vectors:
         misses = [_vector(name, names, getattr(report, name), fit, getattr(f, name)) for f in forms]
         if name == "estimates":
             twin = invertible_report(model, report).estimates

@@ -147,7 +147,7 @@ def _statuses(evidence: Evidence, failures: Failures) -> dict[str, CheckStatus]:
 
 
 def _excused_everywhere(evidence: Evidence, known: KnownFaults, fault: Fault) -> tuple[str, ...]:
-    """A general pin does not let its fault come back to a case that was accepted without it."""
+    """The records that excuse a fault in every case, unless this baseline was free of it."""
     if evidence.baseline and fault.check in evidence.baseline.review.passed:
         return ()
     return known.everywhere(fault)
@@ -164,7 +164,7 @@ def _gone_here(finding: Finding, known: KnownFaults) -> list[Known]:
 
 
 def _borrowed(evidence: Evidence, known: KnownFaults) -> list[Known]:
-    """What is known of a build holds for one that is held to it, and a program with its digits."""
+    """The pins of the build whose baselines this one shares, or whose arithmetic a program has."""
     if (build := evidence.held_to or evidence.arithmetic or "sse2") == evidence.build:
         return []
     entries = pins.of_this_input(evidence, known.on(evidence.case.name, build))

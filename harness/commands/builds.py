@@ -35,7 +35,9 @@ def list_builds(session: Session, names: Sequence[str] | None, prove: bool) -> R
 
 
 def _cells(build: Build, made: Provenance | None) -> list[str]:
-    arithmetic = f"{build.proves.word_bits} bits{', fused' * build.proves.fused}"
+    arithmetic = f"{build.proves.word_bits} bits"
+    if build.proves.fused:
+        arithmetic += ", fused"
     if not made:
         return [arithmetic, f"{build.proves.macheps:.6g}", "", "", "no"]
     return [arithmetic, *(f"{x:.6g}" for x in (made.macheps, made.gradtol, made.steptol)), "yes"]

@@ -25,7 +25,7 @@ def point_rows(points: Sequence[OperatingPoint]) -> list[list[object]]:
         [
             f"{p.ratio:g}",
             p.rule,
-            p.setting + " (default)" * p.default,
+            f"{p.setting} (default)" if p.default else p.setting,
             f"{p.false_stops:.1%}",
             "-" if p.median_delay is None else f"{p.median_delay:.0f}",
         ]

@@ -46,7 +46,7 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
     cases, results, gaps = [require_model(session.case(file)) for file in files], [], []
     known = Store(session.workspace).known()
     for subject in session.subjects(
-        session.workspace.builds(builds or ["wheel"] * bool(session.source.wheel))
+        session.workspace.builds(builds or (["wheel"] if session.source.wheel else None))
     ):
         own = [case for case in cases if subject.supports(case.request())]
         for finding in judge_alone(subject, own, known):
@@ -145,9 +145,8 @@ def _remarks(result: FitOnBuild) -> Iterator[str]:
     if fit.message:
         yield fit.in_words()
     elif fit.status == "ok" and not fit.converged:
-        counted = "; the package counts it as converged" * (
-            fit.outputs.get("fit.converged") == "yes"
-        )
+        claimed = fit.outputs.get("fit.converged") == "yes"
+        counted = "; the package counts it as converged" if claimed else ""
         yield f"not converged: {termcode_in_words(fit.termcode)}{counted}"
     if (restarts := fit.outputs.get("fit.restarts", "0")) != "0":
         yield f"the package restarted its search {restarts} time(s)"

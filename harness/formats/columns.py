@@ -176,7 +176,8 @@ def _layout(
 ) -> tuple[list[str], int, InputLine]:
     """The header, the column's index, and the first row of values."""
     if (first := next((i for i, row in enumerate(rows) if _is_data(row.fields)), None)) is None:
-        raise FileError(path, None, "holds no number" + " near its top" * (len(rows) == _SAMPLE))
+        where = " near its top" if len(rows) == _SAMPLE else ""
+        raise FileError(path, None, f"holds no number{where}")
     header = rows[first - 1].fields if first else []
     names = ", ".join(map(quoted, filter(None, header[:50])))
     choices = f"Columns: {names}" if names else "Give its position, from 1."

@@ -89,7 +89,8 @@ def read_data(
         surplus += sum(map(_starts_with_number, batch[len(rows) :]))
         if later > _SURPLUS_COUNTED:
             break
-    found = f"{len(lines) + surplus}{' or more' * (later > _SURPLUS_COUNTED)} found"
+    or_more = " or more" if later > _SURPLUS_COUNTED else ""
+    found = f"{len(lines) + surplus}{or_more} found"
     if len(lines) < count:
         raise cursor.error(InputLine(lines[-1], []), f"{count} observations declared, {found}")
     values = numbers.finish()

@@ -1,4 +1,4 @@
-"""The oracle's one door. It opens without numpy where there is nothing to compute."""
+"""The oracle's entry point. It imports numpy only where there is something to compute."""
 
 import threading
 

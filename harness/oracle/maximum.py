@@ -22,7 +22,7 @@ def check_maximum(
     derivatives: tuple[Vector, Vector],
     half_unit: float = 0.0,
 ) -> None:
-    """Of a fit in invertible form. Printing may have moved each estimate by `half_unit`."""
+    """Check a fit in invertible form. Printing may have moved each estimate by `half_unit`."""
     gradient, hessian = derivatives
     model, point = likelihood.model, np.array(fit.estimates)
     here, count = likelihood(point), model.observations_used()

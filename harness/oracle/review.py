@@ -32,7 +32,7 @@ _CRITERION_TOLERANCE = 1e-13  # relative to the terms of a sum
 
 @np.errstate(all="ignore")
 def review(request: Request, fit: Fit) -> Review:
-    """Of a fit that has numbers. One that was read from a report is allowed its rounding."""
+    """Check a fit that has numbers. One that was read from a report is allowed its rounding."""
     model, notes = request.model, Notes()
 
     def ended(reason: str, **values: object) -> Review:

@@ -9,7 +9,7 @@ from harness.oracle.noise import Vector
 
 
 class Moments(NamedTuple):
-    """Of a sample."""
+    """The moments of a sample."""
 
     mean: float
     error_of_mean: float
@@ -29,7 +29,7 @@ def moments(series: Vector) -> Moments:
 
 
 def autocorrelations(series: Vector, lags: int) -> Vector:
-    """From lag 1."""
+    """The sample autocorrelations, from lag 1."""
     power = abs(np.fft.rfft(series - series.mean(), 2 * (len(series) + lags))) ** 2
     sums = np.fft.irfft(power)
     return np.asarray(sums[1 : lags + 1] / sums[0])

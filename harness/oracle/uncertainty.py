@@ -79,7 +79,7 @@ def check_standard_errors(
     noise: float,
     precision: Mapping[str, float] = {},
 ) -> None:
-    """Of a fit whose errors are its curvature."""
+    """Check standard errors that claim to be the likelihood's curvature at the estimates."""
     model, point, observed = likelihood.model, np.array(fit.estimates), np.array(fit.std_errors)
     tolerance = SE_TOLERANCE if fit.se_method == FINITE_DIFFERENCES else SECANT_TOLERANCE
     printing = precision.get("std_errors", 0.0)

@@ -158,6 +158,6 @@ def _milestones(title: str, total: int | None) -> Iterator[Callable[[], None]]:
         done += 1
         if time.monotonic() - last > 10:
             last = time.monotonic()
-            say(f"{title}: {done}" + f" of {total}" * bool(total), stderr=True)
+            say(f"{title}: {done} of {total}" if total else f"{title}: {done}", stderr=True)
 
     yield advance

@@ -27,11 +27,12 @@ class Group(NamedTuple):
     @property
     def title(self) -> str:
         bugs = ", ".join(sorted({bug for finding in self.findings for bug in finding.bugs}))
-        return f"{self.heading}: {where(self.findings)}" + f"; {bugs}" * bool(bugs)
+        title = f"{self.heading}: {where(self.findings)}"
+        return f"{title}; {bugs}" if bugs else title
 
 
 def groups(run: Run) -> list[Group]:
-    """From the slightest to the gravest, since the end of a report is what is seen."""
+    """The failures by fault, the gravest last, since the end of a report is what people see."""
     found: dict[str, list[Finding]] = defaultdict(list)
     for finding in run.failures:
         found[_heading(finding)].append(finding)
@@ -53,7 +54,7 @@ def leading(finding: Finding) -> Difference | None:
 
 
 def size(difference: Difference) -> float:
-    """Absolute for a likelihood, and otherwise relative."""
+    """How large a difference is: absolute for a likelihood, and otherwise relative."""
     expected, observed = difference.expected, difference.observed
     if not (isinstance(expected, float | int) and isinstance(observed, float | int)):
         return 0.0

@@ -46,7 +46,7 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
         paragraph(f"  rerun: {run.rerun.command('run', worst.case.name, worst.build)}")
     say()
     if run.changed:
-        more = f" and {len(run.changed) - _FILES} more" * (len(run.changed) > _FILES)
+        more = f" and {len(run.changed) - _FILES} more" if len(run.changed) > _FILES else ""
         paragraph(f"Changed since {run.base}: {', '.join(run.changed[:_FILES])}{more}")
     for line in (*run.filed, f"Next: {findings.next_step(run)}"):
         paragraph(line)

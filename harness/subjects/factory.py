@@ -78,7 +78,7 @@ class SubjectFactory:
         return HostBackend(say)
 
     def sandbox(self, build: Build, folders: Sequence[Path] = ()) -> Sandbox:
-        """One that can read these folders of the cache."""
+        """The build's sandbox, which can read these folders of the cache."""
         key = (replace(build, flags=()), tuple(folders))
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._sandboxes:
@@ -100,7 +100,7 @@ class SubjectFactory:
         return Compilation(source, self.driver, build, self.sandbox(build))
 
     def subject(self, source: Source, build: Build, *, fresh: bool = False) -> Subject:
-        """A fresh one is made from nothing, without the cache."""
+        """The source on this build, made once per command or, if `fresh`, anew from clean."""
         if fresh:
             return self.make(source, build, fresh=True)
         key = (source.label, source.package_digest(), tuple(source.published.values()), build)
@@ -110,9 +110,9 @@ class SubjectFactory:
         return self._subjects[key]
 
     def make(
-        self, source: Source, build: Build, *, fresh: bool = False, passing: bool = False
+        self, source: Source, build: Build, *, fresh: bool = False, transient: bool = False
     ) -> Subject:
-        """A passing subject is one of an experiment's many edits: no cache keeps its binary."""
+        """A transient subject is one of an experiment's many edits: no cache keeps its binary."""
         if build.subject == "package":
             from harness.subjects.package_setup import install_package
 
@@ -122,7 +122,7 @@ class SubjectFactory:
                 source, build, partial(self.sandbox, build), driver, self.pace, fresh
             )
         made = self.compilation(source, build)
-        if fresh or passing:
+        if fresh or transient:
             return self.install(made.fresh(self.jobs) if fresh else made.transient(self.jobs), made)
         return self.install(made.cached(self.jobs, self.progress.announce), made)
 

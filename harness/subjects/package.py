@@ -56,7 +56,7 @@ class Package(Subject):
         read: Callable[[protocol.DriverReply, Request], T],
         watch: Collection[str] = (),
     ) -> list[T]:
-        """Only a script that asks for a library can see it, so none hides a missing requirement."""
+        """Ask each request in its own environment, so that no extra library hides a missing one."""
         places: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for place, request in enumerate(requests):
             places[request.script.dependencies if request.script else ()].append(place)

@@ -106,7 +106,7 @@ def install_package(
 def _install(
     venvs: Venvs, build: Build, files: Mapping[str, bytes], requirements: Sequence[str]
 ) -> tuple[Driver, list[str]]:
-    """In a new folder with an environment of its own. Returns that one's libraries too."""
+    """Install into a new folder with its own environment, and list the libraries in that."""
     folder = f"package-{os.urandom(6).hex()}"
     venv = venvs.make(requirements, build.dependencies, f"{folder}/.venv", emulated=True)
     venv.sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
@@ -120,7 +120,7 @@ def _install(
 
 
 def _python_of(source: Source, build: Build) -> str:
-    """`Session.settled` has named the newest, since only it knows the published wheels."""
+    """The build's version of Python. `Session.settled` has already replaced `newest` by one."""
     if build.python != "oldest":
         return build.python
     if source.wheel:
@@ -141,7 +141,7 @@ def _allows(declared: str, python: str) -> bool:
 
 
 def _wheel(source: Source, build: Build, builder: Builder, fresh: bool) -> tuple[Wheel, str]:
-    """With the word for where it came from."""
+    """The wheel to test, and whether it was given, published or built."""
     target, announce = builder.venvs.target, builder.venvs.announce
     if source.wheel:
         if not published.fits(source.label, target):

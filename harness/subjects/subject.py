@@ -11,7 +11,7 @@ from harness.values.fit import Fit, Request
 
 
 class Progress:
-    """Silent; the terminal overrides it."""
+    """Where progress is reported. This one is silent, and the terminal overrides it."""
 
     def announce(self, message: str) -> None:
         pass

@@ -57,7 +57,7 @@ def _traced(suite: Suite, run: Run) -> tuple[Run, Gap | None]:
 
 
 def changed_files(before: Source, source: Source) -> list[str]:
-    """By their paths in the repository. A core alone is compared with a core alone."""
+    """The paths that differ. If either source lacks the package, only the C core is compared."""
     old, new = before.shipped(), source.shipped()
     whole = before.has_package and source.has_package
     names = (name for name in sorted(old | new) if whole or name.startswith(CORE))
@@ -89,7 +89,7 @@ def _untested(suite: Suite, before: Source, files: Sequence[str]) -> list[Place]
 
 
 def _package_builds(suite: Suite) -> dict[Build, Subject]:
-    """Those that are held to another's baselines run the same code, and some are very slow."""
+    """The package builds to trace. Those that share baselines run the same code, and are slow."""
     recipes = ((suite.recipes[subject.name], subject) for subject in suite.subjects)
     packages = {r: s for r, s in recipes if isinstance(r, Build) and r.subject == "package"}
     return {

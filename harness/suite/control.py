@@ -15,7 +15,7 @@ from harness.check.evidence import Evidence
 from harness.errors import EvidenceError
 from harness.subjects.subject import Subject
 from harness.suite.other_engine import compare_with, other_subject
-from harness.suite.session import Recipe, Session
+from harness.suite.session import Recipe, Session, baselines_name
 from harness.toolchain.source import Source
 from harness.values.build import Build
 from harness.values.outcome import Gap
@@ -24,7 +24,7 @@ _REMEDY = "Name the engine that was accepted with --against, or accept that engi
 
 
 def with_controls(session: Session, recipe: Recipe, results: Sequence[Evidence]) -> list[Evidence]:
-    """Where another source passes only within a band, its change is the one from the control."""
+    """Compare with the control each result of a new source that passes only within its band."""
     by_engine = defaultdict(list)
     for place, result in enumerate(results):
         baseline = result.baseline
@@ -64,9 +64,8 @@ def _named_sources(session: Session, build: Build, label: str, digest: str) -> I
     if label in session.workspace.releases().releases:
         yield session.with_release(label).source
     if checkout := session.checkout:
-        storing = checkout.commits_changing(
-            baseline_file(session.workspace, build.baselines or build.name), digest
-        )
+        file = baseline_file(session.workspace, baselines_name(build))
+        storing = checkout.commits_changing(file, digest)
         for commit in filter(None, [checkout.commit(label), *reversed(storing)]):
             yield checkout.source_at(commit)
     yield session.base

@@ -1,4 +1,4 @@
-"""The optimiser's traces, for the cases in which builds part."""
+"""The optimiser's traces, for the cases on which builds disagree."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Disagreement(NamedTuple):
 
 
 def trace_disagreements(suite: Suite, run: Run) -> list[Disagreement]:
-    """Failures first, then the widest."""
+    """Failures come first, and then the cases with the largest difference in logL."""
     tracing = Request(Model((0.0,)), Settings(trace=True))
     subjects = [subject for subject in suite.subjects if subject.supports(tracing)]
     names = [subject.name for subject in subjects]

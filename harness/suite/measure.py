@@ -11,14 +11,14 @@ from harness.check.reference import wants_bfgs_fit
 from harness.check.verdict import judge
 from harness.oracle.all_checks import ask_oracle
 from harness.subjects.subject import Subject
-from harness.suite.state import with_state_check
+from harness.suite.state import FirstFit, check_state
 from harness.values.checks import ORACLE_VERSION
-from harness.values.finding import Baseline, Case, Finding
+from harness.values.finding import Baseline, Case, Finding, Review
 from harness.values.fit import Request
 
 
 def requests_for(subject: Subject, cases: Sequence[Case]) -> dict[tuple[str, bool], Request]:
-    """By case, and by whether it is the second fit that a reference's errors need."""
+    """The requests by case. The flag marks the second fit that a reference's errors may need."""
     requests = {(case.name, False): case.request() for case in cases if case.model}
     for case in cases:
         if wants_bfgs_fit(case, subject.arithmetic):
@@ -37,7 +37,7 @@ def measure(
     made, requests = subject.provenance, requests_for(subject, cases)
     fits = dict(zip(requests, subject.fit(list(requests.values())), strict=True))
     results: list[Evidence] = []
-    stateful = []
+    unsettled: dict[str, FirstFit] = {}
     for case in cases:
         fit, stored, change = fits[case.name, False], baselines.get(case.name), Change()
         if stored and same_input(case, stored):
@@ -48,7 +48,7 @@ def measure(
         # Equal answers from one process each say nothing of the state in another source.
         is_settled = review and stored and stored.engine_sha256 == made.engine_sha256
         if state and not is_settled and not case.script:
-            stateful.append(len(results))
+            unsettled[case.name] = FirstFit(case.request(), fit)
         evidence = Evidence(
             case=case,
             build=subject.name,
@@ -61,21 +61,18 @@ def measure(
             change=change,
         )
         results.append(evidence)
-    reviews = with_state_check(
-        subject,
-        [cases[place].request() for place in stateful],
-        [fits[cases[place].name, False] for place in stateful],
-        [results[place].review for place in stateful],
-    )
-    for place, review in zip(stateful, reviews, strict=True):
-        results[place] = replace(results[place], review=review)
-    return results
+    checked = check_state(subject, unsettled)
+    return [_with_review(result, checked.get(result.case.name)) for result in results]
+
+
+def _with_review(evidence: Evidence, more: Review | None) -> Evidence:
+    return replace(evidence, review=evidence.review.updated_by(more)) if more else evidence
 
 
 def judge_alone(
     subject: Subject, cases: Sequence[Case], known: KnownFaults, state: bool = True
 ) -> list[Finding]:
-    """With no baseline and no reference. Only what is known of every case is excused."""
+    """Judge with no baseline and no reference. Only faults that every case shows are excused."""
     bare = [replace(case, reference=None, broken_reference="") for case in cases]
     general = KnownFaults(known.general)
     return [judge(evidence, general) for evidence in measure(subject, bare, {}, True, state)]

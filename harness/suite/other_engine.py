@@ -1,4 +1,4 @@
-"""Set the engine beside another: a baseline's own, the base, a release, or one with no fault."""
+"""Compare the engine with another: the control, the base, a release, or an unmutated one."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
 
 
 def other_subject(session: Session, source: Source, build: Build) -> Subject:
-    """A package that was built here is set beside one that was built here too."""
+    """The other engine on a build. If our wheel was built here, then so is the other's."""
     if build.subject == "package" and not source.has_package:
         raise EvidenceError(f"engine {source.label} has csrc/ and no package around it")
     like_ours = source if session.source.published else replace(source, published={})
@@ -39,7 +39,7 @@ def compare_with(
     fits: Sequence[Fit],
     measure: Measure = differences,
 ) -> list[Comparison]:
-    """Both ran on this machine, so the tight tolerances hold."""
+    """Fit the requests on the other engine. Both ran here, so the tight tolerances hold."""
     answers = other.impatient(fits).fit(requests)
     return [
         Comparison(theirs, measure(request.model, theirs, ours))

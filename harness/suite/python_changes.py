@@ -28,14 +28,14 @@ def statements(text: bytes) -> list[PythonStatement]:
 
 
 def changed(old: bytes, new: bytes) -> tuple[list[PythonStatement], list[PythonStatement]]:
-    """Those that were deleted from the old text, and those that the new one added or altered."""
+    """The statements deleted from the old text, and those that the new one added or altered."""
     before, after = statements(old), statements(new)
     deleted, added = differing([s.syntax for s in before], [s.syntax for s in after])
     return [before[place] for place in deleted], [after[place] for place in added]
 
 
 def differing(before: Sequence[str], after: Sequence[str]) -> tuple[list[int], list[int]]:
-    """The places in each. Where as many new items take their place, old ones are not deleted."""
+    """The indices of deleted and of added items. One that was replaced counts only as added."""
     deleted: list[int] = []
     added: list[int] = []
     for tag, *ends in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
@@ -97,7 +97,7 @@ def _lines_of(nodes: Sequence[_Node]) -> frozenset[int]:
 
 
 def _constants(node: _Node) -> frozenset[str]:
-    """Python itself reads names such as `__all__`."""
+    """The names that a statement sets, without those that Python itself reads, as `__all__`."""
     if not isinstance(node, ast.Assign | ast.AnnAssign):
         return frozenset()
     targets = node.targets if isinstance(node, ast.Assign) else [node.target]

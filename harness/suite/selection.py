@@ -26,12 +26,16 @@ def for_run(
 
 def default_builds(session: Session) -> tuple[list[Build], list[Gap]]:
     """Each usual build that has baselines, or all where none has. The gaps name the others."""
-    builds, gaps = possible_builds(session, USUAL_BUILDS)
-    bare = [build for build in builds if not has_baselines(session.workspace, build.name)]
-    if not bare or bare == builds:
-        return builds, gaps
-    gaps.append(without_baselines(session, bare, "Not run"))
-    return [build for build in builds if build not in bare], gaps
+    usual, gaps = possible_builds(session, USUAL_BUILDS)
+    chosen = _defaults_among(session, usual)
+    if left_out := [build for build in usual if build not in chosen]:
+        gaps.append(without_baselines(session, left_out, "Not run"))
+    return chosen, gaps
+
+
+def _defaults_among(session: Session, builds: Sequence[Build]) -> list[Build]:
+    usual = [build for build in builds if build.name in USUAL_BUILDS]
+    return [build for build in usual if has_baselines(session.workspace, build.name)] or usual
 
 
 def without_baselines(session: Session, recipes: Sequence[Recipe], what: str) -> Gap:
@@ -52,7 +56,7 @@ def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) 
     workspace = session.workspace
     others = [name for name in workspace.build_names() if has_baselines(workspace, name)]
     builds, gaps = possible_builds(session, [*USUAL_BUILDS, *others])
-    needed, _ = default_builds(session)
+    needed = _defaults_among(session, builds)
     optional = [build.name for build in builds if build not in needed]
     return Suite(session, builds, cases, gaps=gaps, optional=optional)
 
@@ -60,7 +64,7 @@ def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) 
 def possible_builds(
     session: Session, names: Sequence[str], weight: Weight = "stated"
 ) -> tuple[list[Build], list[Gap]]:
-    """Those that can be made from the engine. The gaps name the others."""
+    """The builds that can be made from the engine. The gaps name the others."""
     possible, lacking = [], defaultdict(list)
     for build in map(session.workspace.build, dict.fromkeys(names)):
         if reason := session.source.lack_for(build):

@@ -85,7 +85,8 @@ class Session:
         )
 
     def with_release(self, version: str) -> "Session":
-        return self.with_engine(RELEASE_PREFIX * Path(version).exists() + version)
+        is_ambiguous = Path(version).exists()  # with a file or folder of that name
+        return self.with_engine(RELEASE_PREFIX + version if is_ambiguous else version)
 
     def program(self, binary: str | None, made_by: str | None) -> list[Program]:
         if made_by and not binary:
@@ -97,7 +98,7 @@ class Session:
     def recipes(
         self, builds: Sequence[str] | None, binary: str | None, made_by: str | None
     ) -> list[Recipe]:
-        """Those that were named. None leaves the choice to the command."""
+        """The builds and the program that the user named. If it is empty, the command chooses."""
         programs = self.program(binary, made_by)
         return [*(self.workspace.builds(builds) if builds else ()), *programs]
 
@@ -108,7 +109,7 @@ class Session:
         return self.factory.subject(self.source, self.settled(build), fresh=fresh)
 
     def settled(self, build: Build) -> Build:
-        """With a version in place of `python: newest`."""
+        """The build, with a version in place of `python: newest`."""
         if build.python != "newest":
             return build
         if not (newest := newest_python(self.wheels())):
@@ -131,7 +132,7 @@ class Session:
         return self._baselines[build]
 
     def baselines_for(self, recipe: Recipe) -> dict[str, Baseline]:
-        return self.baselines(held_to(recipe) or recipe.name)
+        return self.baselines(baselines_name(recipe))
 
     def case(self, choice: str) -> Case:
         """A file, or a case of the bank."""
@@ -154,8 +155,13 @@ class Session:
 
 
 def held_to(recipe: Recipe) -> str:
-    """The build whose baselines it is held to, if it has none of its own."""
+    """The build whose baselines it shares, if it has none of its own."""
     return recipe.baselines if isinstance(recipe, Build) else ""
+
+
+def baselines_name(recipe: Recipe) -> str:
+    """The name under which its baselines are stored: its own, or that of the build it shares."""
+    return held_to(recipe) or recipe.name
 
 
 def open_session(

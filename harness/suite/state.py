@@ -4,7 +4,8 @@ What runs before a case depends on that case alone, so its verdict does not depe
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -39,40 +40,49 @@ _FORERUNNER = Request(
 )
 
 
-def with_state_check(
-    subject: Subject, requests: Sequence[Request], fits: Sequence[Fit], reviews: Sequence[Review]
-) -> list[Review]:
-    """Each request is fitted again, after a fixed model and after its own with other data."""
-    if not (requests and subject.keeps_state):
-        return list(reviews)
+class FirstFit(NamedTuple):
+    """A request, with the fit that it got in a process of its own."""
+
+    request: Request
+    alone: Fit
+
+
+def check_state(subject: Subject, first_fits: Mapping[str, FirstFit]) -> dict[str, Review]:
+    """Fit each request again, after a fixed model and after its own model with other data."""
+    if not (first_fits and subject.keeps_state):
+        return {}
     queues = {
-        place: [_FORERUNNER, _with_other_data(subject, request), request]
-        for place, request in enumerate(requests)
-        if _leaves_a_process(fits[place])
+        case: [_FORERUNNER, _with_other_data(subject, request), request]
+        for case, (request, alone) in first_fits.items()
+        if _leaves_a_process(alone)
     }
-    later = dict(zip(queues, subject.fit_in_turn(list(queues.values())), strict=True))
+    later = _last_fits(subject, queues)
     # An engine that cannot fit the fixed model is checked without it.
     any_died = any(fit.ended_its_process for fit in later.values())
     if any_died and not _leaves_a_process(subject.fit([_FORERUNNER])[0]):
-        queues = {place: queue[1:] for place, queue in queues.items()}
-        later = dict(zip(queues, subject.fit_in_turn(list(queues.values())), strict=True))
+        queues = {case: queue[1:] for case, queue in queues.items()}
+        later = _last_fits(subject, queues)
     # A death is not the fault of state if the copy with other data dies on its own too.
-    died = [place for place, fit in later.items() if fit.ended_its_process]
-    for place, copy in zip(died, subject.fit([queues[p][-2] for p in died]), strict=True):
+    died = [case for case, fit in later.items() if fit.ended_its_process]
+    for case, copy in zip(died, subject.fit([queues[case][-2] for case in died]), strict=True):
         if copy.ended_its_process:
-            del later[place]
+            del later[case]
+    return {case: _review(first, later.get(case)) for case, first in first_fits.items()}
 
-    def checked(place: int) -> Review:
-        notes = Notes()
-        check = notes.start(STATE)
-        if place not in later:
-            check.skip("it ends its process even when it runs alone")
-        elif found := differences(requests[place].model, fits[place], later[place]):
-            quantity = f"{found[0].quantity}, in a fit that follows others in one process"
-            check.wrong(quantity, found[0].expected, found[0].observed, found[0].allowed)
-        return reviews[place].updated_by(notes.review())
 
-    return [checked(place) for place in range(len(requests))]
+def _last_fits(subject: Subject, queues: Mapping[str, Sequence[Request]]) -> dict[str, Fit]:
+    return dict(zip(queues, subject.fit_in_turn(list(queues.values())), strict=True))
+
+
+def _review(first: FirstFit, later: Fit | None) -> Review:
+    notes = Notes()
+    check = notes.start(STATE)
+    if later is None:
+        check.skip("it ends its process even when it runs alone")
+    elif found := differences(first.request.model, first.alone, later):
+        quantity = f"{found[0].quantity}, in a fit that follows others in one process"
+        check.wrong(quantity, found[0].expected, found[0].observed, found[0].allowed)
+    return notes.review()
 
 
 def _leaves_a_process(fit: Fit) -> bool:

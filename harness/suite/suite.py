@@ -63,7 +63,7 @@ class Suite:
         self.cases = [bank.load(name) for name in names]
 
     def run(self, *, strict: bool = False, thorough: bool = False, fresh: bool = False) -> Run:
-        """A thorough run takes nothing from a baseline's review; a fresh one, from the cache."""
+        """Judge every build. `thorough` asks the oracle again, and `fresh` compiles from clean."""
 
         def on(recipe: Recipe) -> tuple[Subject, list[Finding]] | EvidenceError:
             try:
@@ -143,7 +143,7 @@ class Suite:
         )
 
     def _announce_first_regression(self, findings: Sequence[Finding]) -> None:
-        """At once, where slow builds hold up the report."""
+        """Say so at once, since slower builds may hold up the report."""
         first = next((f for f in findings if f.verdict == "regression" and f.unexcused), None)
         if first and len(self.recipes) > 2:
             where = f"{first.case.name} ({first.unexcused[0].quantity})"

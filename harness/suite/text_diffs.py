@@ -21,7 +21,7 @@ _MOST_DIFFS = 8  # one edit changes every report in the same way
 
 
 def with_text_diffs(suite: Suite, run: Run, subjects: Sequence[Subject]) -> Run:
-    """No verdict changes."""
+    """The run with a diff for each written file that changed. No verdict changes."""
     findings = [
         finding
         for subject in subjects

@@ -105,7 +105,7 @@ def _unreached_in_package(suite: Suite, source: Source, places: Sequence[Place])
     # Where a probe breaks the compile, nothing shows that those lines ran.
     with contextlib.suppress(CompileError):
         probed = with_probes(source, places)
-        subject = suite.session.factory.make(probed, suite.session.settled(build), passing=True)
+        subject = suite.session.factory.make(probed, suite.session.settled(build), transient=True)
         try:
             return never_executed(suite, [subject], {p: {(p.file, p.line)} for p in places})
         finally:

@@ -17,7 +17,7 @@ _FIRST_CASES = 2  # most lines run for any case
 def witnesses_of(
     before: Source, source: Source, files: Iterable[str]
 ) -> tuple[Witnesses, Witnesses]:
-    """Of what was deleted from the base, and of what is new or altered in the source."""
+    """The lines that would show each change to be tested: for deletions, and for the rest."""
     deleted: dict[Place, set[tuple[str, int]]] = {}
     added: dict[Place, set[tuple[str, int]]] = {}
     for file in files:

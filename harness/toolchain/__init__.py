@@ -1,1 +1,1 @@
-"""From source to a binary, in Docker or on this machine."""
+"""From source to a binary or a wheel, in Docker or on this machine."""

@@ -51,7 +51,7 @@ class Sandbox(Protocol):
     toolchain: Toolchain
 
     def path_of(self, path: Path) -> str:
-        """Of something in the folders of this machine that it was opened with."""
+        """Where the sandbox sees a path that lies in one of the folders it was opened with."""
 
     def put(self, files: Mapping[str, bytes]) -> None: ...
 

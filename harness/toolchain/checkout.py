@@ -39,7 +39,7 @@ class Checkout(NamedTuple):
         return next(map(cls, found), None)
 
     def source(self) -> Source:
-        """With its uncommitted edits, and without the files that git ignores."""
+        """The working tree, with its uncommitted edits and without the files that git ignores."""
         root = self.folder
         if (root / API_HEADER).is_file():
             paths = {CORE + p.relative_to(root).as_posix(): p for p in storage.visible_files(root)}
@@ -134,7 +134,7 @@ class Checkout(NamedTuple):
         return os.fsdecode(self._git(*arguments)).split("\0")[:-1]
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
-        """Nothing, where git is absent or has no answer."""
+        """git's output, which is empty where git is absent or has no answer."""
         # A hook's GIT_DIR and GIT_INDEX_FILE belong to the folder in which it was started.
         ours = {n: v for n, v in os.environ.items() if n not in ("GIT_DIR", "GIT_INDEX_FILE")}
         command = ["git", "--no-optional-locks", "-C", str(self.folder), *arguments]

@@ -73,7 +73,7 @@ class Compilation:
         return self._collect(self.make(jobs, {}))
 
     def transient(self, jobs: int) -> bytes:
-        """The binary of a passing edit, which uses the cache and adds nothing to it."""
+        """The binary of a trial edit, which uses the cache and adds nothing to it."""
         return self._collect(self.make(jobs, self.cached_objects()))
 
     def make(self, jobs: int, objects: dict[str, bytes]) -> str:
@@ -121,7 +121,8 @@ class Compilation:
         command = [*self.sandbox.toolchain.compiler, *self._flags, *arguments]
         # Relative paths keep the folder's name out of the binary.
         limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
-        limited += [f"PWD={_HERE}"] * self.build.sanitize
+        if self.build.sanitize:
+            limited.append(f"PWD={_HERE}")
         if (done := self.sandbox.call([*limited, *command])).exit_code:
             shown = "\n".join(done.errors.strip().splitlines()[:40]) or f"exit {done.exit_code}"
             raise CompileError(

@@ -186,7 +186,7 @@ class Images:
 
 
 def _packages(build: Build) -> list[str]:
-    """Those of Debian that the build's image needs."""
+    """The Debian packages that the build's image needs."""
     machine, packages = debian.MACHINES[build.platform], []
     if not build.prebuilt:
         packages += debian.compiler_packages(build, machine)

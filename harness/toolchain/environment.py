@@ -29,7 +29,7 @@ class Environment(NamedTuple):
     folder: Path
 
     def libraries(self) -> list[str]:
-        """Each with its version."""
+        """The installed libraries, each with its version."""
         names = (path.name.removesuffix(".dist-info") for path in self.folder.glob("*.dist-info"))
         return sorted(name.replace("-", " ") for name in names)
 
@@ -79,7 +79,7 @@ def install(name: str, wheel: bytes, folder: Path) -> None:
 
 
 def _applicable(declared: Iterable[str], target: pip.Target) -> list[Requirement]:
-    """pip would judge their markers by the Python that runs it."""
+    """The requirements whose markers hold for the target. pip would go by its own Python."""
     windows = target.system == "windows"
     markers = {
         "extra": "",

@@ -11,7 +11,7 @@ _MANIFEST = "manifest"
 
 
 def whole(key: str, *parts: str) -> Path | None:
-    """One that has lost or changed a file is not. `parts` are the subfolders to look at."""
+    """The folder, unless it has lost or changed a file. `parts` are the subfolders to look at."""
     root = _root(key)
     return root if storage.cache_get(_shelf(key), _MANIFEST) == _inventory(root, parts) else None
 

@@ -79,7 +79,7 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
 
 
 def _shared_gsl(build: Build, compiler: Tool, identity: str, announce: Announce) -> Path | None:
-    """None where the system has one."""
+    """Fetch a shared GSL, unless the system has one."""
     if _links(compiler, identity, _GSL_PROGRAM, ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")):
         return None
     return _sysroot([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
@@ -91,7 +91,8 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
     installed = [command]
     if (build.target, machine) == ("i686", "x86_64"):
         installed.append([build.compiler, "-m32"])
-    flags = (*debian.linking_flags(build), *(["-fsanitize=address,undefined"] * build.sanitize))
+    sanitizing = ["-fsanitize=address,undefined"] if build.sanitize else []
+    flags = (*debian.linking_flags(build), *sanitizing)
     for candidate in (Tool(words, clean_environment()) for words in installed):
         identity = _identify(candidate)
         if identity and _links(candidate, identity, _PLAIN_PROGRAM, flags):
@@ -100,7 +101,8 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
     if not (sysroot := sysroots.cached_sysroot(packages)):
         fetches = [partial(_sysroot, packages, build, f"{build.compiler} with a static C library")]
         # A sysroot's compiler sees no GSL of the system's, so that is fetched meanwhile.
-        fetches += [partial(_static_gsl, build)] * (build.subject == "core")
+        if build.subject == "core":
+            fetches.append(partial(_static_gsl, build))
         sysroot = in_parallel(lambda fetch: fetch(announce), fetches)[0]
     fetched = Tool(
         [f"{sysroot}/usr/bin/{command[0]}", *command[1:], f"--sysroot={sysroot}"],

@@ -81,7 +81,7 @@ def download_sdist(version: str, sha256: str = "") -> Download:
 
 
 def versions(project: str, target: Target) -> list[str]:
-    """Those that have a wheel for the target."""
+    """The versions of a project that have a wheel for the target."""
     done = _pip(project, ["index", "versions", "--json", project, *target.options()])
     listed: list[str] = json.loads(done.stdout)["versions"]
     return listed

@@ -22,7 +22,7 @@ _PLATFORMS: list[tuple[str, System]] = [
 
 
 def hashes_of_wheels(version: str) -> dict[str, str]:
-    """Those that pip gives to each Python that the harness knows, on each platform."""
+    """The hashes of the wheels that pip chooses for each Python and platform that we know."""
 
     def chosen(target: pip.Target) -> dict[str, bytes]:
         try:
@@ -68,7 +68,7 @@ def fits(wheel: str, target: pip.Target) -> bool:
 
 
 def newest_python(wheels: Iterable[str]) -> str | None:
-    """The newest for which there is a binary wheel."""
+    """The newest Python for which there is a binary wheel."""
     minors = [int(found[1]) for name in wheels if (found := re.search(r"-cp3(\d+)-", name))]
     return f"3.{max(minors)}" if minors else None
 

@@ -42,7 +42,7 @@ class Python(NamedTuple):
 
 
 def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Python:
-    """A container cannot use a `local` one."""
+    """The target's CPython. `local` allows one of this machine, which a container cannot use."""
     if local and target.system == "linux":
         own = sys.executable if sys.version.startswith(f"{target.python}.") else None
         for program in filter(None, (own, shutil.which(f"python{target.python}"))):

@@ -44,17 +44,17 @@ class Source(Struct, frozen=True):
     wheel: bytes | None = None  # where a wheel is all that was given
 
     def digest(self) -> str:
-        """Of the core."""
+        """The hash of the C core."""
         return directory_hash(self.files)
 
     def package_digest(self) -> str:
-        """Of all that ships."""
+        """The hash of all that ships."""
         if self.wheel:
             return storage.sha256(self.wheel)
         return directory_hash(self.shipped())
 
     def digest_for(self, build: Build) -> str:
-        """Of all that the build is made from."""
+        """The hash of all that the build is made from."""
         return self.package_digest() if build.subject == "package" else self.digest()
 
     def can_make(self, build: Build) -> bool:
@@ -124,7 +124,7 @@ class Source(Struct, frozen=True):
 
 
 def is_leftover(path: str) -> bool:
-    """Of an editor or an earlier build, which setuptools might take for up to date."""
+    """Whether an editor or an earlier build left it. setuptools might take it for up to date."""
     return bool(_LEFTOVERS.search(path))
 
 
@@ -219,7 +219,7 @@ def _from_sdist(sdist: bytes, name: str) -> Source:
 
 
 def unpack(sdist: bytes, label: str) -> dict[str, bytes]:
-    """Nothing is extracted to disk."""
+    """The files of an archive, in memory. Nothing is extracted to disk."""
     tree = {}
     unpacked = 0
     try:

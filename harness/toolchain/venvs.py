@@ -16,7 +16,7 @@ from harness.values.build import Dependencies
 
 
 class Venv(NamedTuple):
-    """Where it is, and what it holds."""
+    """A virtual environment: where it is, and what it holds."""
 
     sandbox: Sandbox
     command: tuple[str, ...]  # starts its Python, from the sandbox's folder

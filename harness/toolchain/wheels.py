@@ -48,7 +48,7 @@ class Wheel(NamedTuple):
 
 
 class Builder(NamedTuple):
-    """`identity` is that of the compiler."""
+    """Builds wheels with one Python and one compiler, which `identity` names."""
 
     venvs: Venvs
     identity: str
@@ -150,7 +150,7 @@ def _made(result: Files) -> tuple[str, bytes]:
 
 
 def _flags(commands: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    """In the order of their last use, which is the one that counts."""
+    """The compiler's flags in the order of their last use, which is the one that counts."""
     words = [
         w for command in commands for w in command if w[:1] == "-" and not _NAMES_A_PATH.match(w)
     ]

@@ -49,7 +49,7 @@ class Band(Struct, frozen=True, omit_defaults=True):
 
 
 class Review(Struct, frozen=True, omit_defaults=True):
-    """The oracle's opinion of one fit."""
+    """The outcome of each of the oracle's checks on one fit."""
 
     loglik: float | None = None  # at the engine's estimates, with the engine's conventions
     exact_loglik: float | None = None
@@ -108,7 +108,7 @@ class Baseline(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return self.reference_sha256 not in (None, case.reference and case.reference.sha256)
 
     def lacks_outputs_of(self, fit: Fit) -> bool:
-        """The first release stored none."""
+        """Whether it lacks outputs that the fit has. The first release stored none."""
         return fit.status == self.fit.status and bool(fit.outputs) and not self.fit.outputs
 
 

@@ -52,7 +52,11 @@ class Project:
     """A workspace and a checkout of the toy engine, with the commands of the harness."""
 
     def __init__(self, folder):
-        self.workspace, self.factory, self.faults = Workspace(folder), toy.ToyLab(), set(RELEASE)
+        self.workspace, self.factory, self.faults = (
+            Workspace(folder),
+            toy.ToyFactory(),
+            set(RELEASE),
+        )
         self.store = Store(self.workspace)
 
     def session(self, faults=None):

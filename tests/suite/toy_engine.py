@@ -113,7 +113,7 @@ class Toy(Subject):
         ]
 
 
-class ToyLab:
+class ToyFactory:
     progress = Progress()
     pace = Pace(1, 60.0, progress)
     machine = 0

@@ -1,1 +1,1 @@
-"""`accept`: finish an intended change, unless that would bless a fault."""
+"""`accept`: store the results of an intended change as baselines, unless one is wrong."""

@@ -45,7 +45,7 @@ class _Changes(NamedTuple):
 
 
 def settle(suite: Suite, run: Run, rows: Rows, reason: str) -> list[Settlement]:
-    """Nothing is saved here."""
+    """The records as they will be once these baselines are accepted. Nothing is saved here."""
     changes: dict[str, _Changes] = defaultdict(lambda: _Changes([], [], []))
     departures: list[Pin] = []
     renewed = {}

@@ -93,11 +93,8 @@ def _moves(moves: Sequence[Move]) -> list[str]:
                 else f"{move.before} -> {move.after}"
             )
             lines.append(f"    {move.case} on {move.build}: {what}")
-        lines += (
-            [f"    and {more} more, listed by --json"]
-            if (more := len(by_case) - len(shown))
-            else []
-        )
+        if more := len(by_case) - len(shown):
+            lines.append(f"    and {more} more, listed by --json")
     return lines
 
 

@@ -73,7 +73,7 @@ def _metadata_faults(name: str, files: Files, source: Source) -> Iterator[str]:
 
 
 def _what_pip_reads(metadata: bytes, commands: Mapping[str, str]) -> dict[str, set[str]]:
-    """Without order and spelling, in which the tools that write sdists and wheels differ."""
+    """The metadata that decides an install, in one order and spelling for all build tools."""
     fields, _ = parse_email(metadata)
     return {
         "Name": {canonicalize_name(fields.get("name", ""))},
@@ -102,7 +102,7 @@ def _file_faults(files: Files, source: Source) -> Iterator[str]:
 
 
 def _has_extension(wheel: str, files: Files) -> bool:
-    """One that this Python would find, in this system's format."""
+    """Whether it holds an extension that its Python would import, in its system's binary format."""
     python, _, platform = wheel.removesuffix(".whl").split("-")[-3:]
     suffix, starts = next(_BINARIES[system] for system in _BINARIES if platform.startswith(system))
     pattern = _EXTENSION + suffix.format(python=python, version=python.removeprefix("cp"))

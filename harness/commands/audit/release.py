@@ -39,7 +39,7 @@ def audit_suite(
     names: Sequence[str],
     if_possible: Sequence[str] = (),
 ) -> Suite:
-    """It must have the builds in `names`, and those in `if_possible` that the engine allows."""
+    """The suite of an audit. It needs the builds in `names`, and takes `if_possible` if it can."""
     builds, gaps = possible_builds(session, names, "blocking")
     others, not_run = possible_builds(session, if_possible)
     gaps += not_run

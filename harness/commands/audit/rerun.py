@@ -13,7 +13,7 @@ from harness.commands.audit.verify import Verification
 from harness.errors import EvidenceError
 from harness.subjects.program import Program
 from harness.suite.changes import with_changes_required
-from harness.suite.session import Recipe, Session, held_to
+from harness.suite.session import Recipe, Session, baselines_name
 from harness.values.finding import PASSING, Finding
 from harness.values.outcome import Gap
 
@@ -88,7 +88,7 @@ def _false_passes(verified: Verification, findings: Sequence[Finding]) -> Iterat
 
 
 def _other_baselines(session: Session, verified: Verification, recipe: Recipe) -> bool:
-    path = baseline_file(session.workspace, held_to(recipe) or recipe.name)
+    path = baseline_file(session.workspace, baselines_name(recipe))
     audited = verified.hashes.get(path.relative_to(session.workspace.root).as_posix())
     return audited != (storage.sha256(path.read_bytes()) if path.exists() else None)
 

@@ -171,5 +171,7 @@ class _Files:
             elif name not in self.names:
                 yield f"{name}: missing"
             elif storage.sha256(self.read(name)) != expected[name]:
-                either = f", or its line in {bundle.CHECKSUMS} was" * (name == bundle.TEST_RESULT)
+                either = (
+                    f", or its line in {bundle.CHECKSUMS} was" if name == bundle.TEST_RESULT else ""
+                )
                 yield f"{name}: changed{either}"

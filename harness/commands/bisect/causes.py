@@ -62,7 +62,7 @@ class CauseSearch:
             self._exhaust(FaultFinder(suite, recipe, self._base))
 
     def _builds(self) -> Iterator[Build]:
-        """Those of `run`, the core first. Once one has failed, only the package can add a cause."""
+        """The builds of `run`, the core first. After a failure, only the package adds causes."""
         for build in sorted(default_builds(self._session)[0], key=lambda b: b.subject != "core"):
             beyond_core = any(not hunk.file.startswith(CORE) for hunk in self._left)
             if not self.causes or (build.subject == "package" and beyond_core):

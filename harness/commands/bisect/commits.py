@@ -50,7 +50,7 @@ class CommitSearch:
         return next((p for p in places if commits and self._verdict(commits[p]) is False), None)
 
     def _first_bad(self, commits: Sequence[str]) -> Blame | None:
-        """They are listed newest first, and follow a good commit."""
+        """Bisect these commits, which are listed newest first and follow a good commit."""
         bad, good, untestable = -1, len(commits), set[int]()
         while between := [place for place in range(bad + 1, good) if place not in untestable]:
             middle = between[len(between) // 2]

@@ -52,7 +52,7 @@ class FaultFinder:
         return [CaseFault(f.case, d.fault) for f, compared in pairs for d in compared.differences]
 
     def shown(self, source: Source, case: Case) -> set[Fault] | None:
-        """None where the source does not compile."""
+        """The faults that a source shows, or None where it does not compile."""
         try:
             return {failure.fault for failure in self.failures(source, [case])}
         except (CompileError, ProofError):

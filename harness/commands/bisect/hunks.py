@@ -35,7 +35,7 @@ Hunks = tuple[Hunk, ...]
 
 
 class Patch:
-    """From a good source to a bad one."""
+    """The changes that turn a good source into a bad one."""
 
     def __init__(self, good: Source, bad: Source) -> None:
         self._bad = bad
@@ -76,7 +76,7 @@ class Patch:
         yield from ((hunk,) for hunk in hunks if len(hunks) > 1)
 
     def joined(self, hunks: Hunks) -> list[Hunk]:
-        """Neighbours as one."""
+        """The hunks, with adjacent ones joined."""
         joined: list[Hunk] = []
         for hunk in sorted(hunks):
             last = joined[-1] if joined else None

@@ -56,8 +56,9 @@ def test_rows(diagnosis: Diagnosis) -> list[list[str]]:
             f"{t.value:.3g}",
             f"{t.tolerance:.3g}",
             "yes" if t.met else "no",
-            (t.dominated_by or "none")
-            + ", in the step before" * bool(t.dominated_by and not t.value),
+            f"{t.dominated_by}, in the step before"
+            if t.dominated_by and not t.value
+            else t.dominated_by or "none",
         ]
         for t in diagnosis.tests
     ]

@@ -33,7 +33,7 @@ class Refit:
 
     @cached_property
     def at_maximum(self) -> bool | None:
-        """The oracle's opinion; None where it has none, as on the boundary."""
+        """Whether the oracle finds a maximum there. None where it cannot tell, as on a boundary."""
         return is_maximum(self.request, self.fit) if self.fit.status == "ok" else False
 
     @property
@@ -71,7 +71,7 @@ class Remedies:
         return trials
 
     def longer_search(self) -> list[Refit]:
-        """Without the limit that ended it."""
+        """Refit without the limit that ended the search."""
         fit, model = self.original.fit, self._request.model
         if fit.termcode == 2:
             return self._fit("longer", [("the step test off", model)], steptol=_NO_STEP)

@@ -1,1 +1,1 @@
-"""ModelSearch random models for faults, and shrink one example of each."""
+"""Search random models for faults, and shrink one example of each."""

@@ -137,7 +137,7 @@ def platform_differences(
 
 
 def result_of(findings: Sequence[Finding]) -> ModelResult:
-    """From one model's finding on each build."""
+    """The faults of one model, from its finding on each build."""
     findings = [finding for finding in findings if not was_not_run(finding.fit)]
     fits = {finding.build: finding.fit for finding in findings if finding.fit}
     faults = [ModelFault(d.fault, (f.build,), str(d)) for f in findings for d in f.unexcused]

@@ -44,14 +44,14 @@ def shrunk(
 
 
 def require_folder(folder: Path) -> None:
-    """Before the search, so that its work is not lost."""
+    """Check the folder for the examples before the search, so that its work is not lost."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir():
         raise UsageError(f"--out needs a folder, and {existing} is a file")
 
 
 def save(model: Model, folder: Path, title: str) -> Path:
-    """Under a name that is free, or that holds this very text already."""
+    """Write a model under a name that is free, or whose file holds the same text already."""
     text = write_inp(model).encode()
     stem = re.sub(r"[^a-z0-9]+", "_", title.lower())[:60].strip("_")
     paths = (folder / (f"{stem}_{n}.inp" if n > 1 else f"{stem}.inp") for n in count(1))

@@ -1,1 +1,1 @@
-"""How much of the engine the bank reaches, and how many planted faults it catches."""
+"""How much of the engine the cases run, and how many mutations of it they catch."""

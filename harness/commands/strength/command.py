@@ -1,4 +1,4 @@
-"""`strength`: measure the bank against planted faults."""
+"""`strength`: measure the cases by line coverage and mutation testing."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Seeded one-token faults in C or Python source."""
+"""Seeded mutations of one token in C or Python source."""
 
 import ast
 import random
@@ -63,7 +63,7 @@ class Mutant(Struct, frozen=True):
         return source.with_tree(source.tree() | {path: changed})
 
     def parses(self, source: Source) -> bool:
-        """Of C, the compiler will tell."""
+        """Whether mutated Python is still valid. For C, the compiler will tell."""
         try:
             if self.line.file.endswith(".py"):
                 ast.parse(self.planted(source).package[self.line.file])
@@ -77,7 +77,7 @@ def _path(file: str) -> str:
 
 
 def draw_mutants(source: Source, lines: Sequence[Line], seed: int) -> Iterator[Mutant]:
-    """Every possible fault once, in a seeded order. Each line is as likely as any other."""
+    """Every possible mutation once, in a seeded order. Each line is as likely as any other."""
     by_line: dict[Line, list[Mutant]] = defaultdict(list)
     executable = {(line.file, line.number): line for line in lines}
     for file in sorted({line.file for line in lines}):

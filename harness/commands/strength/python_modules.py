@@ -1,4 +1,4 @@
-"""The package's Python: the modules that get faults, their lines, and their public names."""
+"""The package's Python: the modules that are mutated, their lines, and their public names."""
 
 import ast
 import re

@@ -15,7 +15,7 @@ Language = Literal["C", "Python"]
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
-    """One planted fault, and what became of it."""
+    """One mutation, and whether it was caught."""
 
     mutant: Mutant
     compiles: bool = True

@@ -1,4 +1,4 @@
-"""Plant each fault, and see whether the verdicts of `run` catch it."""
+"""Apply each mutation, and see whether the verdicts of `run` catch it."""
 
 import re
 from collections.abc import Sequence
@@ -33,13 +33,17 @@ _MEMORY = re.compile(r"\b(\w*(vector|matrix|tensor|alloc)|free\w*|NEW_STR|mem(se
 
 
 class Trial:
-    """Faults go into the Python where every build is a package, and otherwise into the C."""
+    """Mutations go into the Python where every build is a package, and otherwise into the C."""
 
     def __init__(
         self, suite: Suite, builds: Sequence[Build], sound: Run, seed: int, shrink: bool
     ) -> None:
         self._builds, self._seed, self._shrink = builds, seed, shrink
-        self._suite, self._lab, self._source = suite, suite.session.factory, suite.session.source
+        self._suite, self._factory, self._source = (
+            suite,
+            suite.session.factory,
+            suite.session.source,
+        )
         self._binaries = {build.build: build.binary_sha256 for build in sound.builds}
         self._fits = [finding.fit for finding in sound.findings if finding.fit]
         self.language: Language = "C" if any(b.subject == "core" for b in builds) else "Python"
@@ -79,7 +83,7 @@ class Trial:
         ]
 
     def _may_show(self, request: Request, mutant: Mutant) -> bool:
-        """A fault in the Python can change only an answer for which its line is executed."""
+        """A mutation of the Python can change only an answer for which its line is executed."""
         if self.language == "C" or not (executed := self._executed.get(request)):
             return True  # a request that crashes leaves no list of its lines
         return (mutant.line.file, mutant.line.number) in executed
@@ -98,10 +102,10 @@ class Trial:
         mutants = (mutant for mutant in drawn if mutant.parses(self._source))
         journal = storage.cache_folder() / self._shelf
         if resumed := len(list(journal.glob("[!.]*"))):
-            self._lab.progress.announce(f"resuming: {resumed} mutations were tried before")
+            self._factory.progress.announce(f"resuming: {resumed} mutations were tried before")
         self._fits += self._original.fits if count else []
         attempts: list[Attempt] = []
-        with self._lab.progress.task("faults", count, quiet=True) as advance:
+        with self._factory.progress.task("faults", count, quiet=True) as advance:
 
             def attempt(mutant: Mutant) -> Attempt:
                 if (result := self._remembered(mutant)).compiles:
@@ -110,7 +114,9 @@ class Trial:
 
             # A fault that does not compile is no fault, so another is drawn.
             while batch := list(islice(mutants, count - len(attempts))):
-                attempts += [a for a in in_parallel(attempt, batch, self._lab.jobs) if a.compiles]
+                attempts += [
+                    a for a in in_parallel(attempt, batch, self._factory.jobs) if a.compiles
+                ]
         for entry in list(journal.glob("*")):
             entry.unlink(missing_ok=True)
         return attempts
@@ -172,7 +178,7 @@ class Trial:
         sound = next(subject for subject in self._suite.subjects if subject.name == build.name)
         if self.language == "Python" and isinstance(sound, Package):
             return sound.with_module(file, faulty.package[file])
-        return self._lab.make(faulty, self._suite.session.settled(build), passing=True)
+        return self._factory.make(faulty, self._suite.session.settled(build), transient=True)
 
     def _is_same_code(self, subject: Subject) -> bool:
         return subject.provenance.binary_sha256 == self._binaries[subject.name]

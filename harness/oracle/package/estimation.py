@@ -79,7 +79,7 @@ def must_be_fitted(model: Model) -> bool:
 
 
 def _check_likelihood(notes: Notes, model: Model, result: Result) -> None:
-    """With nothing free there is no search, but the values are owed all the same."""
+    """With nothing free there is no search, but logL and σ² must still be right."""
     count, found = model.observations_used(), len(result.residuals)
     if found != count:
         residuals = notes.start("fit.residuals")
@@ -135,8 +135,8 @@ def _check_convergence(check: Check, model: Model, fit: Fit, result: Result) -> 
 
 def _is_near_maximum(model: Model, fit: Fit) -> bool | None:
     """The package's gradient limit is looser than the core's, so only a real gain counts."""
-    opinion = review(Request(model), replace(fit, termcode=1, se_method=0, std_errors=()))
-    marks = [found.mark for found in opinion.objections if found.check == "fit.maximum"]
+    reviewed = review(Request(model), replace(fit, termcode=1, se_method=0, std_errors=()))
+    marks = [found.mark for found in reviewed.objections if found.check == "fit.maximum"]
     return marks == ["gradient"] if marks else None
 
 
@@ -144,10 +144,10 @@ def _check_unnamed_errors(notes: Notes, model: Model, fit: Fit, result: Result) 
     """Standard errors that name no method are taken to be those of the likelihood's curvature."""
     if result.se_method or not fit.std_errors:
         return
-    opinion = review(Request(model), replace(fit, se_method=FINITE_DIFFERENCES))
-    if "fit.std_errors" in opinion.passed:
+    reviewed = review(Request(model), replace(fit, se_method=FINITE_DIFFERENCES))
+    if "fit.std_errors" in reviewed.passed:
         notes.start("fit.std_errors")
-    elif wrong := next((d for d in opinion.objections if d.check == "fit.std_errors"), None):
+    elif wrong := next((d for d in reviewed.objections if d.check == "fit.std_errors"), None):
         quantity = wrong.quantity.replace("std_errors", "std_errors of no stated method")
         notes.objections.append(replace(wrong, quantity=quantity, mark="unnamed_method"))
 

@@ -1,4 +1,4 @@
-"""The figures that the package's report owes: where each stands, and what it should be."""
+"""The figures that the package's report must print: where each stands, and its right value."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""The aspect `forecast`: both of the package's forecasts are ours."""
+"""The aspect `forecast`: both of the package's forecasts equal the oracle's."""
 
 from collections.abc import Iterator
 
@@ -62,7 +62,7 @@ def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
 
 
 def _steps_out_of_range(fitted: Fitted) -> list[int]:
-    """Those, from 0, at which 1 + λz is negative, so that no level has that transform."""
+    """The steps, from 0, at which 1 + λz is negative, so that no level has that transform."""
     model = fitted.model
     if model.box_cox in (0, 1) or min(model.data) <= 0:
         return []
