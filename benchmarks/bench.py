@@ -1,6 +1,6 @@
 """Measure the harness beside its yardsticks, in one run: tox -e bench [-- PART...]
 
-Every figure is the best of a few tries, and every target is a ratio.
+Each quick figure is the best of a few tries, and every target is a ratio.
 """
 
 import compileall
@@ -212,7 +212,8 @@ def _checkout(session: Session, folder: Path) -> Path:
 
 
 def _clone(revision: str, scratch: Path) -> Path:
-    cost(["git", "clone", SHIPPED, clone := scratch / revision])
+    clone = Path(tempfile.mkdtemp(dir=scratch), "fue-harness")
+    cost(["git", "clone", SHIPPED, clone])
     cost(["git", "checkout", revision], clone)
     return clone
 
@@ -272,8 +273,9 @@ def wheel(session: Session, scratch: Path) -> Iterator[Row]:
     python = ["env", *sandbox.toolchain.loading, f"{place}/.venv/bin/python", "-I"]
     plain = [*python, "-c", PLAIN_CALLS, place]
     theirs = best(lambda: cost(plain, scratch, OPENBLAS_NUM_THREADS="1"), 3).wall
-    ours = best(lambda: cost([*RUN, "host", "-b", "wheel"]), 3).wall
-    yield Row("warm run on wheel", ours, "one plain process", theirs, 2)
+    names = [case.name for case in chosen]
+    ours = best(lambda: cost([*RUN, "host", "-b", "wheel", *names]), 3).wall
+    yield Row("warm run on wheel, without scripts", ours, "one plain process", theirs, 2)
     folders = (
         many_cases(scratch / f"wheel{n}", n, "wheel") for n in (len(chosen), 10 * len(chosen))
     )
@@ -300,20 +302,28 @@ def hunt(_: Session, __: Path) -> Iterator[Row]:
     )
 
 
+def _first_call(revision: str, scratch: Path, *arguments: str) -> float:
+    """The seconds that ./tox takes in a fresh clone, with every cache empty."""
+    clone = _clone(revision, scratch)
+    empty = {"XDG_CACHE_HOME": str(clone.with_name("cache")), "FUE_HARNESS_CACHE": ""}
+    python = str(Path(sys.base_prefix, "bin/python3"))  # the machine's, as a user has it
+    return cost(["./tox", *arguments], clone, PYTHON=python, **empty).wall
+
+
 def cold(_: Session, scratch: Path) -> Iterator[Row]:
-    """From a fresh clone with every cache empty, and no Docker."""
-    seconds = []
-    for revision in ("HEAD", FIRST_RELEASE):
-        clone = _clone(revision, scratch)
-        empty = {"XDG_CACHE_HOME": str(clone / ".cache"), "FUE_HARNESS_CACHE": ""}
-        command = ["./tox", "-e", "sse2,x87", "--", "--backend", "host", "--no-file"]
-        python = str(Path(sys.base_prefix, "bin/python3"))  # the machine's, as a user has it
-        seconds.append(cost(command, clone, PYTHON=python, **empty).wall)
-    yield Row("./tox -e sse2,x87, cold", seconds[0], f"commit {FIRST_RELEASE}", seconds[1], 0.5)
+    arguments = ("-e", "sse2,x87", "--", "--backend", "host", "--no-file")
+    now, before = (_first_call(commit, scratch, *arguments) for commit in ("HEAD", FIRST_RELEASE))
+    yield Row("./tox -e sse2,x87, cold", now, FIRST_RELEASE, before, 0.5)
+
+
+def tests(_: Session, scratch: Path) -> Iterator[Row]:
+    now, before = (_first_call(c, scratch, "-e", "tests") for c in ("HEAD", SECOND_RELEASE))
+    yield Row("./tox -e tests, cold", now, SECOND_RELEASE, before, 0.5)
 
 
 PARTS = {
-    part.__name__: part for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, cold)
+    part.__name__: part
+    for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, cold, tests)
 }
 
 

@@ -1,4 +1,4 @@
-"""Reach the Docker daemon, and make one image for each build."""
+"""Reach the Docker daemon, and make one image for each toolchain."""
 
 import io
 import os
@@ -123,8 +123,8 @@ class Images:
             "TARGET_ARCH": debian.ARCHITECTURES[build.target],
         }
         key = storage.cache_key(self._dockerfile, self._base_id, arguments, build.platform)
-        tag = f"fue-harness/{build.name.lower()}:{key[:16]}"
-        # Builds with one toolchain take turns, so that the second reuses the first one's layers.
+        # Builds with one toolchain share its image: Docker's layer cache often misses it.
+        tag = f"fue-harness/toolchain:{key[:16]}"
         with (
             self._locks.setdefault(key, threading.Lock()),
             daemon_errors(f"cannot make {tag}", _TRY_HOST, ImageError),

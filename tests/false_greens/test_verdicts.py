@@ -19,6 +19,7 @@ from tests.support import (
     cli,
     commit,
     git,
+    keep_only,
     model,
     needs_archive,
     series,
@@ -115,11 +116,13 @@ def test_the_preview_lists_all_that_moved_with_a_fix(project):
 
 @needs_archive
 def test_one_verdict_in_the_bank_alone_and_under_pytest(bank, engine):
+    keep_only(bank, ["*/delta_cut*", "*/transfer_function", "*/RIPC.[24]", "*/f"], ["sse2"])
     options = ("-b", "sse2", "--engine", folder := engine(edits.NO_CUT_AT_40_LAGS), "--json")
     results = cli("run", *options, "--no-file", cwd=bank, code=1).json["results"]
     failing = {r["case"]: r["verdict"] for r in results if r["verdict"] not in ("agrees", "known")}
     assert set(failing.values()) == {"fixed"}
-    for case, verdict in list(failing.items())[:3]:
+    assert 1 < len(failing) < len(results)
+    for case, verdict in failing.items():
         assert cli("run", case, *options, "--no-file", cwd=bank, code=1).verdicts() == {verdict}
     under_pytest = ("--fue", "--fue-build", "sse2", "--fue-engine", folder)
     text = cli(*under_pytest, program=PYTEST, cwd=bank, code=1).out

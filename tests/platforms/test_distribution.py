@@ -78,12 +78,15 @@ def test_an_audit_fails_on_a_wheel_that_it_cannot_run(quick, dist, save_wheel, t
     sound = save_wheel(dist)
     stale = save_wheel(tmp_path / "other", edit=STALE)
     stale = stale.rename(dist / "fue-0.1.17-cp311-cp311-musllinux_1_2_x86_64.whl")
+    bare = save_wheel(tmp_path / "other", "windows", lambda files: files.pop(PYD))
+    bare = bare.rename(dist / "fue-0.1.17-cp311-cp311-win_arm64.whl")
     done = cli("audit", "--engine", dist, "--out", tmp_path / "out", cwd=quick, code=1)
     assert f"{stale.name}: fue/forecast.py differs" in done.out
-    assert "not run (cp311-cp311-musllinux_1_2_x86_64)" in done.out
+    assert f"{bare.name}: it lacks the extension" in done.out
+    assert "not run (cp311-cp311-musllinux_1_2_x86_64, cp311-cp311-win_arm64)" in done.out
 
     evidence = json.loads((tmp_path / "out/test-result.json").read_text())
     hashes = {subject["name"]: subject["digest"].get("sha256") for subject in evidence["subject"]}
-    for file in (sound, stale, dist / "fue-0.1.17.tar.gz"):
+    for file in (sound, stale, bare, dist / "fue-0.1.17.tar.gz"):
         assert hashes[file.name] == hashlib.sha256(file.read_bytes()).hexdigest()
     assert evidence["predicate"]["result"] == "FAILED"

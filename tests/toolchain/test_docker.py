@@ -53,6 +53,12 @@ def test_the_container_is_confined_and_then_gone(docker_client):
     wait_for(lambda: not docker_client.containers.list(all=True, filters={"id": container.id}))
 
 
+def test_builds_with_one_toolchain_share_its_image(docker_client):
+    images = SubjectFactory(RECIPES, "docker").backend.images
+    sse2, typx, x87 = (images.image_for(b) for b in CHECKOUT.builds(["sse2", "typx", "x87"]))
+    assert sse2.id == typx.id != x87.id
+
+
 def test_auto_says_what_it_took_and_why(docker_client, workspace, tmp_path):
     assert "back end: docker, because" in cli("run", "--backend", "auto", cwd=workspace).err
     absent = {"DOCKER_HOST": f"unix://{tmp_path}/none"}
