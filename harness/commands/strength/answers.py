@@ -1,4 +1,4 @@
-"""Whether a faulty engine answers otherwise than the original, with no verdict involved."""
+"""Whether a mutated engine answers otherwise than the original, with no verdict involved."""
 
 from collections.abc import Sequence
 
@@ -17,29 +17,29 @@ _FITS_TO_SHRINK = 64
 
 
 class Original:
-    """The engine without a fault, and its raw answers to some requests."""
+    """The engine without a mutation, and its raw answers to some requests."""
 
     def __init__(self, subject: Subject, requests: Sequence[Request]) -> None:
         self._subject = subject
         self.fits = subject.fit(requests)
         self._answers = dict(zip(requests, map(_raw, self.fits), strict=True))
 
-    def answered_otherwise(self, faulty: Subject, requests: Sequence[Request]) -> list[Request]:
-        pairs = zip(requests, faulty.fit(requests), strict=True)
+    def answered_otherwise(self, mutated: Subject, requests: Sequence[Request]) -> list[Request]:
+        pairs = zip(requests, mutated.fit(requests), strict=True)
         return [request for request, fit in pairs if _raw(fit) != self._answers[request]]
 
-    def witness(self, faulty: Subject, requests: Sequence[Request], shrink: bool) -> Model | None:
+    def witness(self, mutated: Subject, requests: Sequence[Request], shrink: bool) -> Model | None:
         """A model that tells the two apart."""
 
         def ask(models: list[Model]) -> list[Answer]:
             asked = [Request(model) for model in models]
-            pairs = zip(self._subject.fit(asked), faulty.fit(asked), strict=True)
+            pairs = zip(self._subject.fit(asked), mutated.fit(asked), strict=True)
             return [(_raw(before) != _raw(now), [before, now]) for before, now in pairs]
 
-        models = [request.model for request in self.answered_otherwise(faulty, requests)]
+        models = [request.model for request in self.answered_otherwise(mutated, requests)]
         shortest = min(models, key=lambda model: len(model.data), default=None)
         if shortest and shrink:
-            return shrunk(shortest, ask, _FITS_TO_SHRINK, faulty.pace.timeout)
+            return shrunk(shortest, ask, _FITS_TO_SHRINK, mutated.pace.timeout)
         return shortest
 
 

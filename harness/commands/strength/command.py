@@ -26,25 +26,25 @@ def measure_strength(
 ) -> Reply:
     if out:
         require_folder(out)
-    # A faulty package is built here, so the one without a fault must pass when built here too.
+    # A mutated package is built here, so the original must pass when built here too.
     session = session.with_engine(replace(session.source, published={}))
     if names:
         builds = session.workspace.builds(names)
     else:
         builds = [build for build in default_builds(session)[0] if build.subject == "core"]
     suite = Suite(session, builds)
-    sound = suite.run(strict=strict)
-    if sound.outcome.exit_code:
+    unmutated = suite.run(strict=strict)
+    if unmutated.outcome.exit_code:
         raise EvidenceError(
             "the engine fails even without a mutation, so no result would count:\n"
-            + sound.outcome.conclusion()[-1],
+            + unmutated.outcome.conclusion()[-1],
             "Get `fue-harness run` to pass first.",
         )
-    trial = Trial(suite, builds, sound, seed, shrink=bool(out))
+    trial = Trial(suite, builds, unmutated, seed, shrink=bool(out))
     attempts = trial.run(count)
     absent = sum(not case.model for case in suite.cases)
     result = Strength(
-        builds=sound.builds,
+        builds=unmutated.builds,
         language=trial.language,
         seed=seed,
         cases=len(suite.cases) - absent,
@@ -60,5 +60,5 @@ def measure_strength(
             if a.witness and out
         },
     )
-    outcome = replace(sound.outcome, summary="")
+    outcome = replace(unmutated.outcome, summary="")
     return Reply(lambda: strength_document(result), lambda: show_strength(result), outcome)

@@ -100,7 +100,7 @@ def show_strength(strength: Strength) -> None:
         len(strength.caught),
         f"{strength.cases} cases on {builds}, seed {strength.seed}",
     )
-    say(f"Caught: {_share(caught, tried)} faults, by {where}", "bold")
+    say(f"Caught: {_share(caught, tried)} mutations, by {where}", "bold")
     say(f"Caught, or listed as unreached: {_share(caught + strength.listed, tried)}", "bold")
     if strength.changing:
         share = _share(strength.caught_changing or 0, strength.changing)

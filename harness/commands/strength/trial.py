@@ -25,10 +25,10 @@ from harness.values.finding import Case
 from harness.values.fit import Request
 from harness.values.run import Run
 
-# Most faults fail the first cases, and a fault that hangs costs a time limit for each.
+# Most mutations fail the first cases, and one that hangs costs a time limit for each.
 _STAGES: dict[Language, tuple[int, ...]] = {"C": (0, 2, 8, 32), "Python": (0, 8)}
 _HUNTED: dict[Language, int] = {"C": 100, "Python": 40}  # random models for each survivor
-_WITH_WHOLE_API = 10  # of those, for a fault in the Python
+_WITH_WHOLE_API = 10  # of those, for a mutation of the Python
 _MEMORY = re.compile(r"\b(\w*(vector|matrix|tensor|alloc)|free\w*|NEW_STR|mem(set|cpy)) ?\(")
 
 
@@ -36,7 +36,7 @@ class Trial:
     """Mutations go into the Python where every build is a package, and otherwise into the C."""
 
     def __init__(
-        self, suite: Suite, builds: Sequence[Build], sound: Run, seed: int, shrink: bool
+        self, suite: Suite, builds: Sequence[Build], unmutated: Run, seed: int, shrink: bool
     ) -> None:
         self._builds, self._seed, self._shrink = builds, seed, shrink
         self._suite, self._factory, self._source = (
@@ -44,8 +44,8 @@ class Trial:
             suite.session.factory,
             suite.session.source,
         )
-        self._binaries = {build.build: build.binary_sha256 for build in sound.builds}
-        self._fits = [finding.fit for finding in sound.findings if finding.fit]
+        self._binaries = {build.build: build.binary_sha256 for build in unmutated.builds}
+        self._fits = [finding.fit for finding in unmutated.findings if finding.fit]
         self.language: Language = "C" if any(b.subject == "core" for b in builds) else "Python"
         self._cases = [case for case in suite.cases if case.model]
         self._hunted = [Request(draw(seed, n)) for n in range(_HUNTED[self.language])]
@@ -57,7 +57,7 @@ class Trial:
         bank = [(case.name, case.sha256, case.settings, case.reference) for case in suite.cases]
         pins = suite.known.entries
         key = storage.cache_key(
-            __version__, sound.builds, bank, suite.baselines, pins, seed, shrink
+            __version__, unmutated.builds, bank, suite.baselines, pins, seed, shrink
         )
         self._shelf = f"strength/{key}"
 
@@ -105,14 +105,14 @@ class Trial:
             self._factory.progress.announce(f"resuming: {resumed} mutations were tried before")
         self._fits += self._original.fits if count else []
         attempts: list[Attempt] = []
-        with self._factory.progress.task("faults", count, quiet=True) as advance:
+        with self._factory.progress.task("mutations", count, quiet=True) as advance:
 
             def attempt(mutant: Mutant) -> Attempt:
                 if (result := self._remembered(mutant)).compiles:
                     advance()
                 return result
 
-            # A fault that does not compile is no fault, so another is drawn.
+            # A mutation that does not compile tests nothing, so another is drawn.
             while batch := list(islice(mutants, count - len(attempts))):
                 attempts += [
                     a for a in in_parallel(attempt, batch, self._factory.jobs) if a.compiles
@@ -143,7 +143,7 @@ class Trial:
             for build in self._builds:
                 if build.name not in subjects:
                     try:
-                        made = self._faulty_subject(mutant, build)
+                        made = self._mutated_subject(mutant, build)
                     except CompileError:
                         return Attempt(mutant=mutant, compiles=False)
                     except ProofError:  # it gives no answer where the original gives one
@@ -173,12 +173,12 @@ class Trial:
         changes = bool(changed or witness or by_script)
         return Attempt(mutant=mutant, cause=cause, witness=witness, changes_an_answer=changes)
 
-    def _faulty_subject(self, mutant: Mutant, build: Build) -> Subject:
-        faulty, file = mutant.planted(self._source), mutant.line.file
-        sound = next(subject for subject in self._suite.subjects if subject.name == build.name)
-        if self.language == "Python" and isinstance(sound, Package):
-            return sound.with_module(file, faulty.package[file])
-        return self._factory.make(faulty, self._suite.session.settled(build), transient=True)
+    def _mutated_subject(self, mutant: Mutant, build: Build) -> Subject:
+        mutated, file = mutant.planted(self._source), mutant.line.file
+        unmutated = next(subject for subject in self._suite.subjects if subject.name == build.name)
+        if self.language == "Python" and isinstance(unmutated, Package):
+            return unmutated.with_module(file, mutated.package[file])
+        return self._factory.make(mutated, self._suite.session.settled(build), transient=True)
 
     def _is_same_code(self, subject: Subject) -> bool:
         return subject.provenance.binary_sha256 == self._binaries[subject.name]
@@ -192,7 +192,8 @@ class Trial:
             some = cases[start:end]
             if self.language == "Python" and subject.name == self._builds[0].name:
                 other = self._original.answered_otherwise(subject, [c.request() for c in some])
-                changed += (some := [case for case in some if case.request() in other])
+                some = [case for case in some if case.request() in other]
+                changed += some
             if some and any(finding.failed for finding in self._suite.judge(subject, some)):
                 return True
         return False
