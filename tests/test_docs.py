@@ -1,5 +1,6 @@
 import re
 import runpy
+import shutil
 import sys
 
 import yaml
@@ -79,6 +80,14 @@ def test_the_example_build_is_valid(workspace):
     (workspace / "builds/mine.yaml").write_text(example[1])
     (build,) = cli("builds", "-b", "mine", "--json", cwd=workspace).json["builds"]
     assert build["measured"]["steptol"] == 1e-5
+
+
+def test_the_next_step_gives_a_new_build_its_baselines(workspace):
+    shutil.copy(ROOT / "builds/sse2.yaml", workspace / "builds/mine.yaml")
+    run = ("run", "-b", "mine", "--no-file")
+    advice = re.search(r"Next: fue-harness (.*)", cli(*run, cwd=workspace, code=1).out)
+    cli(*advice[1].split(), cwd=workspace)
+    cli(*run, cwd=workspace)
 
 
 def test_links_lead_somewhere():

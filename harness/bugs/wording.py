@@ -136,7 +136,7 @@ def _block(results: Sequence[FailedResult], seen: RunResults) -> str:
         fenced(
             [
                 f"{build.build}: {build.platform()}",
-                f"engine {build.engine}, sha256 {build.engine_sha256}",
+                f"engine {build.engine}, {build.hash_in_words()}",
             ]
         )
         for build in seen.builds

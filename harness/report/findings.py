@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from harness.bank.workspace import USUAL_BUILDS
 from harness.check.better_or_worse import is_exact
 from harness.check.measures import matching_digits
 from harness.values.fault import KIND_WORDS, gravity
@@ -43,8 +44,16 @@ def next_step(run: Run) -> str:
         if not worst.baseline and worst.bugs and run.filed:
             return command("bugs", "show", worst.bugs[0])
         return run.rerun.command("run", worst.case.name, worst.build, "-v")
-    programs = {word: None for f in failures for word in run.rerun.subjects.get(f.build, ())}
-    return command("accept", None, *programs, *options, "--reason", "TEXT") if failures else ""
+    return _accept_command(run) if failures else ""
+
+
+def _accept_command(run: Run) -> str:
+    """A plain `accept` takes no program, and no unusual build that has no baselines yet."""
+    failing = [finding.build for finding in run.failures]
+    with_baselines = {finding.build for finding in run.findings if finding.baseline}
+    taken = {*USUAL_BUILDS, *with_baselines} - run.rerun.subjects.keys()
+    named = [] if taken.issuperset(failing) else failing
+    return run.rerun.command_on("accept", named, "--reason", "TEXT")
 
 
 def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:

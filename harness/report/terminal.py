@@ -55,8 +55,7 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
 def _show_builds(run: Run, verbose: bool) -> None:
     if not (builds := run.builds):
         return
-    digest = builds[0].engine_sha256 or builds[0].binary_sha256
-    say(f"engine {builds[0].engine}, sha256 {digest[:16]}", "bold")
+    say(f"engine {builds[0].engine}, {builds[0].hash_in_words(16)}", "bold")
     rows = [
         row
         for row in tolerance_rows(builds)

@@ -40,7 +40,9 @@ def _defaults_among(session: Session, builds: Sequence[Build]) -> list[Build]:
 
 def without_baselines(session: Session, recipes: Sequence[Recipe], what: str) -> Gap:
     names = [recipe.name for recipe in recipes]
-    remedy = f"To add them: {session.rerun(recipes).command_on('accept', names)} --reason TEXT"
+    remedy = "To add them: " + session.rerun(recipes).command_on(
+        "accept", names, "--reason", "TEXT"
+    )
     return Gap(f"{what}: {', '.join(names)}", "there are no baselines", remedy, "stated")
 
 

@@ -89,6 +89,13 @@ class Provenance(Struct, frozen=True, kw_only=True):
     def machine(self) -> str:
         return f"{self.emulator} on {self.cpu}" if self.emulator else self.cpu
 
+    def hash_in_words(self, digits: int | None = None) -> str:
+        """Says what was hashed, since an edit of the Python leaves the C core's hash alone."""
+        if not self.engine_sha256:
+            return f"sha256 of the program {self.binary_sha256[:digits]}"
+        hashed = "package" if self.artifact else "C core"
+        return f"sha256 of the {hashed} {self.engine_sha256[:digits]}"
+
     def platform(self) -> str:
         """Everything but the engine's source that can change a rounding."""
         flags = () if self.artifact else self.flags  # a wheel's come from its source

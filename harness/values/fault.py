@@ -40,7 +40,7 @@ KIND_WORDS: dict[Kind, str] = {
 
 
 _EXPECTED_BY = {
-    "oracle": "expected",
+    "oracle": "but the oracle expects",
     "baseline": "but the baseline has",
     "reference": "but the reference run has",
     "exact": "but the exact likelihood gives",
@@ -57,6 +57,7 @@ _FORECAST_FIELDS = (
 )
 # Baselines store these names, so only their display can change.
 _QUANTITY_WORDS = {
+    "logL at a nearby point": "logL, against the highest point nearby",
     "read.model": "hash of the model that was read",
     "fit.searches": "logL of each search",
     "fit.converged": "Model.converged",

@@ -28,9 +28,10 @@ class Rerun(Struct, frozen=True):
         chosen = self.subjects.get(build, ("--build", build))
         return command(verb, case, *chosen, *self.options, *more)
 
-    def command_on(self, verb: str, builds: Iterable[str]) -> str:
+    def command_on(self, verb: str, builds: Iterable[str], *more: str) -> str:
         chosen = (self.subjects.get(build, ("--build", build)) for build in dict.fromkeys(builds))
-        return command(verb, None, *(word for words in chosen for word in words), *self.options)
+        choices = (word for words in chosen for word in words)
+        return command(verb, None, *choices, *self.options, *more)
 
 
 class Place(Struct, frozen=True, omit_defaults=True):

@@ -161,7 +161,7 @@ def test_bad_options_are_refused(options):
 def examining(monkeypatch, later):
     """The first batch of models shows one crash. `later` runs in place of each other call."""
     crash = ModelFault(Fault("fit.status", "fit", "fault", "Aborted"), ("sse2",), "")
-    answers = iter([[ModelResult([crash], {"sse2": Fit("crash")}, False)] * 8])
+    answers = iter([[ModelResult([crash], {"sse2": Fit("crash")}, set())] * 8])
     monkeypatch.setattr(Examiner, "examine", lambda *_: next(answers, None) or later())
 
 

@@ -25,7 +25,7 @@ def importing(module):
 )
 def test_a_requirement_that_is_not_declared_is_not_there(engine, edit):
     options = ("f", "-b", "wheel", "--engine", engine(edit, whole=True))
-    assert "engine: python, expected c" in cli("fit", *options, code=1).out
+    assert "engine: python, but the oracle expects c" in cli("fit", *options, code=1).out
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,13 @@ def test_it_objects_to_the_real_faults_and_no_more(delivered, name):
     assert faults(*delivered[name]) == LIVE.get(name, [])
 
 
+def test_a_factor_just_outside_the_unit_circle_is_the_same_fault(tmp_path):
+    text = (ROOT / "series/package/held_ma_outside.inp").read_text()
+    (tmp_path / "near.inp").write_text(text.replace("1.25 0", "1.0000009 0"))
+    (case,) = package_calls([tmp_path / "near"]).values()
+    assert "forecast.values non_invertible_ma" in faults(*case)
+
+
 def test_an_inverted_factor_is_reviewed_where_the_search_left_it(delivered):
     model, fit, calls = delivered["features/ma_flipped"]
     searched = as_searched(fit, calls)

@@ -61,7 +61,8 @@ class Verification(NamedTuple):
         summary, lines = self.summary, [*self.problems, *filter(None, [self.rerun])]
         digest = summary and summary.builds[0].engine_sha256
         if summary and not self.problems:
-            lines.append(f"engine sha256 {digest}, audited {summary.finished}")
+            lines.append(f"audited {summary.finished}")
+            lines += dict.fromkeys(made.hash_in_words() for made in summary.builds)
             lines += filter(None, [_SIGNATURES.get(self.signature)])
         document: Document = {
             "intact": not self.problems,

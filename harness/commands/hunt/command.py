@@ -102,9 +102,9 @@ def _gaps(search: ModelSearch, extent: Extent, timeout: float) -> Iterator[Gap]:
         yield Gap("The examples are not fully shrunk", "the search ended early", weight="stated")
     if count := search.tally["unfitted"]:
         yield Gap(f"{count} model(s) were not fitted", "the engine refused them", weight="stated")
-    if count := search.tally["unchecked"]:
-        what = f"Some checks were skipped for {count} model(s)"
-        yield Gap(what, "the independent calculation is not reliable there", weight="stated")
+    if search.skipped:
+        counts = (f"{code} for {count} model(s)" for code, count in search.skipped.most_common())
+        yield Gap("Some checks were skipped", ", ".join(counts), weight="stated")
 
 
 def _title(find: Find) -> str:

@@ -34,7 +34,7 @@ class ModelResult(NamedTuple):
 
     faults: list[ModelFault]
     fits: dict[str, Fit]  # without the builds that gave up after a few hangs
-    unchecked: bool  # whether the oracle skipped a check of the fit
+    skipped: set[str]  # the checks of the fit that the oracle skipped
 
 
 class Examiner(NamedTuple):
@@ -152,5 +152,5 @@ def result_of(findings: Sequence[Finding]) -> ModelResult:
         ends = (optima[0], optima[-1])
         detail = ", ".join(f"logL {loglik:.6f} on {build}" for loglik, build in ends)
         faults.append(ModelFault(DISAGREEMENT, tuple(build for _, build in ends), detail))
-    skipped = (code for f in findings if f.review for code in f.review.skipped())
-    return ModelResult(faults, fits, any(code in NUMERICAL_CHECKS for code in skipped))
+    skipped = {code for f in findings if f.review for code in f.review.skipped()}
+    return ModelResult(faults, fits, skipped.intersection(NUMERICAL_CHECKS))

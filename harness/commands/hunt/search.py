@@ -47,6 +47,7 @@ class ModelSearch:
     progress: Progress
     tried: int = 0
     tally: Counter[str] = field(default_factory=Counter)  # of models
+    skipped: Counter[str] = field(default_factory=Counter)  # models, by the code of the check
     abandoned: range = range(0)  # the models that were being fitted when the time ran out
     all_shrunk: bool = False
     _finds: dict[tuple[Fault, bool], Find] = field(default_factory=dict)
@@ -95,7 +96,8 @@ class ModelSearch:
             return
         self.tried += 1
         self.tally["unfitted"] += statuses <= {"refused", "unsupported"}
-        self.tally["unchecked"] += result.unchecked and "ok" in statuses
+        if "ok" in statuses:
+            self.skipped.update(sorted(result.skipped))
         keys = set()
         for shown in result.faults:
             bugs = self.examiner.explaining(shown)

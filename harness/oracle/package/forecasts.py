@@ -19,6 +19,8 @@ from harness.values.package import Forecast, PackageCalls, Result, horizon
 TOLERANCE = 1e-6
 ROUGH_TOLERANCE = 1e-3
 _ROUNDING = 1e-12
+# A forecast errs by several times the distance of its MA factor from the unit circle.
+_OUTSIDE = 1 + TOLERANCE / 100
 
 _Mismatch = tuple[str, Value, Value, float]  # the quantity, ours, theirs, and what is allowed
 
@@ -154,7 +156,7 @@ def _has_factor_outside(model: Model) -> bool:
     """Such a factor spoils one figure or another, by how far outside the unit circle it is."""
     factors = model.ma + model.yearly_ma + model.fixed_ma
     return any(
-        len(f.coefficients) == 1 and abs(f.coefficients[0].value) > 1 + TOLERANCE for f in factors
+        len(f.coefficients) == 1 and abs(f.coefficients[0].value) > _OUTSIDE for f in factors
     )
 
 
