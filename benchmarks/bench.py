@@ -119,9 +119,7 @@ def many_cases(folder: Path, count: int, build: str = "sse2") -> Path:
         name = names[number % len(names)]
         shutil.copy(CHECKOUT.series / f"{name}.inp", folder / "series" / f"case{number}.inp")
         rows.append(replace(known[name], case=f"case{number}", reference_sha256=None))
-    path = baseline_file(Workspace(folder), build)
-    path.parent.mkdir()
-    path.write_bytes(msgspec.json.Encoder().encode_lines(rows))
+    baseline_file(Workspace(folder), build).write_bytes(msgspec.json.Encoder().encode_lines(rows))
     fits = {
         row.case: {"loglik": [row.fit.loglik], "iterations": [float(row.fit.iterations or 0)]}
         | {name: getattr(row.fit, name) for name in ("estimates", "std_errors", "residuals")}
