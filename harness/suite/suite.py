@@ -111,7 +111,7 @@ class Suite:
         """All fitting, fetching and building is done before the first verdict."""
         name, baselines = subject.name, self.baselines[subject.name]
         results = measure(subject, cases, baselines, thorough)
-        results = [r for r in results if not (was_not_run(r.fit) or was_not_run(r.bfgs_fit))]
+        results = [result for result in results if _was_answered(result)]
         # The engine that was accepted may have no such wheel. `wheel` has the control for both.
         if not getattr(self.recipes[name], "prebuilt", False):
             results = with_controls(self.session, self.recipes[name], results)
@@ -165,11 +165,25 @@ class Suite:
         return [Gap(what, listed, weight="stated")] if listed else []
 
 
+def _was_answered(result: Evidence) -> bool:
+    """Whether it can be judged. A hang is an answer, even if the second fit was then given up."""
+    if was_not_run(result.fit):
+        return False
+    return result.fit.ended_its_process or not was_not_run(result.bfgs_fit)
+
+
 def not_run(case: Case, subject: Subject) -> Finding:
     reason = f"{MOST_IN_A_ROW} fits in a row took over {subject.pace.timeout:g} s"
     remedy = "Mend the hang, or raise --timeout if the engine is only slow."
     gap = Gap(f"case(s) were not run on {subject.name}", reason, remedy)
-    return Finding(case=case, build=subject.name, verdict="unavailable", gap=gap, note=NOT_RUN)
+    return Finding(
+        case=case,
+        build=subject.name,
+        verdict="unavailable",
+        gap=gap,
+        note=NOT_RUN,
+        obstacle=NOT_RUN,
+    )
 
 
 def absent(case: Case, build: str, named: bool) -> Finding:

@@ -63,8 +63,10 @@ def accept(suite: Suite, reason: str | None, strict: bool) -> Reply:
 
 
 def _changes_baseline(finding: Finding) -> bool:
-    if not (finding.fit and finding.baseline):
-        return not finding.case.gap
+    if not finding.fit:
+        return finding.verdict == "missing"  # only a case whose input is gone loses its baseline
+    if not finding.baseline:
+        return True
     if finding.against("baseline") or finding.baseline.lacks_outputs_of(finding.fit):
         return True
     return finding.baseline.has_lost_reference(finding.case) or not finding.passed("baseline")
