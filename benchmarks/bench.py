@@ -18,7 +18,7 @@ import msgspec
 from hunting import hunt_costs
 from msgspec.structs import replace
 
-from harness.bank.baselines import baseline_file, load_baselines
+from harness.bank.baselines import baseline_files
 from harness.bank.cases import load_file
 from harness.bank.workspace import RECIPES, SHIPPED, TWO_ARITHMETICS, Workspace
 from harness.commands.init import init_workspace
@@ -29,6 +29,7 @@ from harness.subjects import protocol
 from harness.subjects.factory import SubjectFactory
 from harness.suite.measure import requests_for
 from harness.suite.session import Session
+from harness.suite.stored import load_baselines
 from harness.suite.suite import Suite
 from harness.values.package import horizon
 
@@ -37,7 +38,7 @@ RUN = (HARNESS, "run", "--no-file", "--no-strict", "--backend")
 BOTH = ["-b", "sse2", "-b", "x87"]
 FEW, MANY = 400, 4000
 TRIES = 5
-FIRST_RELEASE, SECOND_RELEASE = "941bf2a", "d28794c"
+YARDSTICK = "1865d9b"  # the last release
 CHECKOUT = Workspace(SHIPPED)
 # The fits are given, so that pytest-regressions is charged for its comparisons alone.
 REGRESSIONS_TEST = """
@@ -114,16 +115,17 @@ def many_cases(folder: Path, count: int, build: str = "sse2") -> Path:
     }
     # A copy has no bug record, so it may have only the faults that every case shows.
     names = [name for name, count in faults.items() if count == min(faults.values())]
-    rows = []
+    rows = {}
     for number in range(count):
         name = names[number % len(names)]
         shutil.copy(CHECKOUT.series / f"{name}.inp", folder / "series" / f"case{number}.inp")
-        rows.append(replace(known[name], case=f"case{number}", reference_sha256=None))
-    baseline_file(Workspace(folder), build).write_bytes(msgspec.json.Encoder().encode_lines(rows))
+        without_reference = replace(known[name].input, reference_sha256=None)
+        rows[f"case{number}"] = replace(known[name], input=without_reference)
+    Workspace(folder).write_together(baseline_files(Workspace(folder), {build: rows}))
     fits = {
-        row.case: {"loglik": [row.fit.loglik], "iterations": [float(row.fit.iterations or 0)]}
+        case: {"loglik": [row.fit.loglik], "iterations": [float(row.fit.iterations or 0)]}
         | {name: getattr(row.fit, name) for name in ("estimates", "std_errors", "residuals")}
-        for row in rows
+        for case, row in rows.items()
     }
     (folder / "fits.json").write_bytes(msgspec.json.encode(fits))
     (folder / "test_fits.py").write_text(REGRESSIONS_TEST)
@@ -225,10 +227,10 @@ def edit(session: Session, scratch: Path) -> Iterator[Row]:
         return cost([program, *RUN[1:], "host", "--engine", folder, *options], home)
 
     unchanged = best(lambda: cost([*RUN, "host", *BOTH])).wall
-    clone = _clone(SECOND_RELEASE, scratch)
+    clone = _clone(YARDSTICK, scratch)
     cost(["./tox", "-e", "sse2", "--notest"], clone)
     earlier = best(lambda: edited(home=clone, program=clone / ".tox/sse2/bin/fue-harness"), 2).wall
-    yield Row("an edit, on all four builds", best(edited, 2).wall, SECOND_RELEASE, earlier, 1.5)
+    yield Row("an edit, on all four builds", best(edited, 2).wall, YARDSTICK, earlier, 1.15)
     quick = best(lambda: edited(*BOTH), 3).wall
     yield Row("an edit, on sse2 and x87", quick, "the warm run", unchanged, None)
 
@@ -300,28 +302,32 @@ def hunt(_: Session, __: Path) -> Iterator[Row]:
     )
 
 
-def _first_call(revision: str, scratch: Path, *arguments: str) -> float:
-    """The seconds that ./tox takes in a fresh clone, with every cache empty."""
-    clone = _clone(revision, scratch)
+def _tox(clone: Path, *arguments: str) -> float:
+    """The seconds that ./tox takes in a clone, whose caches are its own and start empty."""
     empty = {"XDG_CACHE_HOME": str(clone.with_name("cache")), "FUE_HARNESS_CACHE": ""}
     python = str(Path(sys.base_prefix, "bin/python3"))  # the machine's, as a user has it
     return cost(["./tox", *arguments], clone, PYTHON=python, **empty).wall
 
 
-def cold(_: Session, scratch: Path) -> Iterator[Row]:
+def tox(_: Session, scratch: Path) -> Iterator[Row]:
+    """The README's first command, cold and then warm. The two clones take turns."""
     arguments = ("-e", "sse2,x87", "--", "--backend", "host", "--no-file")
-    now, before = (_first_call(commit, scratch, *arguments) for commit in ("HEAD", FIRST_RELEASE))
-    yield Row("./tox -e sse2,x87, cold", now, FIRST_RELEASE, before, 0.5)
+    clones = [_clone(commit, scratch) for commit in ("HEAD", YARDSTICK)]
+    now, before = (_tox(clone, *arguments) for clone in clones)
+    yield Row("./tox -e sse2,x87, cold", now, YARDSTICK, before, 1.15)
+    tries = [[_tox(clone, *arguments) for clone in clones] for _ in range(TRIES)]
+    now, before = map(min, zip(*tries, strict=True))
+    yield Row("./tox -e sse2,x87, warm", now, YARDSTICK, before, 1.15)
 
 
 def tests(_: Session, scratch: Path) -> Iterator[Row]:
-    now, before = (_first_call(c, scratch, "-e", "tests") for c in ("HEAD", SECOND_RELEASE))
-    yield Row("./tox -e tests, cold", now, SECOND_RELEASE, before, 0.5)
+    now, before = (_tox(_clone(c, scratch), "-e", "tests") for c in ("HEAD", YARDSTICK))
+    yield Row("./tox -e tests, cold", now, YARDSTICK, before, None)
 
 
 PARTS = {
     part.__name__: part
-    for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, cold, tests)
+    for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, tox, tests)
 }
 
 

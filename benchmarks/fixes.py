@@ -5,6 +5,7 @@ It does what a maintainer would, with the command line, in one scratch checkout 
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -38,9 +39,9 @@ class Checkout:
             (folder / name).write_bytes(content)
         self.git("init", "--quiet")
         self.harness("init", "cases", "--with-bank")
-        for file in (folder / "cases/reference_runs/baselines").glob("[!.]*"):
-            if file.stem not in builds:  # a record stays open for a build that is not tried
-                file.unlink()
+        for baselines in Workspace(folder / "cases").baselines.iterdir():
+            if baselines.name not in builds:  # a record stays open for a build that is not tried
+                shutil.rmtree(baselines)
         self.git("add", "--all")
         self.commit("The release, with the bank")
         self.git("branch", "start")
@@ -137,7 +138,7 @@ def columns(record: Record, trial: Trial) -> tuple[list[object], str]:
     """What to show of one record, and its verdict."""
     shown: list[object] = [trial.count("fixed"), trial.regressions(), len(trial.filed)]
     quiet = trial.green and not trial.regressions() and not trial.filed
-    if not record.pins:
+    if not record.listed:
         return [*shown, "", ""], "harmless; no case shows its fault" if quiet else "FAILED"
     closed = trial.accepted[record.id] == "fixed"
     reopened = closed and trial.reverted[record.id] == "open"
@@ -172,7 +173,7 @@ def all_together(checkout: Checkout, chosen: list[Record], records: list[Record]
     say(f"All {len(applied)} together: {', '.join(f'{n} {v}' for v, n in verdicts.items())}.")
     accepted = checkout.harness("accept", "--reason", "All the fixes")
     statuses = checkout.statuses()
-    left = [record.id for record in chosen if record.pins and statuses[record.id] != "fixed"]
+    left = [record.id for record in chosen if record.listed and statuses[record.id] != "fixed"]
     say(f"accept {'passed' if accepted else 'FAILED'}, and left open: {' '.join(left) or 'none'}.")
     evidence = str(checkout.folder.parent / "evidence")
     audit = checkout.output("audit", "--out", evidence, "--untested-because", UNTESTED)

@@ -4,14 +4,13 @@ Each published release runs with no baseline, so only the independent checks can
 """
 
 import sys
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
-
-import yaml
 
 from harness.bank.cases import Bank
 from harness.bank.workspace import RECIPES, SHIPPED, Workspace
 from harness.bugs.store import Store
+from harness.bugs.upstream import UpstreamBug, upstream_bugs
 from harness.errors import EvidenceError
 from harness.report.console import TerminalProgress, say, table
 from harness.subjects.factory import SubjectFactory
@@ -19,12 +18,10 @@ from harness.suite.measure import judge_alone
 from harness.suite.session import Session
 from harness.values.fault import Difference
 
-QUESTIONS = Path(__file__).with_suffix(".yaml")
-ANY_CASE = "box_jenkins/f"
 TARGET = 23
 
 
-def replay(session: Session, questions: list[dict]) -> list[list[object]]:
+def replay(session: Session, bugs: Sequence[UpstreamBug]) -> list[list[object]]:
     """For each record: its number, the verdict, the release, the case, and what objects."""
     bank, known = Bank(session.workspace), Store(session.workspace).known()
 
@@ -33,40 +30,35 @@ def replay(session: Session, questions: list[dict]) -> list[list[object]]:
         subject = session.with_release(version).subject(build)
         return judge_alone(subject, [bank.load(case)], known)[0].unexcused
 
-    def row(question: dict) -> list[object]:
-        if "unseen" in question:
-            return ["unseen", "", "", question["unseen"]]
-        case, aspect = question.get("case", ANY_CASE), question["aspect"]
-        if gap := bank.load(case).gap:
-            return ["not run", question["had"], case, gap.reason]
+    def row(bug: UpstreamBug) -> list[object]:
+        if bug.unseen:
+            return ["unseen", "", "", bug.unseen]
+        if gap := bank.load(bug.case).gap:
+            return ["not run", bug.had, bug.case, gap.reason]
+        clean, aspect = bug.clean or bug.mended, bug.check.partition(".")[0]
+        model = bank.load(bug.case).request().model
         try:
-            before, after = (
-                [
-                    d
-                    for d in objections(question[key], question["build"], case)
-                    if d.aspect == aspect
-                ]
-                for key in ("had", "fixed")
-            )
+            on_had = objections(bug.had, bug.build, bug.case)
+            on_clean = objections(clean, bug.build, bug.case)
         except EvidenceError as error:
-            return ["not run", question["had"], case, error.cause]
-        before = [d for d in before if question.get("mark", "") in d.mark]
+            return ["not run", bug.had, bug.case, error.cause]
+        before = [found for found in on_had if bug.shows_as(found.fault, model)]
+        after = [found for found in on_clean if found.aspect == aspect]
         verdict = "still objects" if after else "found" if before else "missed"
         check = next((f"{d.check} {d.mark}" for d in (*after, *before)), "nothing objects")
-        releases = f"{question['had']}, not {question['fixed']}"
-        return [verdict, releases, "/".join(case.split("/")[-2:]), check]
+        return [verdict, f"{bug.had}, not {clean}", "/".join(bug.case.split("/")[-2:]), check]
 
     rows = []
-    with session.factory.progress.task("records", len(questions), quiet=True) as advance:
-        for question in questions:
-            rows.append([f"{question['record']:04d}", *row(question)])
+    with session.factory.progress.task("records", len(bugs), quiet=True) as advance:
+        for bug in bugs:
+            rows.append([f"{bug.record:04d}", *row(bug)])
             advance()
     return rows
 
 
 def main() -> None:
     with SubjectFactory(RECIPES, progress=TerminalProgress()) as factory:
-        rows = replay(Session(Workspace(SHIPPED), factory), yaml.safe_load(QUESTIONS.read_text()))
+        rows = replay(Session(Workspace(SHIPPED), factory), upstream_bugs())
     table(["record", "", "release", "case", "the check that objects, or why none can"], rows)
     verdicts = [row[1] for row in rows]
     records = {row[0] for row in rows}

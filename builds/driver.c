@@ -2,7 +2,7 @@
  *
  *     driver REQUESTS JOBS SECONDS
  *
- * REQUESTS holds doubles, laid out by harness/subjects/wire.py, and is deleted. Each runs in a
+ * REQUESTS holds doubles, laid out by harness/subjects/protocol.py, and is deleted. Each runs in a
  * process of its own, so a crash, a hang or exit() costs that request alone. Each answer is one
  * line of JSON on stdout, in the order in which they finish.
  */
@@ -41,6 +41,8 @@ enum { LOG_BYTES = 1 << 20, LOG_TAIL = 240 };
 #ifdef __SANITIZE_ADDRESS__
 enum { LAST_WORDS = 1 << 14 }; /* a whole report */
 size_t __sanitizer_get_current_allocated_bytes(void);
+size_t __asan_get_alloc_stack(void *block, void **frames, size_t most, int *thread);
+void __sanitizer_symbolize_pc(void *frame, const char *format, char *text, size_t size);
 
 /* The engine leaks a little in every fit, so blocks are counted instead. Uninitialised memory
    should not be zeros. */
@@ -54,14 +56,27 @@ const char *__ubsan_default_options(void) { return "print_stacktrace=1"; }
 /* The sanitizer cannot run under a limit on its address space. */
 static void limit_memory(void) {}
 
-static long blocks;
+/* The blocks that were allocated since the fit began, and are not yet free. */
+enum { MOST_LISTED = 1 << 12 };
+static const volatile void *listed[MOST_LISTED];
+static int listed_count;
+static long blocks; /* also counts those that the list has no room for */
 
-void __sanitizer_free_hook(const volatile void *block) { blocks--; }
+void __sanitizer_free_hook(const volatile void *block)
+{
+    blocks--;
+    for (int i = listed_count - 1; i >= 0; i--) {
+        if (listed[i] != block) continue;
+        listed[i] = listed[--listed_count];
+        return;
+    }
+}
 
 void __sanitizer_malloc_hook(const volatile void *block, size_t size)
 {
     static size_t unchecked;
     blocks++;
+    if (listed_count < MOST_LISTED) listed[listed_count++] = block;
     if ((unchecked += size) < MEMORY_BYTES / 16) return;
     unchecked = 0;
     if (__sanitizer_get_current_allocated_bytes() > MEMORY_BYTES) _exit(71);
@@ -116,6 +131,28 @@ static void put_text(const char *key, const char *text, size_t length)
 }
 
 static void put_string(const char *key, const char *text) { put_text(key, text, strlen(text)); }
+
+#ifdef __SANITIZE_ADDRESS__
+/* A line for each block that is left: FILE:LINE of the calls that allocated it, innermost first. */
+static void put_leaks(void)
+{
+    enum { FRAMES = 4, FRAME_BYTES = 128 };
+    static char text[MOST_LISTED * FRAMES * FRAME_BYTES];
+    char *end = text;
+    put_number("leaked", blocks);
+    for (int i = 0, count = listed_count; i < count; i++) {
+        void *frames[FRAMES];
+        int thread;
+        size_t depth = __asan_get_alloc_stack((void *)listed[i], frames, FRAMES, &thread);
+        for (size_t k = 1; k < depth; k++) { /* the first is malloc itself */
+            __sanitizer_symbolize_pc(frames[k], "%s:%l ", end, FRAME_BYTES);
+            end += strlen(end);
+        }
+        *end++ = '\n';
+    }
+    put_text("leak_stacks", text, end - text);
+}
+#endif
 
 static void finish(void)
 {
@@ -306,7 +343,7 @@ static void fit(int rounding, int tracing)
     read_model();
     engine_log[0] = 0;
 #ifdef __SANITIZE_ADDRESS__
-    blocks = 0;
+    blocks = listed_count = 0;
 #endif
     FILE *log_file = outputv = fmemopen(engine_log, sizeof engine_log - 1, "w");
     fesetround(modes[rounding]);
@@ -328,7 +365,7 @@ static void fit(int rounding, int tracing)
         put_result(result, tracing);
     fue_result_free(result);
 #ifdef __SANITIZE_ADDRESS__
-    put_number("leaked", blocks);
+    put_leaks();
 #endif
 }
 
@@ -553,6 +590,11 @@ int main(int argc, char **argv)
     reader->fd = STDOUT_FILENO; /* reports an error once the harness is gone */
     static char buffer[1 << 16]; /* or an engine that prints would seem to leak one */
     setvbuf(out = stdout, buffer, _IOFBF, sizeof buffer);
+#ifdef __SANITIZE_ADDRESS__
+    /* The first use reads the debug data, which each worker would otherwise do again. */
+    char place[256];
+    __sanitizer_symbolize_pc((char *)fue_estimate + 1, "%s:%l", place, sizeof place);
+#endif
     /* The end of a worker interrupts ppoll. It is blocked elsewhere, so that none is missed. */
     const struct timespec tenth_of_a_second = {0, 100000000};
     sigset_t blocked;

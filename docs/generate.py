@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from harness.bank.baselines import load_baselines
 from harness.bank.references import Listed, listed_runs
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
+from harness.suite.stored import load_baselines
 
 PAGE = Path(__file__).with_name("PROVENANCE.md")
 WORKSPACE = Workspace(PAGE.parent.parent)

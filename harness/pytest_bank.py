@@ -14,7 +14,6 @@ from harness.subjects.factory import DEFAULT_TIMEOUT
 from harness.suite import selection
 from harness.suite.changes import with_changes
 from harness.suite.session import Session, is_strict, open_session
-from harness.suite.text_diffs import with_text_diffs
 from harness.values.finding import Case, Finding
 from harness.values.outcome import Gap, Outcome
 from harness.values.run import Run
@@ -63,7 +62,7 @@ class BankPlugin:
         self._broken: dict[str, HarnessError] = {}
         markers = {
             "fue": "a case of the fue-harness bank",
-            "fue_known": "a case that an accepted bug record pins",
+            "fue_known": "a case in which an accepted bug record expects a failure",
             "fue_reference": "a case with a preserved or adopted run",
             **{
                 _marker(name): f"a case on the build {name}"
@@ -127,8 +126,7 @@ class BankPlugin:
             self._broken[item.build] = error
             raise
         finding = self._findings.get((item.case.name, item.build))
-        run = self.suite.as_run([finding] if finding else [], [subject], self.strict)
-        return with_text_diffs(self.suite, run, [subject]) if run.failures else run
+        return self.suite.as_run([finding] if finding else [], [subject], self.strict)
 
 
 class BankCollector(pytest.Collector):

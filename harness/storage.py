@@ -18,7 +18,8 @@ from harness.errors import EvidenceError, FileError
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 1  # of builds, references, history and JSON output
+RESULT_FORMAT = 2  # of what holds or names results: baselines, records and audit bundles
 MAX_INPUT_BYTES = 32 * 2**20
 MAX_STORE_BYTES = 1024 * 2**20
 MAX_YAML_DEPTH = 20
@@ -156,16 +157,16 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def check_format(found: object, path: Path, line: int | None = None) -> None:
-    if type(found) is int and found > FORMAT:
+def check_format(found: object, path: Path, line: int | None = None, newest: int = FORMAT) -> None:
+    if type(found) is int and found > newest:
         raise FileError(
             path,
             line,
-            f"has format {found}, which is newer than this fue-harness reads ({FORMAT})",
+            f"has format {found}, which is newer than this fue-harness reads ({newest})",
             "Upgrade fue-harness.",
         )
-    if found != FORMAT:
-        raise FileError(path, line, f"does not state a format version ({FORMAT})", _RESTORE)
+    if found not in range(1, newest + 1):
+        raise FileError(path, line, f"does not state a format version ({newest})", _RESTORE)
 
 
 def convert(document: object, shape: type[T], path: Path, line: int | None = None) -> T:
@@ -229,10 +230,12 @@ class _Versioned(msgspec.Struct):
     format: Any = None
 
 
-def parse_json(text: str | bytes, shape: type[T], path: Path, line: int | None = None) -> T:
+def parse_json(
+    text: str | bytes, shape: type[T], path: Path, line: int | None = None, newest: int = FORMAT
+) -> T:
     """A versioned JSON object, validated."""
     try:
-        check_format(msgspec.json.decode(text, type=_Versioned).format, path, line)
+        check_format(msgspec.json.decode(text, type=_Versioned).format, path, line, newest)
         return msgspec.json.decode(text, type=shape)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise FileError(path, line, f"is damaged: {error}", _RESTORE) from error

@@ -71,9 +71,13 @@ WIDER_UNCERTAINTY = after_fitting(
 )
 
 
+def baseline_files(workspace, build="*"):
+    return sorted(workspace.glob(f"reference_runs/baselines/{build}/**/*.json"))
+
+
 def on_another_cpu(workspace):
-    for path in (workspace / "reference_runs/baselines").glob("*.jsonl"):
-        path.write_text(re.sub(r'("platform":"[^"]*)"', r'\1 of 1999"', path.read_text()))
+    for path in baseline_files(workspace):
+        path.write_text(re.sub(r'("platform": "[^"]*)"', r'\1 of 1999"', path.read_text()))
 
 
 def keep_only(workspace, patterns, builds):
@@ -90,11 +94,13 @@ def keep_only(workspace, patterns, builds):
         listed["runs"] = [run for run in listed["runs"] if is_kept(run["case"])]
         manifest.write_text(yaml.safe_dump(listed))
     with_reference = listed_runs(Workspace(workspace))
-    for path in workspace.glob("reference_runs/baselines/*.jsonl"):
-        rows = [json.loads(line) for line in path.read_text().splitlines() if path.stem in builds]
-        for row in (row for row in rows if row["case"] not in with_reference):
-            row.pop("reference_sha256", None)
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows if is_kept(row["case"])))
+    for path in baseline_files(workspace):
+        relative = path.relative_to(workspace / "reference_runs/baselines").with_suffix("")
+        build, _, case = relative.as_posix().partition("/")
+        if build not in builds or not is_kept(case):
+            path.unlink()
+        elif case not in with_reference:
+            path.write_text(re.sub(r', "reference_sha256": "\w+"', "", path.read_text()))
 
 
 def without_slow_audit_builds(workspace):

@@ -31,7 +31,7 @@ def test_selection_by_keyword_and_marker(workspace):
 def test_a_failure_shows_the_difference(workspace, engine):
     text = pytest_in(workspace, "--fue", "--fue-engine", engine(LOWER), code=1)
     assert "6 failed" in text
-    assert "the baseline has -264.8286562286" in text
+    assert "loglik: -264.8286562286 → -264.832" in text
     assert "rerun: fue-harness run f --build x87 --engine" in text
 
 

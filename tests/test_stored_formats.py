@@ -1,14 +1,17 @@
 """Files as released versions stored them. They are never regenerated."""
 
+import csv
 import json
+import os
 import re
 
+import msgspec
 import pytest
 
 from harness.bank.workspace import Workspace
-from harness.bugs.old_marks import with_code
 from harness.bugs.store import Store
-from harness.values.finding import Pin
+from harness.format1.pins import Pin, with_code
+from harness.suite.stored import builds_with_baselines, load_baselines
 from tests.support import (
     CHECKOUT,
     DATA,
@@ -18,10 +21,17 @@ from tests.support import (
     cli,
     copy_of,
     records,
+    replace_in,
     snapshot,
+    without_slow_audit_builds,
+    write_wheel,
 )
 
 SECOND = DATA / "format-1-d28794c"
+THIRD = DATA / "format-1-1865d9b"
+PIN = r'^  - (\{"case".*)\n'
+AIC = after_fitting("if (spec->nobs == 70) result->aic += 2.0;")
+COUNT = ("fue_api.c", "= qn_last_nit;", "= qn_last_nit + (spec->nobs == 100);")
 
 
 def test_format_1_opens_whole(tmp_path, engine):
@@ -34,24 +44,21 @@ def test_format_1_opens_whole(tmp_path, engine):
     assert (checked["signature"], checked["audit"]) == ("verified", "passed")
 
 
-@pytest.mark.parametrize("folder", [DATA / "format-1", SECOND], ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", [DATA / "format-1", SECOND, THIRD], ids=lambda path: path.name)
 def test_every_stored_pin_is_read_and_gets_a_code(folder):
     for record in Store(Workspace(folder)).records():
-        stored = [json.loads(line) for line in re.findall(r"^  - (.*)", record.text, re.M)]
-        assert [(p["case"], p["build"], p.get("loglik")) for p in stored] == [
-            (pin.case, pin.build, pin.loglik) for pin in record.pins
-        ]
-        assert all(pin.check for pin in record.pins)
+        stored = [json.loads(line) for line in re.findall(PIN, record.text, re.M)]
+        read = (*record.observed, *record.listed)
+        assert sorted((p["case"], p["build"]) for p in stored) == sorted(w.result for w in read)
+        assert all(where.check for where in read)
 
 
 def test_old_marks_become_the_codes_that_the_oracle_gives_today():
     shipped = {record.id: record for record in Store(CHECKOUT).records()}
     for record in Store(Workspace(SECOND)).records()[:-1]:
-        for pin in record.pins:
-            today = (
-                p for p in shipped[record.id].pins if (p.case, p.build) == (pin.case, pin.build)
-            )
-            assert any(pin.is_of(other.fault) for other in today), pin
+        for where in record.listed:
+            today = (w for w in shipped[record.id].listed if w.result == where.result)
+            assert any(where.is_of(other.fault) for other in today), where
 
 
 @pytest.mark.parametrize(
@@ -79,15 +86,124 @@ def test_old_marks_that_no_shipped_record_had(aspect, old, check, mark):
 def test_what_d28794c_stored_gives_the_same_verdicts(tmp_path, engine):
     home = copy_of(SECOND, tmp_path / "home")
     before = snapshot(home)
-    with_aic = engine(after_fitting("if (spec->nobs == 70) result->aic += 2.0;"))
+    with_aic = engine(AIC)
     done = cli("run", "f", "-b", "x87", "--engine", with_aic, "--json", cwd=home)
     assert [(r["verdict"], r["bug"]) for r in done.json["results"]] == [("known", "BUG-0035")]
-    assert "all valid" in cli("bugs", "check", cwd=home).out
     assert cli("drift", "--json", cwd=home).json["charts"]
     assert snapshot(home) == before
+    assert "all valid" in cli("bugs", "check", cwd=home).out
 
     records(home)[-1].unlink()  # it was filed after the audit, and is of the edited engine
     assert "16 agrees, 13 known" in cli("run", cwd=home).out
     options = ("bundle", "--key", "key.pub", "--rerun")
     checked = cli("verify", *options, cwd=home, prelude=cached_compiles())
     assert "29 results were computed again, and 0 differ" in checked.out
+
+
+def verdicts(home, *options):
+    results = cli("run", "--no-file", "--json", *options, cwd=home, code=None).json["results"]
+    return {(r["case"], r["build"]): (r["verdict"], r["bug"] or "") for r in results}
+
+
+def verdicts_of_1865d9b(engine, builds):
+    with (THIRD / "verdicts.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["engine"] == engine]
+    return {(r["case"], r["build"]): (r["verdict"], r["bug"]) for r in rows if r["build"] in builds}
+
+
+def listed(home):
+    return cli("bugs", "list", "--json", cwd=home).json["bugs"]
+
+
+def test_what_1865d9b_stored_gives_the_same_verdicts_before_and_after_accept(tmp_path, engine):
+    home = copy_of(THIRD, tmp_path / "home")
+    builds = ["sse2", "x87", "wheel", "sanitized"]
+    builds += ["wheel-windows"] if os.environ.get("FUE_HARNESS_TEST_WINE") else []
+    records_before, history = listed(home), cli("drift", "--json", cwd=home).json
+
+    def assert_the_same():
+        on_release = verdicts(home, *(f"--build={build}" for build in builds))
+        assert on_release == verdicts_of_1865d9b("release", builds)
+        on_edited = verdicts(home, "-b", "x87", "--engine", engine(AIC, COUNT))
+        assert on_edited == verdicts_of_1865d9b("edited", builds)
+
+    before = snapshot(home)
+    assert_the_same()
+    assert snapshot(home) == before
+    # One case on one build converts them all.
+    cli("accept", "f", "-b", "wheel", "--reason", "the upgrade", cwd=home)
+    assert not [*home.glob("reference_runs/baselines/*.*")]
+    assert "baselines" not in (home / "reference_runs/.gitattributes").read_text()
+    assert_the_same()
+    assert [sorted(map(str, r.pop("expected"))) for r in listed(home)] == [
+        sorted(map(str, r.pop("expected"))) for r in records_before
+    ]
+    assert cli("drift", "--json", cwd=home).json == history
+    assert "all valid" in cli("bugs", "check", cwd=home).out
+
+
+@pytest.mark.parametrize("folder", [DATA / "format-1", SECOND, THIRD], ids=lambda path: path.name)
+def test_the_conversion_loses_nothing(tmp_path, folder):
+    home = Workspace(copy_of(folder, tmp_path / "home"))
+
+    def everything():
+        return {build: dict(load_baselines(home, build)) for build in builds_with_baselines(home)}
+
+    before = everything()
+    case = min(before["x87"])
+    cli("rename", case, "another name", cwd=home.root)
+    cli("rename", "another name", case, cwd=home.root)
+    assert not [*home.baselines.glob("*.jsonl")]
+    assert msgspec.json.decode(msgspec.json.encode(everything())) == msgspec.json.decode(
+        msgspec.json.encode(before)
+    )
+    for file in folder.glob("reference_runs/baselines/*.jsonl"):
+        for row in map(json.loads, file.read_text().splitlines()):
+            baseline = before[file.stem][row["case"]]
+            assert row["fit"] in [
+                json.loads(msgspec.json.encode(f)) for f in (baseline.fit, baseline.before)
+            ]
+
+
+def test_the_sums_of_the_first_release_become_a_baseline(tmp_path, engine):
+    home = copy_of(DATA / "format-1", tmp_path / "home")
+    options = ("-b", "sse2", "--engine", engine(WIDER_ERRORS))
+    assert verdicts(home, "-b", "sse2") == {("a2", "sse2"): ("fixed", "BUG-0001")}
+    cli("accept", *options, "--reason", "the upgrade", cwd=home)
+    assert verdicts(home, *options) == {("a2", "sse2"): ("known", "BUG-0001")}
+    assert verdicts(home, "-b", "sse2") == {("a2", "sse2"): ("fixed", "BUG-0001")}
+
+
+def test_a_text_of_which_format_1_has_only_a_hash_is_still_compared(tmp_path):
+    home = copy_of(THIRD, tmp_path / "home")
+    reworded = write_wheel(tmp_path, ("src/fue/report.py", "Model Criterium", "Model Criteria"))
+    done = cli(
+        "run", "f", "-b", "wheel", "--no-file", "--json", "--engine", reworded, cwd=home, code=1
+    )
+    assert "+Selection Model Criteria:" in done.json["results"][0]["differences"][0]["diff"]
+
+
+def test_the_bundle_of_1865d9b_verifies_and_is_computed_again(tmp_path):
+    home = copy_of(THIRD, tmp_path / "home")
+    without_slow_audit_builds(home)
+    for record in home.glob("bugs/BUG-005*"):  # these came after the audit
+        record.unlink()
+    checked = cli(
+        "verify", "bundle", "--key", "key.pub", "--rerun", cwd=home, prelude=cached_compiles()
+    )
+    assert "computed again, and 0 differ" in checked.out
+
+
+def test_a_long_list_of_format_1_lies_beside_its_record(tmp_path):
+    home = copy_of(THIRD, tmp_path / "home")
+    (record,) = home.glob("bugs/BUG-0009-*")
+    expected = cli("bugs", "show", 9, "--json", cwd=home).json["expected"]
+    pins = re.findall(PIN, text := record.read_text(), re.M)
+    record.write_text(re.sub(PIN, "", text, flags=re.M))
+    replace_in(record, "pins:\n", "pins: attached\n")
+    record.with_suffix(".pins.json").write_text(f'{{"format":1,"pins":[{",".join(pins)}]}}')
+    assert cli("bugs", "show", 9, "--json", cwd=home).json["expected"] == expected
+    cli("accept", "f", "-b", "sse2", "--reason", "the upgrade", cwd=home)
+    converted = cli("bugs", "show", 9, "--json", cwd=home).json["expected"]
+    assert sorted(map(str, converted)) == sorted(map(str, expected))
+    assert not [*home.glob("bugs/*.json")]

@@ -37,6 +37,17 @@ jobs:
           path: results/finds
           if-no-files-found: ignore
 
+  rules:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Try the rules on other sequences of commands each week
+        run: RULES_EXAMPLES=1000 RULES_SEED="$GITHUB_RUN_ID" ./tox -e tests -- tests/suite/test_rules.py
+
   # Its dependencies float, so it can fail with no change here.
   newest:
     runs-on: ubuntu-24.04

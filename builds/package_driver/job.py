@@ -7,7 +7,6 @@ import io
 import json
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -25,6 +24,7 @@ from as_json import (
     numbers,
     result_as_json,
 )
+from listening import all_heard, warnings_heard
 from replies import joined
 from scripting import run_script
 
@@ -32,7 +32,6 @@ EXTENSION = "fue._fue_engine"
 IMPORT_SECONDS = 120
 # So that a child which hangs does not outlive a script that ran out of time: PR_SET_PDEATHSIG.
 END_WITH_PARENT = "if sys.platform == 'linux': import ctypes; ctypes.CDLL(None).prctl(1, 9)"
-NUMPY_WARNING = " encountered in "
 
 
 class ImportedPackage:
@@ -79,12 +78,13 @@ class Job:
 
     def step(self, name: str, call: Callable[..., object], *arguments: object) -> bool:
         self.send("running", name)
-        try:
-            self.send(name, {"value": call(*arguments)})
-        except Exception as error:
-            self.send(name, {"failure": failure_as_json(error)})
-            return False
-        return True
+        with all_heard() as heard:
+            try:
+                outcome = {"value": call(*arguments)}
+            except Exception as error:
+                outcome = {"failure": failure_as_json(error)}
+        self.send(name, outcome | heard)
+        return "value" in outcome
 
     def run(self, request: Json) -> None:
         if request["task"] == "in turn":  # as users fit them: one after another, in one process
@@ -117,7 +117,9 @@ class Job:
             startup.append(Path(tracing.__file__).read_text(encoding="utf-8"))
             startup.append(f"start({str(self.package.folder)!r}, {watched!r})")
         self.send("running", "script")
-        self.send("script", run_script(name, files, "\n".join(startup)))
+        with warnings_heard() as heard:
+            outcome = run_script(name, files, "\n".join(startup))
+        self.send("script", outcome | heard)
 
     def use_file(self, request: Json) -> None:
         Path("case.inp").write_bytes(request["content"].encode("latin-1"))
@@ -135,9 +137,7 @@ class Job:
 
     def deliver(self, model: Any, horizon: int) -> None:
         errors = numbers(model.std_errors)
-        with warnings.catch_warnings(record=True) as said:
-            self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
-        self.send("forecast_warned", any(NUMPY_WARNING not in str(one.message) for one in said))
+        self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
         self.step("write_out", self.write, model.write_out, "case.out")
         written = self.step("write_pre", self.write, model.write_pre, "case.pre")
         # After the writers, since it replaces the model's result.
@@ -167,13 +167,11 @@ class Job:
 
         vars(binding)["estimate"] = watched
         try:
-            with warnings.catch_warnings(record=True) as said:
-                model.fit()
+            model.fit()
         finally:
             vars(binding)["estimate"] = estimate
         return result_as_json(fields_of_fit(model)) | {
             "searches": searches,
-            "warned": bool(said),
             "extension_loaded": bool(sys.modules.get(EXTENSION)),
         }
 
@@ -190,7 +188,6 @@ class Job:
             model.fit()
         finally:
             sys.setprofile(None)
-        sys.stdout.flush()
         found = [*importlib.metadata.distributions(name="fue", path=[str(self.package.folder)])]
         return {
             "engine": "c" if "fue_estimate" in called else "python",

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import importlib.util
 import math
 import numbers
 import os
@@ -10,14 +9,15 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from as_json import Json, failure_as_json
+from asserting import KEEPER, Compared, compiled
 
 MODULE = "script_case"
 # Numbers are compared within a tolerance, which would hide a change of 1 in a larger whole number.
 LARGEST_PLAIN_INTEGER = 10**5
-LONGEST_STATEMENT = 160
 Entry = str | list[float | str]
 
 
@@ -33,13 +33,19 @@ def run_script(name: str, files: Mapping[str, str], startup: str) -> Json:
     with isolated(beside):
         os.environ["PYTHONPATH"] = str(site)
         os.chdir(work)
+        compared = Compared()
         try:
-            return {"value": observations(beside / name)}
+            return {"value": observations(beside / name, compared)}
         except (Exception, SystemExit) as error:
             failure = failure_as_json(error)
-            message = failure["message"].replace(f"{home}{os.sep}", "")
+            failure["message"] = failure["message"].replace(f"{home}{os.sep}", "")
             statement = failing_statement(error, beside / name)
-            return {"failure": failure | {"message": message, "statement": statement}}
+            if not statement:
+                return {"failure": failure}
+            # Versions of Python differ in the quotes that they write.
+            failure["statement"] = ast.unparse(statement).partition("\n")[0].replace('"', "'")
+            operands = compared.by_line.get(statement.lineno, {})
+            return {"failure": failure, "value": operand_entries(operands, home)}
 
 
 @contextlib.contextmanager
@@ -70,11 +76,10 @@ def forget_modules(folder: Path) -> dict[str, Any]:
     return found
 
 
-def observations(script: Path) -> dict[str, Entry]:
-    specification = importlib.util.spec_from_file_location(MODULE, script)
-    assert specification and specification.loader
-    module = sys.modules[MODULE] = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
+def observations(script: Path, compared: Compared) -> dict[str, Entry]:
+    module = sys.modules[MODULE] = ModuleType(MODULE)
+    vars(module).update({"__file__": str(script), KEEPER: compared})
+    exec(compiled(script.read_bytes(), str(script)), vars(module))
     if not isinstance(observed := module.observe(), Mapping):
         raise TypeError(f"observe() must return a dict, not {type(observed).__name__}")
     entries: dict[str, Entry] = {}
@@ -85,6 +90,17 @@ def observations(script: Path) -> dict[str, Entry]:
     return entries
 
 
+def operand_entries(operands: Mapping[int, Any], home: Path) -> dict[str, Entry]:
+    """Those operands of a failed assert that are of the kinds which observe() may return."""
+    entries: dict[str, Entry] = {}
+    for place, value in operands.items():
+        with contextlib.suppress(TypeError, RecursionError):
+            entries |= dict(flattened(f"assert.operand {place}", value))
+    # A path into the script's folder is another in each run.
+    folder = home.parent.name
+    return {name: entry for name, entry in entries.items() if folder not in str(entry)}
+
+
 def label(key: object) -> str:
     """An index in brackets is added to a name when a value differs, so a name has none."""
     return str(key).replace("[", "(").replace("]", ")")
@@ -92,7 +108,11 @@ def label(key: object) -> str:
 
 def flattened(name: str, value: Any) -> Iterator[tuple[str, Entry]]:
     """Each text and each row of single values, by its path among the dicts and lists."""
-    value = value.tolist() if hasattr(value, "tolist") else value
+    if hasattr(value, "tolist"):
+        if hasattr(value, "iloc"):  # a Series of pandas, whose dates are part of its value
+            labels = [single_value(name, str(row)) for row in value.index]
+            yield f"{name} (index)", labels
+        value = value.tolist()
     if isinstance(value, Mapping) and value:
         for key, inner in value.items():
             yield from flattened(f"{name}.{label(key)}", inner)
@@ -124,19 +144,15 @@ def single_value(name: str, value: Any) -> float | str:
     return float(value) if math.isfinite(value) else repr(float(value))
 
 
-def failing_statement(error: BaseException, script: Path) -> str:
+def failing_statement(error: BaseException, script: Path) -> ast.stmt | None:
     """The script's innermost. Unlike its line number, this stays when lines are added."""
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename == str(script)]
     if not lines:
-        return ""
-    source = script.read_bytes()
+        return None
     around = [
         node
-        for node in ast.walk(ast.parse(source))
+        for node in ast.walk(ast.parse(script.read_bytes()))
         if isinstance(node, ast.stmt) and node.lineno <= lines[-1] <= (node.end_lineno or 0)
     ]
-    if not around:  # as for a decorator
-        return ""
-    text = ast.get_source_segment(importlib.util.decode_source(source), around[-1]) or ""
-    return " ".join(text.split())[:LONGEST_STATEMENT]
+    return around[-1] if around else None  # a decorator stands in no statement

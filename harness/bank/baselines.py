@@ -1,101 +1,92 @@
-"""reference_runs/baselines/<build>.jsonl: one accepted fit a line, sorted by case."""
+"""reference_runs/baselines/BUILD/CASE.json: one accepted result a file."""
 
 import datetime
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import msgspec
-from msgspec.structs import replace
-
 from harness import storage
-from harness.bank.git_rules import attribute_files
+from harness.bank.baseline_text import baseline_text, read_baseline
 from harness.bank.workspace import Workspace
-from harness.errors import FileError
 from harness.values.build import Provenance
-from harness.values.finding import Baseline, Case, Review
+from harness.values.finding import Acceptance, Baseline, Case, CaseInput, Review
 from harness.values.fit import Fit
-from harness.values.text import visible
 
-_SHOWN = 4  # parameters, in a readable line
+Changes = Mapping[str, Mapping[str, Baseline | None]]  # by build and case; None removes one
 
-
-def baseline_file(workspace: Workspace, build: str) -> Path:
-    return workspace.references / "baselines" / f"{quote(build)}.jsonl"
-
-
-def has_baselines(workspace: Workspace, build: str) -> bool:
-    path = baseline_file(workspace, build)
-    return path.is_file() and path.stat().st_size > 0
+_SUFFIX = ".json"
+# What Windows allows in no name, and a first dot, which would hide a file or leave the folder.
+_UNSAFE = re.compile(r'[%<>:"\\|?*\x00-\x1f]|^\.|[. ]$')
+_EMPTY = "%"  # the first part of an absolute path
 
 
-def builds_with_baselines(workspace: Workspace) -> list[str]:
-    """Their names, and those of the ready-made programs that have baselines."""
-    names = (unquote(path.stem) for path in workspace.references.glob("baselines/*.jsonl"))
-    return sorted(name for name in names if has_baselines(workspace, name))
+def baseline_folder(workspace: Workspace, build: str) -> Path:
+    return workspace.baselines / quote(build)
 
 
-def load_baselines(workspace: Workspace, build: str) -> dict[str, Baseline]:
-    """A merge of two branches can leave two lines for a case. The one accepted last holds."""
-    path = baseline_file(workspace, build)
-    baselines: dict[str, Baseline] = {}
-    for row in sorted(storage.load_lines(path, Baseline), key=lambda row: row.accepted):
-        earlier = baselines.get(row.case)
-        if earlier and earlier.accepted == row.accepted and earlier.fit != row.fit:
-            cause = f"has two lines for {row.case}, with different results and the same date"
-            raise FileError(path, None, cause, "Delete one of them.")
-        baselines[row.case] = row
-    return dict(sorted(baselines.items()))
+def baseline_file(workspace: Workspace, build: str, case: str) -> Path:
+    parts = [_UNSAFE.sub(_escaped, part) or _EMPTY for part in case.split("/")]
+    return baseline_folder(workspace, build) / ("/".join(parts) + _SUFFIX)
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return f"%{ord(character[0]):02X}"
+
+
+class BaselineFolder(Mapping[str, Baseline]):
+    """The baselines of one build, by case. Each file is read when it is first wanted."""
+
+    def __init__(self, workspace: Workspace, build: str) -> None:
+        self._read: dict[str, Baseline] = {}
+        self.files: dict[str, Path] = {}
+        folder = baseline_folder(workspace, build)
+        start = len(folder.as_posix()) + 1
+        for path in storage.visible_files(folder):
+            if path.suffix == _SUFFIX:
+                parts = path.as_posix()[start : -len(_SUFFIX)].split("/")
+                self.files["/".join("" if p == _EMPTY else unquote(p) for p in parts)] = path
+
+    def __getitem__(self, case: str) -> Baseline:
+        if case not in self._read:
+            self._read[case] = read_baseline(self.files[case])
+        return self._read[case]
+
+    def __contains__(self, case: object) -> bool:
+        return case in self.files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
 
 
 def baseline_of(
     case: Case, made: Provenance, fit: Fit, review: Review, reason: str = ""
 ) -> Baseline:
+    today = datetime.datetime.now(datetime.UTC).date().isoformat()
     return Baseline(
-        format=storage.FORMAT,
-        case=case.name,
-        input_sha256=case.sha256 or "",
-        model_sha256=case.request().model.digest(),
-        reference_sha256=case.reference.sha256 if case.reference else None,
-        settings=case.settings,
-        engine=made.engine,
-        engine_sha256=made.engine_sha256,
+        accepted=Acceptance(
+            reason=reason, date=today, engine=made.engine, engine_sha256=made.engine_sha256
+        ),
         platform=made.platform(),
-        accepted=datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
-        reason=reason,
-        review=review,
+        input=CaseInput(
+            digest=case.digest(),
+            file_sha256=case.sha256 or "",
+            reference_sha256=case.reference.sha256 if case.reference else None,
+            settings=case.settings,
+        ),
         fit=fit.stored(),
+        review=review,
     )
 
 
-def baseline_files(
-    workspace: Workspace, changes: Mapping[str, Mapping[str, Baseline | None]]
-) -> dict[Path, bytes | str]:
-    """The files that hold these changes by build and case, where None removes.
-
-    Call it under the lock of the references, so that what another run wrote meanwhile stays.
-    """
-    files: dict[Path, bytes | str] = {}
-    for build, changed in changes.items():
-        merged = {**load_baselines(workspace, build), **changed}
-        rows = [row for case in sorted(merged) if (row := merged[case])]
-        path = baseline_file(workspace, build)
-        files[path] = msgspec.json.Encoder().encode_lines(rows)
-        files[path.with_suffix(".txt")] = "".join(map(_readable, rows))
-    if files:
-        files.update(attribute_files(workspace))
+def baseline_files(workspace: Workspace, changes: Changes) -> dict[Path, str | None]:
+    """The files to write or to remove."""
+    files: dict[Path, str | None] = {}
+    for build, baselines in changes.items():
+        for case, baseline in baselines.items():
+            text = baseline_text(baseline) if baseline else None
+            files[baseline_file(workspace, build, case)] = text
     return files
-
-
-def _readable(row: Baseline) -> str:
-    """One line, whose last hash covers all that it does not show."""
-    fit = row.fit
-    shown = [visible(row.case), visible(fit.in_words()).replace(" iterations", " its")]
-    for label, values in (("est", fit.estimates), ("se", fit.std_errors)):
-        if values:
-            more = " …" if len(values) > _SHOWN else ""
-            shown.append(f"{label} {' '.join(f'{v:.7g}' for v in values[:_SHOWN])}{more}")
-    held = replace(
-        row, engine="", engine_sha256="", platform="", accepted="", reason="", review=Review()
-    )
-    return " | ".join([*shown, storage.sha256(msgspec.json.encode(held))[:6]]) + "\n"

@@ -107,6 +107,12 @@ class Bank:
             raise UsageError(f"no case or file is called {unknown}")
         return list(dict.fromkeys(chosen))
 
+    def named(self, choice: str) -> list[str]:
+        """The names that one choice stands for."""
+        if not (names := self._matches(choice)):
+            raise UsageError(f"{choice!r} names no case or file")
+        return names
+
     def one(self, choice: str) -> Case:
         """A single case that has its input."""
         if len(names := [choice] if choice in self.names else self._matches(choice)) != 1:

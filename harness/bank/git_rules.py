@@ -1,5 +1,6 @@
 """The .gitattributes and .gitignore files that let a workspace be committed and merged."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from harness import storage
@@ -11,13 +12,7 @@ _REFERENCE_RULES = (
     "*.out -text",
     "history.jsonl merge=union",
     "adopted.yaml merge=union",
-    "baselines/*.jsonl merge=union",
-    "baselines/*.txt merge=union",
 )
-_BASELINE_RULES = """\
-# Reviewers read BUILD.txt, which is written with BUILD.jsonl. `git diff --text` shows both.
-*.jsonl -diff linguist-generated eol=lf
-"""
 _IGNORE_RULES = f"""\
 # Every file here belongs in the repository, even if a pattern in a folder above would ignore it.
 !*
@@ -29,16 +24,13 @@ __pycache__/
 """
 
 
-def attribute_files(workspace: Workspace) -> dict[Path, str]:
-    """Each .gitattributes file that lacks any of our rules, with the rules added."""
-    files = {}
+def attribute_files(workspace: Workspace, dropping: Collection[str] = ()) -> dict[Path, str]:
+    """The .gitattributes file with all our rules, unless it is so already."""
     path = workspace.references / ".gitattributes"
     lines = storage.read_stored(path).splitlines() if path.exists() else []
-    if lacking := [rule for rule in _REFERENCE_RULES if rule not in lines]:
-        files[path] = "".join(f"{line}\n" for line in (*lines, *lacking))
-    if not (path := workspace.references / "baselines/.gitattributes").exists():
-        files[path] = _BASELINE_RULES
-    return files
+    wanted = [line for line in lines if line not in dropping]
+    wanted += [rule for rule in _REFERENCE_RULES if rule not in lines]
+    return {} if wanted == lines else {path: "".join(f"{line}\n" for line in wanted)}
 
 
 def ignore_files(workspace: Workspace) -> dict[Path, str]:

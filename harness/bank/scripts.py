@@ -4,7 +4,7 @@ import ast
 import contextlib
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from packaging.requirements import Requirement
@@ -19,6 +19,8 @@ SCRIPT_SUFFIX = ".py"
 _DEFINES_OBSERVE = re.compile(rb"^(\xef\xbb\xbf)?def +observe\b", re.MULTILINE)
 # The header of PEP 723, in which a script lists the libraries that it needs.
 _HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*?)# ///$", re.MULTILINE)
+_PRIVATE = re.compile(r"_(?!_)")
+_NOT_OURS = (ast.alias, ast.keyword)  # what is imported, and an argument's keyword
 
 
 def is_script(file: Path) -> bool:
@@ -57,15 +59,54 @@ def _strings_and_imports(module: Path) -> set[str]:
 
 
 def load_script(path: Path, name: str) -> Case:
-    """Its input is its own text and the files that it names, whatever their line ends."""
+    """Its input is its own code, and the files that it names."""
     if not is_script(path):
         raise FileError(path, None, "is not a script case: it has no `def observe():`")
     files = {file.name: storage.read_bytes(file) for file in files_beside(path)}
     files[path.name] = storage.read_bytes(path)
-    inputs = (files[file.name].replace(b"\r\n", b"\n") for file in (path, *named_files(path)))
-    digest = storage.sha256("".join(map(storage.sha256, inputs)).encode())
-    script = Script(path.name, tuple(files.items()), _dependencies(path, files))
-    return Case(name, Model(()), digest, path, script=script)
+    names = [file.name for file in (path, *named_files(path))]
+    inputs = {name: files[name].replace(b"\r\n", b"\n") for name in names}
+    dependencies = _dependencies(path, files)
+    meanings = [_meaning(name, content) for name, content in inputs.items()]
+    digest = _joint_hash([*meanings, repr(dependencies).encode()])
+    script = Script(path.name, tuple(files.items()), dependencies, digest)
+    return Case(name, Model(()), _joint_hash(inputs.values()), path, script=script)
+
+
+def _joint_hash(contents: Iterable[bytes]) -> str:
+    return storage.sha256("".join(map(storage.sha256, contents)).encode())
+
+
+def _meaning(name: str, content: bytes) -> bytes:
+    """A module without its comments, docstrings, layout and private names. Other files as is."""
+    if not name.endswith(SCRIPT_SUFFIX):
+        return content
+    try:
+        return ascii(_syntax(ast.parse(content), {})).encode()
+    except (SyntaxError, ValueError, RecursionError):  # running it reports that
+        return content
+
+
+def _syntax(node: object, private_names: dict[str, int]) -> object:
+    """As `ast.dump`, but the same in every version of Python, which adds fields that stay empty."""
+    if isinstance(node, list):
+        return [_syntax(item, private_names) for item in node if not _is_docstring(item)]
+    if isinstance(node, ast.Constant):
+        return node.value
+    if not isinstance(node, ast.AST):
+        return node
+    parts: dict[str, object] = {}
+    for field, value in ast.iter_fields(node):
+        names_a_variable = field in ("id", "name", "arg") and not isinstance(node, _NOT_OURS)
+        if names_a_variable and isinstance(value, str) and _PRIVATE.match(value):
+            parts[field] = private_names.setdefault(value, len(private_names))
+        elif value not in (None, []):
+            parts[field] = _syntax(value, private_names)
+    return type(node).__name__, parts
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _dependencies(path: Path, files: Mapping[str, bytes]) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ TWO_ARITHMETICS = ("sse2", "x87")  # the default of the commands that need no ba
 USUAL_BUILDS = (*TWO_ARITHMETICS, "wheel", "sanitized")
 AUDIT_BUILDS = (*USUAL_BUILDS, "wheel-oldest", "wheel-newest", "wheel-old-cpu")
 OTHER_PLATFORMS = ("wheel-windows", "wheel-aarch64")  # an audit adds them if it has their wheels
+SECOND_ENGINE = "python"  # an audit adds it if it has baselines
 INIT_ADVICE = "Make one of your own: fue-harness init DIR (--with-bank copies the shipped cases)."
 _RELEASES = "engines.yaml"
 
@@ -40,6 +41,10 @@ class Workspace(Struct, frozen=True):
     @property
     def references(self) -> Path:
         return self.root / "reference_runs"
+
+    @property
+    def baselines(self) -> Path:
+        return self.references / "baselines"
 
     @property
     def bugs(self) -> Path:
@@ -67,7 +72,8 @@ class Workspace(Struct, frozen=True):
     def _build_files(self) -> dict[str, Path]:
         """A workspace from before some of these builds takes them from ours."""
         later = [
-            RECIPES / f"{name}.yaml" for name in (*AUDIT_BUILDS[2:], *OTHER_PLATFORMS, "python")
+            RECIPES / f"{name}.yaml"
+            for name in (*AUDIT_BUILDS[2:], *OTHER_PLATFORMS, SECOND_ENGINE)
         ]
         files = [*later, *(self.root / "builds").glob("[!.]*.yaml")]
         return {file.stem: file for file in files if file.name != _RELEASES}

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from harness.bugs.run_results import FailedResult
+from harness.values.checks import BASELINE
 from harness.values.fault import Fault, gravity
-from harness.values.finding import Pin
 
 
 def by_objection(results: Sequence[FailedResult]) -> list[list[FailedResult]]:
@@ -28,14 +28,14 @@ def by_change(results: Sequence[FailedResult]) -> list[list[FailedResult]]:
     """The results that drew no objection: one group for each new status, and one for the rest."""
     groups: dict[str, list[FailedResult]] = defaultdict(list)
     for result in sorted(results, key=lambda result: gravity(result.fault.kind)):
-        if not any(map(is_objection, result.unexplained)):
+        if not any(where.is_objection for where in result.unexplained):
             groups[result.fault.mark if _has_new_status(result) else ""].append(result)
     return list(groups.values())
 
 
 def may_follow_from(change: FailedResult, objection: FailedResult) -> bool:
     """Whether a change could be that objection's fault, where the oracle could not see it."""
-    if change.unexplained[0].status == "unsupported":
+    if change.status == "unsupported":
         return False
     same_aspect = change.fault.aspect == objection.fault.aspect
     return same_aspect and _has_new_status(change) == _has_new_status(objection)
@@ -45,19 +45,19 @@ def _has_new_status(result: FailedResult) -> bool:
     return any(found.quantity == "status" for found in result.unexcused)
 
 
-def is_objection(pin: Pin) -> bool:
-    return pin.against in ("oracle", "exact")
-
-
 def _parts(result: FailedResult) -> Iterator[FailedResult]:
-    """Split a result by objection. Differences from baseline and reference go with the gravest."""
-    changes = [pin for pin in result.unexplained if not is_objection(pin)]
-    objections = [pin for pin in result.unexplained if is_objection(pin)]
-    for objection in sorted(objections, key=lambda pin: gravity(pin.fault.kind)):
-        pins = (objection, *changes)
-        found = (d for d in result.unexcused if any(pin.is_of(d.fault) for pin in pins))
-        yield replace(result, unexplained=pins, unexcused=tuple(found))
-        changes = []
+    """Split a result by objection.
+
+    A difference from the reference goes with the gravest. One from the baseline goes with each,
+    since the result can become the baseline only when the last of their records is accepted.
+    """
+    changes = [where for where in result.unexplained if not where.is_objection]
+    objections = [where for where in result.unexplained if where.is_objection]
+    for objection in sorted(objections, key=lambda where: gravity(where.kind)):
+        faults = (objection, *changes)
+        found = [d for d in result.unexcused if any(where.is_of(d.fault) for where in faults)]
+        yield replace(result, unexplained=faults, unexcused=tuple(found))
+        changes = [where for where in changes if where.check == BASELINE]
 
 
 def _is_echo(group: Sequence[FailedResult], wider: Sequence[FailedResult]) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.bugs import wording
-from harness.bugs.causes import by_change, by_objection, is_objection, may_follow_from
-from harness.bugs.record import SEVERITIES, Record
+from harness.bugs.causes import by_change, by_objection, may_follow_from
+from harness.bugs.record import SEVERITIES, Record, merged
 from harness.bugs.run_results import FailedResult, RunResults, by_engine
-from harness.bugs.store import Store, merged
-from harness.values.finding import Pin
+from harness.bugs.store import Store
+from harness.values.finding import Occurrence
+from harness.values.run import Rerun
 
 
 class Filing(NamedTuple):
@@ -37,8 +38,8 @@ def _file_engine(store: Store, seen: RunResults) -> list[Filing]:
         return []
     filings = []
     with store.editing():
-        # An accepted record excuses what it pins, so it must take in nothing more.
-        records = [r for r in store.records() if r.observed and not r.active_pins]
+        # An accepted record excuses what it lists, so it must take in nothing more.
+        records = [r for r in store.records() if r.observed and not r.expected]
         for results in by_program.values():
             for home, group in _homes(records, results, seen.builds[0].engine_sha256).items():
                 if isinstance(home, Record):
@@ -58,8 +59,11 @@ def _homes(
     for group in by_objection(results):
         rest: list[FailedResult] = []
         for result in group:
-            closed = (r for r in records if r.status == "fixed" and _has_seen(r, result))
-            (homes[record] if (record := next(closed, None)) else rest).append(result)
+            closed = [r for r in records if r.status == "fixed" and _has_seen(r, result)]
+            if closed:
+                homes[closed[0]].append(result)
+            else:
+                rest.append(result)
         if rest:
             homes[_home_of(records, group, engine) or len(homes)] += rest
     objections = {home: group[0] for home, group in homes.items()}
@@ -75,7 +79,7 @@ def _home_of(
 ) -> Record | None:
     for record in sorted(records, key=lambda record: not record.is_open):
         seen_before = sum(_has_seen(record, result) for result in group)
-        has_fault = any(_is_alike(pin, group[0]) for pin in record.observed)
+        has_fault = any(_is_alike(where, group[0]) for where in record.observed)
         same_engine = has_fault and engine and record.get("engine_sha256") == engine
         if record.is_open and (seen_before or same_engine):
             return record
@@ -86,14 +90,14 @@ def _home_of(
 
 
 def _has_seen(record: Record, result: FailedResult) -> bool:
-    on_case = (pin for pin in record.observed if pin.case == result.case or pin.is_general)
-    return any(_is_alike(pin, result) for pin in on_case)
+    on_case = (where for where in record.observed if where.case == result.case or where.is_general)
+    return any(_is_alike(where, result) for where in on_case)
 
 
-def _is_alike(pin: Pin, result: FailedResult) -> bool:
-    same_subject = _program(pin.build) == _program(result.build)
-    same_aspect = is_objection(pin) or pin.aspect == result.fault.aspect
-    return same_subject and same_aspect and pin.is_of(result.fault)
+def _is_alike(where: Occurrence, result: FailedResult) -> bool:
+    same_subject = _program(where.build) == _program(result.build)
+    same_aspect = where.is_objection or where.aspect == result.fault.aspect
+    return same_subject and same_aspect and where.is_of(result.fault)
 
 
 def _program(build: str) -> str:
@@ -104,10 +108,8 @@ def _create(store: Store, results: list[FailedResult], seen: RunResults) -> Fili
     severity, build = wording.severity(results), seen.builds[0]
     body = wording.new_body(results, seen)
     record = store.draft(wording.title(results), severity, "estimation", build.engine, body)
-    observed = merged((), tuple(pin for result in results for pin in result.unexplained))
-    record = record.updated(
-        rated=severity, engine_sha256=build.engine_sha256, seen_in=build.engine, observed=observed
-    )
+    observed = merged((), tuple(where for result in results for where in result.unexplained))
+    record = record.updated(rated=severity, **_engine_seen(record, seen), observed=observed)
     return Filing(record, "filed", results)
 
 
@@ -115,18 +117,29 @@ def _update(record: Record, results: list[FailedResult], seen: RunResults) -> Fi
     action = "updated" if record.is_open else "reopened"
     earlier = record.observed
     if not record.is_open:
-        record, earlier = record.updated(status="open", fixed_in="", pins=()), ()
+        record, earlier = record.updated(status="open", fixed_in="", expected=()), ()
     rated = record.get("rated")
     if rated in SEVERITIES and rated == record.get("severity"):  # otherwise a person chose it
         rated = max(rated, wording.severity(results), key=SEVERITIES.index)
         record = record.updated(severity=rated, rated=rated)
     # Only what the latest run of a case showed may be accepted.
     rerun = {(result.case, result.build) for result in seen.results}
-    earlier = tuple(pin for pin in earlier if (pin.case, pin.build) not in rerun)
+    earlier = tuple(where for where in earlier if where.result not in rerun)
     record = record.updated(
         wording.renewed_body(record.body, results, seen),
-        engine_sha256=seen.builds[0].engine_sha256,
-        seen_in=seen.builds[0].engine,
-        observed=merged(earlier, tuple(pin for result in results for pin in result.unexplained)),
+        **_engine_seen(record, seen),
+        observed=merged(
+            earlier, tuple(where for result in results for where in result.unexplained)
+        ),
     )
     return Filing(record, action, results)
+
+
+def _engine_seen(record: Record, seen: RunResults) -> dict[str, str]:
+    """Its keys for the engine. `engine` is the --engine of the run, for `bugs accept`."""
+    keys = {"engine_sha256": seen.builds[0].engine_sha256, "seen_in": seen.builds[0].engine}
+    if option := Rerun(seen.options).option("--engine"):
+        keys["engine"] = option[1]
+    elif record.get("engine"):
+        keys["engine"] = ""
+    return keys

@@ -6,6 +6,7 @@ takes one line at a time. So it is split by key here, and only our own values ar
 
 import datetime
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +14,10 @@ from pathlib import Path
 import msgspec
 
 from harness import storage
-from harness.bugs.old_marks import with_code
 from harness.errors import FileError
-from harness.values.finding import Pin
+from harness.format1 import pins as format1
+from harness.values.fault import Aspect, Fault, Kind
+from harness.values.finding import Occurrence
 from harness.values.text import visible
 
 STATUSES = ("open", "in-progress", "fixed", "wontfix", "duplicate")
@@ -24,20 +26,24 @@ ID = re.compile(r"BUG-[0-9]{4}")
 
 _FRONT = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:", re.MULTILINE)
-# Pins that would bury a record's text go into a file beside it, and its key says so.
-_PIN_KEYS = ("pins", "observed")
-_ATTACHED = "attached"
-_MOST_PIN_BYTES = 20_000
+_LISTS = ("expected", "observed")
 
 
-class _Attachment(msgspec.Struct):
-    pins: list[dict[str, object]]
+class _Line(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    """One fault, in each of these cases on each of these builds."""
+
+    check: str
+    aspect: Aspect = "fit"
+    kind: Kind
+    mark: str = ""
+    builds: list[str]
+    cases: list[str]
 
 
 class Record:
-    """A file of the tracker. `attached` has the long lists of pins that are not yet saved."""
+    """A file of the tracker. `attached` has the files of format 1 that go with it to a new path."""
 
-    def __init__(self, path: Path, text: str, attached: Mapping[str, tuple[Pin, ...]] = {}) -> None:
+    def __init__(self, path: Path, text: str, attached: Mapping[str, str] = {}) -> None:
         if not (front := _FRONT.match(text)):
             raise FileError(path, 1, "has no front matter between two --- lines")
         self.path = path
@@ -48,8 +54,9 @@ class Record:
         keys = list(_KEY.finditer(self._front))
         ends = [key.start() for key in keys[1:]] + [len(self._front)]
         self._spans = {key[1]: (key.start(), end) for key, end in zip(keys, ends, strict=False)}
-        if "format" in self._spans and self.get("format") != str(storage.FORMAT):
-            storage.check_format(self._value("format"), path)
+        self.is_of_format_1 = self.get("format") == "1" or "pins" in self._spans
+        if self.get("format") not in ("", "1", str(storage.RESULT_FORMAT)):
+            storage.check_format(self._value("format"), path, newest=storage.RESULT_FORMAT)
 
     def get(self, key: str) -> str:
         """A plain value, read as upstream's tool reads it."""
@@ -77,21 +84,22 @@ class Record:
         return self.status in ("open", "in-progress")
 
     @cached_property
-    def pins(self) -> tuple[Pin, ...]:
-        return self._pins("pins")
+    def listed(self) -> tuple[Occurrence, ...]:
+        """Where its fault is expected, for as long as the record is accepted."""
+        return self._occurrences("expected")
 
     @cached_property
-    def observed(self) -> tuple[Pin, ...]:
-        """What the harness last saw. `bugs accept` turns it into pins."""
-        return self._pins("observed")
+    def observed(self) -> tuple[Occurrence, ...]:
+        """Where the harness last saw its fault. `bugs accept` makes those expected."""
+        return self._occurrences("observed")
 
     @property
     def is_accepted(self) -> bool:
         return bool(self.get("accepted")) and (self.is_open or self.status == "wontfix")
 
     @property
-    def active_pins(self) -> tuple[Pin, ...]:
-        return self.pins if self.is_accepted else ()
+    def expected(self) -> tuple[Occurrence, ...]:
+        return self.listed if self.is_accepted else ()
 
     @property
     def slug(self) -> str:
@@ -102,46 +110,46 @@ class Record:
         """The first section, which unlike the commands below it holds no path."""
         return re.split(r"^## .*", self.body, flags=re.MULTILINE)[:2][-1].strip()
 
-    def updated(self, body: str | None = None, **values: str | int | Sequence[Pin]) -> "Record":
-        front, attached = self._front, dict(self._attached)
+    def updated(
+        self, body: str | None = None, **values: str | int | Sequence[Occurrence]
+    ) -> "Record":
+        """A record of format 1 is converted when one of its lists changes."""
+        front = self._front
+        if self.is_of_format_1 and values.keys() & _LISTS:
+            front = re.sub(r"^pins(?=[ \t]*:)", "expected", front, flags=re.MULTILINE)
+            lists = {key: self._occurrences(key) for key in _LISTS if self._has(key)}
+            values = {"format": storage.RESULT_FORMAT, **lists, **values}
         for key, value in values.items():
-            if not isinstance(value, str | int) and len(_render(key, value)) > _MOST_PIN_BYTES:
-                attached[key], value = tuple(value), _ATTACHED
             current = Record(self.path, f"---\n{front}---\n")
             start, end = current._spans.get(key, (len(front), len(front)))
             comments = re.findall(r"^[ \t]*#.*\n", front[start:end], re.MULTILINE)
             front = front[:start] + _render(key, value) + "".join(comments) + front[end:]
         text = f"---\n{front}---\n{self.body if body is None else body}"
-        return Record(self.path, text, attached)
+        return Record(self.path, text, self._attached)
 
     def renumbered(self, bug: str, folder: Path) -> "Record":
-        path = folder / (bug + self.slug)
-        attached = {key: self._pins(key) for key in _PIN_KEYS if self.get(key) == _ATTACHED}
-        return Record(path, self.text, attached).updated(id=bug)
+        attached = {key: self._attachment(key) for key in self._attached_keys()}
+        return Record(folder / (bug + self.slug), self.text, attached).updated(id=bug)
 
     def files(self) -> dict[Path, str | None]:
         """What saving it writes. None is a file that it does not need."""
         files: dict[Path, str | None] = {}
-        for key in _PIN_KEYS:
-            files[self._attachment(key)] = None
-            if self.get(key) == _ATTACHED:
-                rows = ",\n".join(msgspec.json.encode(pin).decode() for pin in self._pins(key))
-                text = f'{{"format":{storage.FORMAT},"pins":[\n{rows}\n]}}\n'
-                files[self._attachment(key)] = text
+        for key in format1.KEYS.values():
+            is_attached = key in self._attached_keys()
+            files[format1.attachment(self.path, key)] = (
+                self._attachment(key) if is_attached else None
+            )
         return files | {self.path: self.text}
 
-    def _attachment(self, key: str) -> Path:
-        return self.path.with_suffix(f".{key}.json")
-
     def closed(self, engine: str) -> "Record":
-        """The record as fixed. It keeps what it observed, to reopen if the fault returns."""
-        return self.updated(
-            status="fixed", fixed_in=engine, pins=(), observed=self.pins or self.observed
-        )
+        """The record as fixed. It keeps where it was seen, to reopen if the fault returns."""
+        seen = merged(self.listed, self.observed)
+        return self.updated(status="fixed", fixed_in=engine, expected=(), observed=seen)
 
     def problems(self) -> list[str]:
         """What upstream's `fue-bug check` would reject, and what the harness cannot use."""
-        status, pins = self.status, self.pins
+        status = self.status
+        self._occurrences("observed")  # which raises if the list cannot be read
         nested = re.search(r"^[ \t]+status[ \t]*:", self._front, re.MULTILINE)
         rules = {
             "the id is not of the form BUG-NNNN": not ID.fullmatch(self.id),
@@ -154,11 +162,10 @@ class Record:
             ),
             "`reported` is not a date (YYYY-MM-DD)": not _is_date(self.get("reported")),
             "it is fixed, but `fixed_in` is empty": status == "fixed" and not self.get("fixed_in"),
-            "it has pins, but no reason in `accepted`": pins and not self.get("accepted"),
-            "a pin runs over several lines, which fue-bug misreads": nested,
-            "a pin with status ok has no loglik": any(
-                pin.status == "ok" and pin.loglik is None for pin in (*pins, *self.observed)
+            "it expects failures, but `accepted` has no reason": (
+                self.listed and not self.get("accepted")
             ),
+            "an entry runs over several lines, which fue-bug misreads": nested,
         }
         return [problem for problem, broken in rules.items() if broken]
 
@@ -173,17 +180,31 @@ class Record:
         document = storage.parse_yaml(self._block(key), self.path, line)
         return document.get(key) if isinstance(document, dict) else document
 
-    def _pins(self, key: str) -> tuple[Pin, ...]:
-        if self.get(key) != _ATTACHED:
-            pins = self._listed(key)
-        elif key in self._attached:
-            return self._attached[key]
-        else:
-            path = self._attachment(key)
-            pins = storage.parse_json(storage.read_stored(path), _Attachment, path).pins
-        # The first release had a word of its own for a program's reference.
-        pins = [p | {"against": "reference"} if p.get("against") == "program" else p for p in pins]
-        return tuple(map(with_code, storage.convert(pins, tuple[Pin, ...], self.path)))
+    def format_1_pins(self, key: str = "pins") -> tuple[format1.Pin, ...]:
+        if not self.is_of_format_1:
+            return ()
+        if key in self._attached_keys():
+            return format1.attached_pins(self._attachment(key), format1.attachment(self.path, key))
+        return storage.convert(self._listed(key), tuple[format1.Pin, ...], self.path)
+
+    def _attached_keys(self) -> list[str]:
+        return [key for key in format1.KEYS.values() if self.get(key) == format1.ATTACHED]
+
+    def _attachment(self, key: str) -> str:
+        return self._attached.get(key) or storage.read_stored(format1.attachment(self.path, key))
+
+    def _has(self, key: str) -> bool:
+        return format1.KEYS[key] in self._spans
+
+    def _occurrences(self, key: str) -> tuple[Occurrence, ...]:
+        if self.is_of_format_1:
+            return tuple(pin.occurrence() for pin in self.format_1_pins(format1.KEYS[key]))
+        occurrences = []
+        for line in storage.convert(self._listed(key), list[_Line], self.path):
+            fault = Fault(line.check, line.aspect, line.kind, line.mark)._asdict()
+            for case in line.cases:
+                occurrences += [Occurrence(case=case, build=b, **fault) for b in line.builds]
+        return tuple(occurrences)
 
     def _listed(self, key: str) -> list[dict[str, object]]:
         lines = self._block(key).split("\n")[1:-1]
@@ -196,14 +217,38 @@ class Record:
         return storage.convert(listed or self._value(key) or (), list[dict[str, object]], self.path)
 
 
-def _render(key: str, value: str | int | Sequence[Pin]) -> str:
+def merged(older: Sequence[Occurrence], newer: Sequence[Occurrence]) -> tuple[Occurrence, ...]:
+    """A newer occurrence takes the place of one of the same fault in the same result."""
+    by_result: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
+    for where in (*older, *newer):
+        others = [other for other in by_result[where.result] if not other.is_of(where.fault)]
+        by_result[where.result] = [*others, where]
+    occurrences = [where for group in by_result.values() for where in group]
+    return tuple(sorted(occurrences, key=lambda where: (where.result, where.fault)))
+
+
+def _lines(occurrences: Sequence[Occurrence]) -> list[_Line]:
+    """The cases that have one fault on the same builds share a line."""
+    builds: dict[tuple[Fault, str], set[str]] = defaultdict(set)
+    for where in occurrences:
+        builds[where.fault, where.case].add(where.build)
+    cases: dict[tuple[Fault, tuple[str, ...]], list[str]] = defaultdict(list)
+    for fault, case in sorted(builds):
+        cases[fault, tuple(sorted(builds[fault, case]))].append(case)
+    return [
+        _Line(**fault._asdict(), builds=list(names), cases=cases[fault, names])
+        for fault, names in cases
+    ]
+
+
+def _render(key: str, value: str | int | Sequence[Occurrence]) -> str:
     if isinstance(value, int):
         return f"{key}: {value}\n"
     if isinstance(value, str):
         plain = re.fullmatch(r"[a-z-]+|BUG-\d+|\d{4}-\d\d-\d\d|\d+(\.\d+){2,}", value)
         safe = plain and key not in ("accepted", "title") and value not in ("null", "no", "yes")
         return f"{key}: {value if safe else _flow(value)}\n"
-    items = "".join(f"  - {_flow(msgspec.to_builtins(pin))}\n" for pin in value)
+    items = "".join(f"  - {_flow(msgspec.to_builtins(line))}\n" for line in _lines(value))
     return f"{key}:\n{items}" if items else f"{key}: []\n"
 
 

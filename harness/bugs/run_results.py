@@ -10,7 +10,7 @@ from harness import storage
 from harness.errors import FileError
 from harness.values.build import Provenance
 from harness.values.fault import Difference, Fault, Kind, gravest
-from harness.values.finding import Pin
+from harness.values.finding import Finding, Occurrence
 from harness.values.run import Run
 
 
@@ -19,9 +19,23 @@ class FailedResult(Struct, frozen=True):
 
     case: str
     build: str
-    unexplained: tuple[Pin, ...]
+    unexplained: tuple[Occurrence, ...]
     unexcused: tuple[Difference, ...] = ()
     similar_bugs: tuple[str, ...] = ()
+    status: str | None = None
+    termcode: int | None = None
+
+    @classmethod
+    def of(cls, finding: Finding) -> "FailedResult":
+        fit = finding.fit
+        return cls(
+            *finding.result,
+            finding.to_file,
+            finding.unexcused,
+            finding.similar_bugs,
+            fit.status if fit else None,
+            fit.termcode if fit else None,
+        )
 
     @property
     def kind(self) -> Kind:
@@ -29,7 +43,7 @@ class FailedResult(Struct, frozen=True):
 
     @property
     def fault(self) -> Fault:
-        """The fault of its first pin."""
+        """The first of its faults."""
         return self.unexplained[0].fault
 
 
@@ -43,10 +57,7 @@ class RunResults(Struct, frozen=True):
 
     @classmethod
     def of(cls, run: Run) -> "RunResults":
-        results = (
-            FailedResult(f.case.name, f.build, f.to_file, f.unexcused, f.similar_bugs)
-            for f in run.findings
-        )
+        results = map(FailedResult.of, run.findings)
         return cls(tuple(results), run.builds, run.rerun.options, run.rerun.subjects)
 
 
@@ -54,8 +65,6 @@ def load_run_results(path: Path) -> RunResults:
     seen = storage.parse_json(storage.read_stored(path), RunResults, path)
     if not seen.builds:
         raise FileError(path, None, "is not the result of a run: it names no build")
-    if any(not pin.check for result in seen.results for pin in result.unexplained):
-        raise FileError(path, None, "comes from an earlier fue-harness", "Run the cases again.")
     return seen
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from harness import storage
 from harness.bugs.record import SEVERITIES, fenced, markdown
 from harness.bugs.run_results import FailedResult, RunResults
+from harness.values.codes import termcode_in_words
 from harness.values.fault import Difference, Kind, gravest, gravity
-from harness.values.fit import termcode_in_words
 from harness.values.run import Rerun
 from harness.values.text import capitalised, command
 
@@ -62,7 +62,7 @@ def _rate(difference: Difference) -> str:
 def title(results: Sequence[FailedResult]) -> str:
     """An objection says more of the cause than a change does."""
     found = [difference for result in results for difference in result.unexcused]
-    objections = [d for d in found if d.against in ("oracle", "exact")]
+    objections = [d for d in found if d.is_objection]
     cases = list(dict.fromkeys(result.case for result in results))
     where = cases[0] if len(cases) == 1 else f"{len(cases)} cases"
     builds = ", ".join(dict.fromkeys(result.build for result in results))
@@ -117,12 +117,9 @@ def _block(results: Sequence[FailedResult], seen: RunResults) -> str:
     parts += [fenced(commands[-1:] if _is_of_a_script(results[0]) else commands)]
     rows = ["| Case | Build | Stop | Quantity | Expected | Observed |", "|---|---|---|---|---|---|"]
     for result in results[:_SHOWN_RESULTS]:
-        pin = result.unexplained[0]
-        stop = (
-            f"{pin.termcode}, {termcode_in_words(pin.termcode)}"
-            if pin.termcode
-            else str(pin.status)
-        )
+        stop = str(result.status)
+        if result.termcode:
+            stop = f"{result.termcode}, {termcode_in_words(result.termcode)}"
         place = [result.case, result.build, stop]
         objections_first = sorted(result.unexcused, key=lambda d: d.against != "oracle")
         for d in objections_first[:3]:

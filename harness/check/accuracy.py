@@ -10,13 +10,14 @@ from harness.check.evidence import Evidence
 from harness.values.finding import Baseline, Review
 from harness.values.fit import Fit
 
+_FUF = "forecast.fuf"  # starts the name of all that forecast_fuf gives
 _FUF_DISTANCE = "forecast.fuf_distance"
 _FACTOR = 50  # by which the error of logL must shrink; other rounding seldom gains so much
 
 
 def gain_in_accuracy(evidence: Evidence) -> str:
     """How a changed result is more accurate than its baseline, if it is."""
-    if not ((baseline := evidence.baseline) and evidence.change.differences):
+    if not ((baseline := evidence.baseline) and evidence.comparison.differences):
         return ""
     if _loglik_is_nearer(evidence, baseline):
         return "logL is now nearer to the oracle's"
@@ -41,10 +42,11 @@ def _error(fit: Fit, review: Review) -> float | None:
 
 def _forecasts_are_nearer(evidence: Evidence, baseline: Baseline) -> bool:
     """Whether `forecast_fuf` came nearer to `forecast`, while nothing else moved."""
-    if {difference.name for difference in evidence.change.differences} != {_FUF_DISTANCE}:
+    moved = {difference.name: difference for difference in evidence.comparison.differences}
+    if _FUF_DISTANCE not in moved or not all(name.startswith(_FUF) for name in moved):
         return False
     before, now = (fit.outputs.get(_FUF_DISTANCE) for fit in (baseline.fit, evidence.fit))
     if not (isinstance(before, tuple) and isinstance(now, tuple) and len(before) == len(now)):
         return False
-    allowed = evidence.change.differences[0].allowed
+    allowed = moved[_FUF_DISTANCE].allowed
     return all(float(new) <= float(old) + allowed for old, new in zip(before, now, strict=True))

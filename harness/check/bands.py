@@ -7,7 +7,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from harness.check.change import SAME_OPTIMUM
+from harness.check.diff import SAME_OPTIMUM
 from harness.check.measures import CODES, LOGLIK, measures_of
 from harness.values.finding import Band
 from harness.values.fit import Fit, Request, Rounding

@@ -2,42 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from harness.check.change import SAME_OPTIMUM
+from harness.check.diff import SAME_OPTIMUM
 from harness.check.evidence import Evidence
-from harness.values.checks import EXACT, STATUS, CheckStatus
+from harness.check.measures import leaks_by_statement
+from harness.values.checks import STATUS, CheckStatus
 from harness.values.fault import Difference
-from harness.values.finding import Baseline, Finding, Review
-from harness.values.fit import FITTED, NO_ANSWER, Fit
+from harness.values.finding import Baseline, Review
+from harness.values.fit import FITTED, LEAKS, NO_ANSWER, Fit
 
 GAP_THAT_MATTERS = 1e-3  # between the engine's logL and the exact one
-# The check that confirms a quantity, by its name or else by its aspect.
-_CONFIRMED_BY = {
-    "status": "fit.loglik",
-    "loglik": "fit.loglik",
-    "placeholder_loglik": EXACT,
-    "sigma2": "fit.sigma2",
-    "aic": "fit.criteria",
-    "bic": "fit.criteria",
-    "residuals": "fit.residuals",
-    "estimates": "fit.maximum",
-    "std_errors": "fit.std_errors",
-    "leaked_blocks": "memory.leak",
-    "read": "read.model",
-    "forecast": "forecast.values",
-    "forecast.fuf_distance": "forecast.fuf",
-    "forecast.keeps_fit": "forecast.keeps_fit",
-    "rewrite": "rewrite.file",
-    "rewrite.loglik": "rewrite.refit",
-    "report": "report.figures",
-}
-
-
-def is_confirmed(finding: Finding, moved: Difference) -> bool:
-    """Whether the oracle found the new value right. Some, such as iterations, it cannot check."""
-    check = _CONFIRMED_BY.get(moved.name) or _CONFIRMED_BY.get(moved.aspect, "")
-    if check == "fit.maximum" and not (finding.fit and finding.fit.converged):
-        return False
-    return finding.checks.get(check) == "passed"
 
 
 def is_exact(fit: Fit, review: Review) -> bool | None:
@@ -50,7 +23,7 @@ def is_exact(fit: Fit, review: Review) -> bool | None:
 def improvement(evidence: Evidence, checks: Mapping[str, CheckStatus]) -> str:
     """How a result is better than its baseline, if it is."""
     fit, review, baseline = evidence.fit, evidence.review, evidence.baseline
-    if not (baseline and evidence.change.differences):
+    if not (baseline and evidence.comparison.differences):
         return ""
     before = baseline.fit
     if checks.get("fit.loglik") == "passed" and before.status not in FITTED:
@@ -73,21 +46,42 @@ def obstacle(evidence: Evidence, unexcused: Sequence[Difference]) -> str:
     """Why a result may not become the baseline. No improvement makes up for this."""
     fit, baseline = evidence.fit, evidence.baseline
     for found in unexcused:
-        if found.against in ("oracle", "exact"):
+        if found.is_objection:
             return f"an independent check fails ({found})"
     if fit.status == "unsupported" and not baseline:
         return f"{fit.message}, so there is no fit to accept: remove the case"
     if not (baseline and any(found.against == "baseline" for found in unexcused)):
         # A change may leave a past run on purpose, but no change explains this.
         return f"it differs from its reference ({unexcused[0]})" if unexcused else ""
-    before = baseline.fit
+    if baseline.rival:
+        return _loss(evidence, baseline) or _loss(evidence, baseline.rival)
+    return _loss(evidence, baseline)
+
+
+def _loss(evidence: Evidence, baseline: Baseline) -> str:
+    fit, before = evidence.fit, baseline.fit
     lost_fit = before.status in FITTED and fit.status not in FITTED
-    if lost_fit or fit.status == "unsupported" != before.status:
+    newly_unsupported = fit.status == "unsupported" and before.status != "unsupported"
+    if lost_fit or newly_unsupported:
         return f"it is no longer fitted: {fit.in_words()}"
     if _gain(evidence, baseline) < -SAME_OPTIMUM:
         return f"a lower optimum: {fit.in_words()}, baseline {before.loglik:.10f}"
     if _more_leaked(fit, before) > 0:
         return f"it leaks {fit.leaked_blocks} blocks, baseline {before.leaked_blocks}"
+    if statement := _new_leak(fit, before):
+        return f"it has a new leak: {statement}"
+    return ""
+
+
+def _new_leak(fit: Fit, before: Fit) -> str:
+    """An allocation that leaks more than it did, though others may leak less."""
+    if before.leaked_blocks is None or (before.leaked_blocks and LEAKS not in before.outputs):
+        return ""  # where the baseline leaked is not known
+    leaks = str(fit.outputs.get(LEAKS, ""))
+    grown = leaks_by_statement(leaks) - leaks_by_statement(before.outputs.get(LEAKS))
+    for line in leaks.splitlines():
+        if leaks_by_statement(line) & grown:
+            return line.partition(": ")[2]
     return ""
 
 

@@ -1,25 +1,39 @@
-"""The numbers of a fit that are compared, each with its scale and its two tolerances."""
+"""The quantities of a result, each with its scale and its two tolerances."""
 
 import math
+import re
 import statistics
+from collections import Counter
 from collections.abc import Callable, Sequence
 from operator import sub, truediv
 from typing import Any, NamedTuple
 
 from harness.values.finding import Band
-from harness.values.fit import FIELDS, OBSERVED, Fit
-from harness.values.text import is_same_answer
+from harness.values.fit import FIELDS, LEAKS, OBSERVED, Fit
+from harness.values.text import has_same_wording, is_same_answer
 
 _TINY = 1e-300
 
 
+# The distances of two texts that a package wrote. Rounding can change their digits and drawings.
+_OTHER_DIGITS, OTHER_WORDS = 1e-7, 1.0
+
+Scales = Callable[[Fit, Sequence[float]], Sequence[float]]
+
+
+def _same_or_not(old: str, new: str) -> float:
+    return 0.0 if is_same_answer(old, new) else math.inf
+
+
 class Measure(NamedTuple):
-    """A quantity of a fit, and how closely two fits must agree on it."""
+    """A quantity of a result, and how closely two results must agree on it."""
 
     name: str
     tight: float  # on the baseline's platform, where only the engine can have changed
     rounding: float  # on another, unless the case has a wider band
-    scales: Callable[[Fit, Sequence[float]], Sequence[float]]
+    scales: Scales
+    rounding_scales: Scales | None = None  # where another platform needs other scales
+    text_distance: Callable[[str, str], float] = _same_or_not
 
     def values(self, fit: Fit) -> Sequence[Any]:
         value = fit.outputs.get(self.name) if "." in self.name else getattr(fit, self.name)
@@ -28,23 +42,44 @@ class Measure(NamedTuple):
     def tolerance(self, band: Band | None) -> float:
         return max(self.rounding, band.widths.get(self.name, 0)) if band else self.tight
 
-    def distances(self, expected: Fit, observed: Fit) -> list[float]:
+    def scales_of(self, fit: Fit, band: Band | None) -> Sequence[float]:
+        scales = self.rounding_scales if band and self.rounding_scales else self.scales
+        return scales(fit, self.values(fit))
+
+    def distances(self, old: Fit, new: Fit, band: Band | None = None) -> list[float]:
         """Each value's change over its scale. Infinite where the two differ in length."""
-        wanted, found = self.values(expected), self.values(observed)
-        if wanted == found:
+        before, now = self.values(old), self.values(new)
+        if before == now:
             return [0.0]
-        if len(wanted) != len(found):
+        if len(before) != len(now):
             return [math.inf]
-        if str in map(type, (*wanted, *found)):  # words, such as nan, must be the same
-            scales = self.scales(expected, wanted)
-            return list(map(_distance_with_words, wanted, found, scales))
-        return list(map(truediv, map(abs, map(sub, found, wanted)), self.scales(expected, wanted)))
+        scales = self.scales_of(old, band)
+        if str in map(type, (*before, *now)):  # a text, or a word such as nan among numbers
+            return list(map(self._distance, before, now, scales))
+        return list(map(truediv, map(abs, map(sub, now, before)), scales))
+
+    def _distance(self, before: Any, now: Any, scale: float) -> float:
+        if isinstance(before, str) or isinstance(now, str):
+            return self.text_distance(str(before), str(now))
+        return float(abs(now - before) / scale)
 
 
-def _distance_with_words(wanted: Any, found: Any, scale: float) -> float:
-    if isinstance(wanted, str) or isinstance(found, str):
-        return 0.0 if is_same_answer(str(wanted), str(found)) else math.inf
-    return float(abs(found - wanted) / scale)
+def _by_wording(old: str, new: str) -> float:
+    if is_same_answer(old, new):
+        return 0.0
+    return _OTHER_DIGITS if has_same_wording(old, new) else OTHER_WORDS
+
+
+def _by_leaking_statement(old: str, new: str) -> float:
+    return 0.0 if leaks_by_statement(old) == leaks_by_statement(new) else math.inf
+
+
+def leaks_by_statement(leaks: object) -> Counter[str]:
+    """The leaked blocks by the form of their allocation, which outlives a change of names."""
+    blocks: Counter[str] = Counter()
+    for count, statement in re.findall(r"^(\d+): (.*)", str(leaks), re.MULTILINE):
+        blocks[re.sub(r"[A-Za-z_]\w*", "x", statement)] += int(count)
+    return blocks
 
 
 def _absolute(_: Fit, values: Sequence[float]) -> Sequence[float]:
@@ -64,8 +99,13 @@ def _largest(_: Fit, values: Sequence[float]) -> Sequence[float]:
     return [max(numbers, default=0) + _TINY] * len(values)
 
 
-def _own_and_typical(_: Fit, values: Sequence[float]) -> Sequence[float]:
+def _own(_: Fit, values: Sequence[float]) -> Sequence[float]:
     """A row may hold unlike quantities, so a large one must not hide a change in a small one."""
+    return [_TINY if isinstance(value, str) else abs(value) + _TINY for value in values]
+
+
+def _own_and_typical(_: Fit, values: Sequence[float]) -> Sequence[float]:
+    """A value near zero may be all rounding error, which another platform changes entirely."""
     sizes = [0.0 if isinstance(value, str) else abs(value) for value in values]
     typical = statistics.median_low([size for size in sizes if size] or [_TINY])
     return [size + typical for size in sizes]
@@ -104,9 +144,15 @@ def measures_of(*fits: Fit) -> list[Measure]:
 
 def _measure_of_output(name: str) -> Measure:
     if name.startswith(OBSERVED):
-        return Measure(name, 1e-8, 1e-6, _own_and_typical)
-    # On another platform, a rounding can flip a printed digit.
-    return Measure(name, 1e-8, math.inf if "printed" in name else 1e-6, _largest)
+        return Measure(name, 1e-8, 1e-6, _own, _own_and_typical)
+    if name == LEAKS:
+        return Measure(name, 0, 0, _absolute, text_distance=_by_leaking_statement)
+    # Rounding can flip a printed digit, and a library's next version warns of other things.
+    if name == "rewrite.seeds" or name.endswith(".library_warnings"):
+        return Measure(name, 1e-8, math.inf, _largest)
+    if name.endswith((".text", ".warnings", ".stdout", ".exception")):
+        return Measure(name, 1e-8, 1e-6, _absolute, text_distance=_by_wording)
+    return Measure(name, 1e-8, 1e-6, _largest)
 
 
 def settings_of(fit: Fit) -> dict[str, float]:

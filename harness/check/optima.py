@@ -1,6 +1,6 @@
 """When two fits of one model count as the same outcome."""
 
-from harness.check.change import SAME_OPTIMUM
+from harness.check.diff import SAME_OPTIMUM
 from harness.values.fit import Fit
 
 REAL_GAIN = 0.01  # in logL: less is within what a stopping test leaves behind

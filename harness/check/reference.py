@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from harness.check.change import Mismatch, classify
+from harness.check.diff import Mismatch, classify
 from harness.check.measures import ESTIMATES, LOGLIK
 from harness.values.checks import REFERENCE
+from harness.values.codes import FINITE_DIFFERENCES
 from harness.values.fault import Difference
 from harness.values.finding import Band, Case
-from harness.values.fit import FINITE_DIFFERENCES, Fit
+from harness.values.fit import Fit
 from harness.values.invertible import invertible_form, invertible_report
 from harness.values.model import Model
 from harness.values.reference import Printed, Report

@@ -2,131 +2,157 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from harness.check import pins, reference
+from harness.check import reference
 from harness.check.accuracy import gain_in_accuracy
 from harness.check.better_or_worse import GAP_THAT_MATTERS, improvement, is_exact, obstacle
 from harness.check.evidence import Evidence
+from harness.check.gone import has_gone
 from harness.check.known import KnownFaults, bugs_of
 from harness.values.checks import BASELINE, EXACT, REFERENCE, CheckStatus
 from harness.values.fault import Difference, Fault, gravest
-from harness.values.finding import Finding, Known, Pin, Verdict
+from harness.values.finding import Band, ExpectedFailure, Finding, Occurrence, Verdict
 from harness.values.outcome import Gap
 
 UNSUPPORTED = Gap("case(s) were not fitted", "the engine lacks a feature", weight="stated")
 OTHER_ERRORS = Gap(
     "runs' standard errors were not compared", "they come from another Hessian", weight="stated"
 )
-OLD_BASELINES = Gap(
-    "case(s) were compared only in part",
-    "their baselines lack some outputs",
-    "Run `fue-harness accept` on an engine that you trust.",
-    "stated",
-)
 _ROUNDING = "no larger than rounding: reordered arithmetic in the engine would do this"
 
-Failures = dict[Fault, Sequence[Difference]]  # one pin excuses the differences of one fault
-
-
-@dataclass
-class _Sorted:
-    """The failed checks of a result, by what the records say of them."""
-
-    standing: list[Known] = field(default_factory=list)  # exactly as pinned
-    moved: list[Known] = field(default_factory=list)  # pinned, with other values
-    unexplained: list[Pin] = field(default_factory=list)  # in no record
-    unexcused: list[Difference] = field(default_factory=list)  # the differences of those
+Failures = dict[Fault, Sequence[Difference]]  # the differences of each failed check
 
 
 def judge(evidence: Evidence, known: KnownFaults) -> Finding:
-    own = pins.of_this_input(evidence, known.on(evidence.case.name, evidence.build))
-    failures = _failures(evidence, own)
+    case, comparison = evidence.case, evidence.comparison
+    own = known.on(case.name, evidence.build)
+    listed = [*own, *known.on(case.name, evidence.like)]
+    failures = _failures(evidence, listed)
     checks = _statuses(evidence, failures)
-    general = {fault: _excused_everywhere(evidence, known, fault) for fault in failures}
-    failures = {fault: found for fault, found in failures.items() if not general[fault]}
-    found = _sort(evidence, failures, own, _borrowed(evidence, known))
-    objections = {d.fault for d in found.unexcused if d.against == "oracle"}
-    similar = (bug for fault in objections for bug in known.anywhere(fault, [evidence.build]))
+    gone = [entry for entry in own if has_gone(entry.where, evidence, checks)]
+
+    # A change is never expected. It is shown where the input changed too, but is no fault there.
+    differences = list(comparison.differences)
+    unexcused = list(differences) if evidence.baseline else []
+    unexplained = [_occurrence(evidence, gravest(unexcused).fault)] if unexcused else []
+    expected = [entry for entry in own if entry not in gone and _is_a_loss(entry, evidence)]
+    general_bugs: list[str] = []
+    for fault, found in failures.items():
+        if everywhere := _expected_everywhere(evidence, known, fault):
+            general_bugs += everywhere
+            continue
+        differences += found
+        if expecting := [entry for entry in listed if entry.where.is_of(fault)]:
+            expected += expecting
+        else:
+            unexcused += found
+            unexplained.append(_occurrence(evidence, fault))
+
     finding = Finding(
-        case=evidence.case,
+        case=case,
         build=evidence.build,
         verdict="agrees",
         fit=evidence.fit,
         baseline=evidence.stored,
+        shares=evidence.shares,
         review=evidence.review,
         checks=checks,
-        differences=tuple(d for group in failures.values() for d in group),
-        unexcused=tuple(found.unexcused),
-        unexplained=tuple(found.unexplained),
-        moved=tuple(found.moved),
-        gone=tuple(pins.gone(evidence, own, failures, checks)),
-        general_bugs=tuple(bug for bugs in general.values() for bug in bugs),
-        similar_bugs=tuple(sorted(set(similar))),
-        obstacle=evidence.case.broken_reference or obstacle(evidence, found.unexcused),
-        banded=evidence.change.banded,
-        gap=evidence.change.gap or _stated_gap(evidence),
+        differences=tuple(differences),
+        unexcused=tuple(unexcused),
+        unexplained=tuple(unexplained),
+        expected=tuple(expected),
+        gone=tuple(gone),
+        departure=_departure(evidence, listed),
+        general_bugs=tuple(general_bugs),
+        similar_bugs=_similar_bugs(evidence, known, unexcused),
+        obstacle=case.broken_reference or obstacle(evidence, unexcused),
+        banded=comparison.banded,
+        gap=comparison.gap or _stated_gap(evidence),
     )
-    verdict, note = _verdict(evidence, finding, found.standing)
+    verdict, note = _verdict(evidence, finding)
     if verdict == "fixed":
-        bugs = bugs_of([*finding.gone, *_gone_here(finding, known)])
+        bugs = bugs_of([*gone, *_general_faults_gone_here(finding, known)])
     else:
-        bugs = bugs_of(found.moved if verdict == "regression" else found.standing)
+        bugs = () if verdict == "regression" else bugs_of(expected)
     return replace(finding, verdict=verdict, note=note, bugs=bugs)
 
 
-def _verdict(
-    evidence: Evidence, finding: Finding, standing: Sequence[Known]
-) -> tuple[Verdict, str]:
-    case, baseline, change = evidence.case, evidence.baseline, evidence.change
+def _verdict(evidence: Evidence, finding: Finding) -> tuple[Verdict, str]:
+    case, baseline, comparison = evidence.case, evidence.baseline, evidence.comparison
     if case.broken_reference:
         return "input_changed" if case.reference else "missing", case.broken_reference
     if not evidence.stored and evidence.needs_baseline:
         return "new", "there is no baseline yet"
     if evidence.stored and not baseline:
         return "input_changed", "the input differs from the one that made the baseline"
-    if finding.gone:
+    if baseline and baseline.rival:
+        return "regression", "its baseline has a merge conflict"
+
+    # Within a rounding band, a fault may come and go with the platform.
+    fault_has_gone = bool(finding.gone) and not comparison.banded
+    if fault_has_gone:
         better = "a known fault has gone"
     else:
         better = improvement(evidence, finding.checks) or gain_in_accuracy(evidence)
+    if finding.unexcused and finding.obstacle:
+        return "regression", ""
+    if finding.unexcused and not better:
+        return "regression", _ROUNDING if comparison.rounding_sized else ""
     if finding.unexcused:
-        if better and not finding.obstacle:
-            return "fixed", better
-        only_rounding = change.rounding_sized and not finding.obstacle
-        return "regression", _ROUNDING if only_rounding else ""
-    if finding.moved and not change.differences:
-        return "regression", "a known fault now gives values that differ from its record's"
+        return "fixed", better
     if baseline and baseline.has_lost_reference(case):
         return "missing", "the reference run of this case is missing"
-    if finding.gone:
-        return "fixed", f"{better}; `bugs close` closes its record" if evidence.held_to else better
-    if change.gap:
-        return "unavailable", change.gap.reason
-    return "known" if standing else "agrees", ""
+    if fault_has_gone:
+        return "fixed", better
+    if comparison.gap and comparison.is_blocked:
+        return "unavailable", comparison.gap.reason
+    return "known" if finding.expected else "agrees", ""
 
 
-def _failures(evidence: Evidence, own: Sequence[Known]) -> Failures:
-    case, fit, change = evidence.case, evidence.fit, evidence.change
-    band = change.band if change.banded else None
-    errors = _errors_for_reference(evidence)
-    whole = (
-        change.differences,
-        reference.against_reference(case, evidence.arithmetic, fit, errors, band),
-        _shortcut_effect(evidence, own),
-    )
+def _occurrence(evidence: Evidence, fault: Fault) -> Occurrence:
+    return Occurrence(case=evidence.case.name, build=evidence.build, **fault._asdict())
+
+
+def _is_a_loss(entry: ExpectedFailure, evidence: Evidence) -> bool:
+    """Whether the baseline itself is what the record objects to."""
+    if entry.where.check != BASELINE or not evidence.baseline:
+        return False
+    return evidence.baseline.before is not None or evidence.fit.status != "ok"
+
+
+def _failures(evidence: Evidence, listed: Sequence[ExpectedFailure]) -> Failures:
+    band = evidence.comparison.band if evidence.comparison.banded else None
+    failures: Failures = {}
+    for found in (_against_reference(evidence, band), _shortcut_effect(evidence, listed)):
+        if found:
+            failures[gravest(found).fault] = found
     objections = defaultdict(list)
     for objection in evidence.review.objections:
         objections[objection.fault].append(objection)
-    return {**{gravest(found).fault: found for found in whole if found}, **objections}
+    return {**failures, **objections}
 
 
-def _shortcut_effect(evidence: Evidence, own: Sequence[Known]) -> Sequence[Difference]:
+def _against_reference(evidence: Evidence, band: Band | None) -> Sequence[Difference]:
+    errors = _errors_for_reference(evidence)
+    case, arithmetic, fit = evidence.case, evidence.arithmetic, evidence.fit
+    return reference.against_reference(case, arithmetic, fit, errors, band)
+
+
+def _departure(evidence: Evidence, listed: Sequence[ExpectedFailure]) -> Occurrence | None:
+    """How it differs from its reference with no band allowed, unless a record expects that."""
+    if evidence.comparison.equal or any(entry.where.check == REFERENCE for entry in listed):
+        return None
+    found = _against_reference(evidence, None)
+    return _occurrence(evidence, gravest(found).fault) if found else None
+
+
+def _shortcut_effect(evidence: Evidence, listed: Sequence[ExpectedFailure]) -> Sequence[Difference]:
     """A shortcut is a fault where a record says so, or where the baseline did without it."""
     fit, review, baseline = evidence.fit, evidence.review, evidence.baseline
     was_exact = baseline and is_exact(baseline.fit, baseline.review)
-    judged = was_exact or any(entry.pin.check == EXACT for entry in own)
+    judged = was_exact or any(entry.where.check == EXACT for entry in listed)
     # Only a logL that is right by the engine's own formula shows what the formula costs.
     status = review.checks().get("fit.loglik")
     explained = status == "passed" or (fit.status == "nothing_free" and status != "failed")
@@ -137,8 +163,11 @@ def _shortcut_effect(evidence: Evidence, own: Sequence[Known]) -> Sequence[Diffe
 
 
 def _statuses(evidence: Evidence, failures: Failures) -> dict[str, CheckStatus]:
-    checks = evidence.review.checks()
-    checks[BASELINE] = "passed" if evidence.baseline and not evidence.change.gap else "skipped"
+    checks, comparison = evidence.review.checks(), evidence.comparison
+    if not evidence.baseline or comparison.is_blocked:
+        checks[BASELINE] = "skipped"
+    else:
+        checks[BASELINE] = "failed" if comparison.differences else "passed"
     checks[EXACT] = "passed" if is_exact(evidence.fit, evidence.review) else "skipped"
     if evidence.case.reference:
         checks[REFERENCE] = "passed"
@@ -146,51 +175,27 @@ def _statuses(evidence: Evidence, failures: Failures) -> dict[str, CheckStatus]:
     return checks
 
 
-def _excused_everywhere(evidence: Evidence, known: KnownFaults, fault: Fault) -> tuple[str, ...]:
-    """The records that excuse a fault in every case, unless this baseline was free of it."""
+def _expected_everywhere(evidence: Evidence, known: KnownFaults, fault: Fault) -> tuple[str, ...]:
+    """The records that expect a fault in every case, unless this baseline was free of it."""
     if evidence.baseline and fault.check in evidence.baseline.review.passed:
         return ()
     return known.everywhere(fault)
 
 
-def _gone_here(finding: Finding, known: KnownFaults) -> list[Known]:
-    """The general pins whose fault the baseline has, and this result has not."""
-    before = finding.baseline.review if finding.baseline else None
-    return [
-        entry
-        for entry in known.general
-        if before and before.shows(entry.pin.fault) and finding.passed(entry.pin.check)
-    ]
+def _similar_bugs(
+    evidence: Evidence, known: KnownFaults, unexcused: Sequence[Difference]
+) -> tuple[str, ...]:
+    faults = {found.fault for found in unexcused if found.against == "oracle"}
+    bugs = {bug for fault in faults for bug in known.anywhere(fault, [evidence.build])}
+    return tuple(sorted(bugs))
 
 
-def _borrowed(evidence: Evidence, known: KnownFaults) -> list[Known]:
-    """The pins of the build whose baselines this one shares, or whose arithmetic a program has."""
-    if (build := evidence.held_to or evidence.arithmetic or "sse2") == evidence.build:
+def _general_faults_gone_here(finding: Finding, known: KnownFaults) -> list[ExpectedFailure]:
+    """Those that the baseline has, and this result has not."""
+    if not finding.baseline:
         return []
-    entries = pins.of_this_input(evidence, known.on(evidence.case.name, build))
-    return [entry for entry in entries if evidence.held_to or entry.pin.check != BASELINE]
-
-
-def _sort(
-    evidence: Evidence, failures: Failures, own: Sequence[Known], borrowed: Sequence[Known]
-) -> _Sorted:
-    found = _Sorted()
-    for fault, differences in failures.items():
-        alike = [entry for entry in (*own, *borrowed) if pins.covers(entry.pin, fault)]
-        if exact := [entry for entry in alike if pins.matches(entry.pin, evidence)]:
-            found.standing += exact
-            continue
-        pin = pins.make_pin(evidence, differences)
-        # Another difference from the baseline is another fault, and not a known one that moved.
-        owners = [entry for entry in alike if entry in own and entry.pin.check != BASELINE]
-        if owners:
-            found.moved.append(Known(owners[0].bug, pin))
-        else:
-            found.unexplained.append(pin)
-            found.unexcused += differences
-    if evidence.fit.status != "ok":  # a loss that has become the baseline is still a loss
-        found.standing += [entry for entry in own if pins.is_baseline(entry.pin, evidence)]
-    return found
+    had = [entry for entry in known.general if finding.baseline.review.shows(entry.where.fault)]
+    return [entry for entry in had if finding.passed(entry.where.check)]
 
 
 def _errors_for_reference(evidence: Evidence) -> Sequence[float] | None:
@@ -201,10 +206,7 @@ def _errors_for_reference(evidence: Evidence) -> Sequence[float] | None:
 
 
 def _stated_gap(evidence: Evidence) -> Gap | None:
-    fit, baseline = evidence.fit, evidence.baseline
-    if fit.status == "unsupported":
+    if evidence.fit.status == "unsupported":
         return UNSUPPORTED
-    if baseline and baseline.lacks_outputs_of(fit):
-        return OLD_BASELINES
     wanted = reference.wants_bfgs_fit(evidence.case, evidence.arithmetic)
     return OTHER_ERRORS if wanted and _errors_for_reference(evidence) is None else None

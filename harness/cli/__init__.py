@@ -18,7 +18,7 @@ from harness.cli import bank, bugs, everyday, evidence, monitoring, studies
 from harness.errors import INCOMPLETE, HarnessError
 
 _SECTIONS = {
-    "Every day": ("run", "bisect", "accept", "fit", "bugs"),
+    "Every day": ("run", "bisect", "accept", "diff", "fit", "bugs"),
     "Set up a workspace": ("init", "add", "rename", "pin", "builds", "mirror"),
     "Release": ("audit", "verify", "attribute"),
     "Understand a fit": ("diagnose", "explain", "compare"),

@@ -45,18 +45,18 @@ def show(
     return tell(record, record.text.rstrip().expandtabs())
 
 
-@command(app)
+@command(app, base=True)
 def accept(
-    workspace: "Workspace",
-    bug: Id,
+    session: "Session",
+    bugs: Annotated[list[str], typer.Argument(metavar="ID...", help="BUG-0007, or 7.")],
     reason: Annotated[str, o.option("--reason", "Why these failures are tolerated.")],
+    binary: o.Binary = None,
+    made_by: o.MadeBy = None,
 ) -> "Reply":
-    """Mark a record's failures as expected, for exactly the values that it observed."""
-    from harness.bugs.store import Store
-    from harness.commands.bugs import tell
+    """Make a record's failures expected, for as long as their results stay as they are."""
+    from harness.commands.bugs import accept_records
 
-    record = Store(workspace).accept(bug, reason)
-    return tell(record, f"{record.id} is accepted, with {len(record.pins)} pin(s).")
+    return accept_records(session, bugs, reason, session.program(binary, made_by))
 
 
 @command(app, base=True)
@@ -67,8 +67,8 @@ def close(
     from harness.commands.bugs import tell
     from harness.commands.close import close_record
 
-    record = close_record(session, bug, session.program(binary, made_by))
-    return tell(record, f"{record.id} is fixed in {record.get('fixed_in')}.")
+    record, stored = close_record(session, bug, session.program(binary, made_by))
+    return tell(record, f"{record.id} is fixed in {record.get('fixed_in')}.", stored)
 
 
 @command(app)

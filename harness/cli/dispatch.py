@@ -1,6 +1,7 @@
 """Turn a function that returns a Reply into a command, with the options that all share."""
 
 import inspect
+import os
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import typer
 
 from harness.cli import options as o
 from harness.errors import UsageError
+from harness.values import text
 
 if TYPE_CHECKING:
     from harness.report.reply import Reply
@@ -63,6 +65,8 @@ def _call(action: Action, given: dict[str, Any], shared: list[str]) -> "Reply":
     own = inspect.signature(action).parameters
     # First of all, so that an earlier report cannot pass for that of a command that failed.
     o.discard_reports(given)
+    if "engine" in given:
+        given["engine"] = _one_engine(given["engine"])
     if empty := next((key for key, value in given.items() if value == ""), None):
         raise UsageError(f"--{empty.replace('_', '-')} is empty", "Is a shell variable unset?")
     with ExitStack() as stack:
@@ -74,6 +78,19 @@ def _call(action: Action, given: dict[str, Any], shared: list[str]) -> "Reply":
             stack.enter_context(session.factory)
             given |= {"session": session} if "session" in own else {"workspace": session.workspace}
         return action(**given)
+
+
+def _one_engine(engines: list[str] | None) -> str | None:
+    if not engines:
+        return None
+    # The library splits a variable's value at each space, which a path may hold.
+    variable = os.environ.get("FUE_HARNESS_ENGINE", "")
+    if engines == variable.split():
+        return variable
+    if len(set(engines)) > 1:
+        remedy = f"To compare two: {text.command('diff', None, *engines[:2], 'FILE')}"
+        raise UsageError("--engine was given twice, and this command takes one engine", remedy)
+    return engines[0]
 
 
 def _finish(reply: "Reply", json: bool) -> None:

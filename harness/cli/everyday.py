@@ -1,4 +1,4 @@
-"""run, fit and accept."""
+"""run, fit, diff and accept."""
 
 import re
 from pathlib import Path
@@ -64,7 +64,7 @@ def run(
 def fit(
     session: "Session",
     files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help=".inp or .pre files, or cases.")
+        list[str], typer.Argument(metavar="FILE...", help=".inp or .pre files, folders, or cases.")
     ],
     build: o.Builds = None,
 ) -> "Reply":
@@ -72,6 +72,27 @@ def fit(
     from harness.commands.fit import fit_files
 
     return fit_files(session, files, build)
+
+
+@command(app, without=["engine"])
+def diff(
+    session: "Session",
+    old: Annotated[str, typer.Argument(metavar="OLD", help="Anything that --engine takes.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Likewise, such as . for a checkout.")],
+    cases: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="Files, folders or cases. [default: every case]"),
+    ] = None,
+    build: o.Builds = None,
+    markdown: Annotated[
+        Path | None, o.option("--markdown", "Write release notes.", metavar="FILE")
+    ] = None,
+    html: o.Html = None,
+) -> "Reply":
+    """Show every result that differs between two engines, and why. Exits 1 if any does."""
+    from harness.commands.diff import diff_engines
+
+    return diff_engines(session, (old, new), cases or (), build, markdown, html)
 
 
 @command(app, base=True)

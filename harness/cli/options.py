@@ -46,8 +46,9 @@ Builds = Annotated[
     option("--build -b", "A build, as `builds` lists them. Repeat for more.", metavar="NAME"),
 ]
 OneBuild = Annotated[str, option("--build -b", "The build to use.", metavar="NAME")]
+# A list, so that a second one is refused, and not taken in place of the first.
 Engine = Annotated[
-    str | None,
+    list[str] | None,
     option(
         "--engine",
         "A version, checkout, sdist, wheel, dist folder or git revision. "
@@ -94,10 +95,12 @@ def discard_reports(given: dict[str, Any]) -> None:
     """Remove the reports that a command is to write, but never a file that it is to read."""
     named = [given.get("case"), given.get("file"), *(given.get("cases") or ())]
     inputs = [Path(name) for name in named if name and Path(name).is_file()]
-    for key in ("write", "results", "junit", "html"):
+    for key in ("write", "results", "junit", "html", "markdown"):
         if not (isinstance(output := given.get(key), Path) and output.is_file()):
             continue
-        if any(map(output.samefile, inputs)) or (key != "write" and output.suffix == ".inp"):
+        if any(map(output.samefile, inputs)) or (
+            key != "write" and output.suffix.lower() in (".inp", ".pre")
+        ):
             raise UsageError(f"{output} is the input, and is not overwritten", "Name another file.")
         # /dev/stdout leads to whatever file the shell has opened.
         if key != "write" and not output.absolute().is_relative_to("/dev"):

@@ -82,7 +82,11 @@ def attribute(session: Session, path: Path, names: Sequence[str] | None) -> Repl
 def _show(result: Attribution) -> None:
     say(f"{result.report}: {result.outcome}", "bold")
     rows = (
-        [c.build, c.outcome, c.differences[0].described("report") if c.differences else "none"]
+        [
+            c.build,
+            c.outcome,
+            c.differences[0].described("but the report has") if c.differences else "none",
+        ]
         for c in result.candidates
     )
     table(["build", "refit", "first difference"], rows)

@@ -1,4 +1,4 @@
-"""The `bugs` commands that fit nothing."""
+"""The `bugs` commands: what each of them tells."""
 
 import sys
 from collections.abc import Sequence
@@ -9,28 +9,53 @@ from harness.bugs.fix import mended, patch, with_needed_fixes
 from harness.bugs.record import Record
 from harness.bugs.run_results import load_run_results
 from harness.bugs.store import Store
-from harness.errors import UsageError
+from harness.commands.accept.failures import accept_record
+from harness.errors import HarnessError, UsageError
+from harness.report import changes
 from harness.report.console import say, table
 from harness.report.reply import Document, Reply, telling
+from harness.subjects.program import Program
 from harness.suite.session import Session
+from harness.values.change import from_baselines
+from harness.values.finding import Finding
 from harness.values.outcome import Outcome
 from harness.values.text import visible
 
 
 def list_records(store: Store) -> Reply:
     records = store.records()
-    rows = (
-        [r.id, r.status, r.get("severity"), len(r.active_pins), r.get("title")] for r in records
-    )
+    rows = ([r.id, r.status, r.get("severity"), len(r.expected), r.get("title")] for r in records)
     return Reply(
         lambda: {"bugs": [_document(record) for record in records]},
-        lambda: table(["id", "status", "severity", "pins", "title"], rows),
+        lambda: table(["id", "status", "severity", "expected", "title"], rows),
     )
 
 
-def tell(record: Record, message: str) -> Reply:
+def tell(record: Record, message: str, stored: Sequence[Finding] = ()) -> Reply:
+    """`stored` are the results that became baselines."""
     whole = _document(record) | {"observed": record.observed, "body": record.body}
-    return telling(whole, message.split("\n"))
+    return telling(whole, [*changes.summary(from_baselines(stored)), *message.split("\n")])
+
+
+def accept_records(
+    session: Session, names: Sequence[str], reason: str, programs: Sequence[Program]
+) -> Reply:
+    store = Store(session.workspace)
+    bugs = dict.fromkeys(store.find(name).id for name in names)  # a slip in one changes none
+    stored: list[Finding] = []
+    lines, error = [], None
+    for bug in bugs:
+        try:
+            # A new session, since the record before may have changed baselines.
+            record, results = accept_record(session.anew(), bug, reason, programs)
+        except HarnessError as failure:
+            error = failure
+            break
+        stored += results
+        lines.append(f"{record.id} is accepted, with {len(record.listed)} expected failure(s).")
+    if error and not lines:
+        raise error
+    return tell(record, "\n".join(lines), stored)._replace(error=error)
 
 
 def show_patch(store: Store, record: Record, session: Session) -> Reply:
@@ -70,4 +95,7 @@ def file_results(store: Store, paths: Sequence[Path]) -> Reply:
 
 def _document(record: Record) -> Document:
     keys = ("id", "title", "status", "severity", "accepted")
-    return {key: record.get(key) for key in keys} | {"file": record.path.name, "pins": record.pins}
+    return {key: record.get(key) for key in keys} | {
+        "file": record.path.name,
+        "expected": record.listed,
+    }

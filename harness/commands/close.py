@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-from packaging.version import Version
-
-from harness.bank.baselines import builds_with_baselines
-from harness.bugs.record import Record
-from harness.bugs.store import Store, merged, with_general_pins
-from harness.check.known import KnownFaults
-from harness.check.pins import is_gone_everywhere
+from harness.bugs.record import Record, merged
+from harness.bugs.store import Store, with_general_faults
+from harness.commands.accept.baselines import NewBaselines, new_baselines
+from harness.commands.accept.records import gone_everywhere, require_engine_that_had
 from harness.errors import EvidenceError, RefusedError, UsageError
 from harness.subjects.program import Program
 from harness.suite import selection
-from harness.suite.session import Recipe, Session
+from harness.suite.session import Session
+from harness.suite.stored import files_to_store
 from harness.suite.suite import Suite
-from harness.values.finding import Known, Pin
+from harness.values.checks import BASELINE
+from harness.values.finding import ExpectedFailure, Finding, Occurrence
 from harness.values.run import Run
 from harness.values.text import visible
 
+_SHOWN = 20
 _STATUS_WORDS = {
     "failed": "fails",
     "skipped": "was skipped",
@@ -26,32 +26,38 @@ _STATUS_WORDS = {
 }
 
 
-def close_record(session: Session, name: str, programs: Sequence[Program]) -> Record:
-    session.workspace.require_writable()
-    store = Store(session.workspace)
-    record = store.find(name)
+def close_record(
+    session: Session, name: str, programs: Sequence[Program]
+) -> tuple[Record, list[Finding]]:
+    """The closed record, and the results that replace the baselines which held its fault."""
+    workspace, store = session.workspace, Store(session.workspace)
+    workspace.require_writable()
+    record = with_general_faults(store.find(name))
     if record.status == "fixed":
         raise UsageError(f"{record.id} is closed already")
-    pins = merged(with_general_pins(record).pins, record.observed)
+    mended: list[Finding] = []
+    baselines: NewBaselines = {}
     if record.get("drift"):
         _require_calm(session, record)
     else:
-        _require_gone(session, record, pins, programs)
-    with store.editing():
-        latest = store.find(name)
-        if (latest.pins, latest.observed, latest.get("drift")) != (
-            record.pins,
-            record.observed,
-            record.get("drift"),
-        ):
+        suite = _suite_for(session, record, programs)
+        run = suite.run(thorough=True)
+        _require_gone(suite, run, record)
+        mended = [
+            finding for finding in run.findings if _replaces_a_faulty_baseline(finding, record)
+        ]
+        baselines = new_baselines(suite, mended, f"{record.id} is fixed.")
+    with workspace.locked():
+        latest = with_general_faults(store.find(name))
+        if _state(latest) != _state(record):
             raise EvidenceError(f"another run updated {record.id} meanwhile", "Try again.")
-        closed = (
-            with_general_pins(latest)
-            .updated(pins=pins)
-            .closed(programs[0].name if programs else session.source.label)
-        )
-        store.save(closed)
-    return closed
+        closed = latest.closed(programs[0].name if programs else session.source.label)
+        workspace.write_together(files_to_store(workspace, baselines, [closed]))
+    return closed, mended
+
+
+def _state(record: Record) -> tuple[object, ...]:
+    return record.listed, record.observed, record.get("drift")
 
 
 def _require_calm(session: Session, record: Record) -> None:
@@ -65,72 +71,65 @@ def _require_calm(session: Session, record: Record) -> None:
         )
 
 
-def _require_gone(
-    session: Session, record: Record, pins: Sequence[Pin], programs: Sequence[Program]
-) -> None:
-    if not pins:
+def _suite_for(session: Session, record: Record, programs: Sequence[Program]) -> Suite:
+    if not (occurrences := merged(record.listed, record.observed)):
         raise UsageError(
-            f"{record.id} pins nothing that a run could check",
+            f"{record.id} lists nothing that a run could check",
             "When it is mended, set `status: fixed` and `fixed_in` in the file.",
         )
-    suite = _suite_for(session, record, pins, programs)
-    # Judged as if the record were accepted, each pin that a run finds gone is listed as such.
-    entries = [Known(record.id, pin) for pin in pins]
-    suite.known = KnownFaults([*(e for e in suite.known.entries if e.bug != record.id), *entries])
-    run = suite.run(thorough=True)
+    if any(where.is_general for where in occurrences):
+        suite = selection.for_accept(session, (), ())
+    else:
+        suite = selection.for_occurrences(session, record.id, occurrences, programs)
+    if suite.recipes.keys() - {program.name for program in programs}:
+        require_engine_that_had(session, record)
+    return suite
+
+
+def _require_gone(suite: Suite, run: Run, record: Record) -> None:
     if gap := next((gap for gap in run.outcome.gaps if gap.weight != "stated"), None):
         raise EvidenceError(f"{record.id} could not be checked: {gap}")
-    gone = [entry for finding in run.findings for entry in finding.gone]
-    gone += gone_everywhere(suite, run, [entry for entry in entries if entry.pin.is_general])
-    if left := [entry.pin for entry in entries if entry not in gone]:
-        checks = {(f.case.name, f.build): f.checks for f in run.findings}
-        lines = [f"{record.id} stays open, because of {len(left)} pin(s):"]
-        for pin in left[:20]:
-            status = checks.get((pin.case, pin.build), {}).get(pin.check)
-            place = "some case" if pin.is_general else f"{visible(pin.case)} on {pin.build}"
-            lines.append(f"  {place}: the check {pin.check} {_STATUS_WORDS[status]}")
-        raise RefusedError(
-            "\n".join(lines),
-            "Name the mended engine with --engine. If it moved a baseline, `accept` that first.",
-        )
+    findings = {finding.result: finding for finding in run.findings}
+    left = []
+    for where in merged(record.listed, record.observed):
+        if where.is_general:
+            has_gone = bool(gone_everywhere(suite, run, [ExpectedFailure(record.id, where)]))
+        else:
+            has_gone = _has_gone(where, findings.get(where.result), record)
+        if not has_gone:
+            left.append(where)
+    if not left:
+        return
+    lines = [f"{record.id} stays open, because of {len(left)} result(s):"]
+    for where in left[:_SHOWN]:
+        finding = findings.get(where.result)
+        status = finding.checks.get(where.check) if finding else None
+        place = "some case" if where.is_general else f"{visible(where.case)} on {where.build}"
+        lines.append(f"  {place}: the check {where.check} {_STATUS_WORDS[status]}")
+    raise RefusedError(
+        "\n".join(lines),
+        "Name the mended engine with --engine. If it moved a baseline, `accept` that first.",
+    )
 
 
-def _suite_for(
-    session: Session, record: Record, pins: Sequence[Pin], programs: Sequence[Program]
-) -> Suite:
-    recipes: dict[str, Recipe] = {program.name: program for program in programs}
-    builds = {pin.build for pin in pins if not pin.is_general} - recipes.keys()
-    if program := next((name for name in builds if ":" in name), None):
-        raise UsageError(f"{record.id} is of {program}", "Name the mended one with --binary.")
-    if builds or not programs:
-        require_engine_that_had(session, record)
-    if any(pin.is_general for pin in pins):
-        return selection.for_accept(session, (), ())
-    recipes |= {name: session.workspace.build(name) for name in sorted(builds)}
-    return Suite(session, list(recipes.values()), sorted({pin.case for pin in pins}))
+def _has_gone(where: Occurrence, finding: Finding | None, record: Record) -> bool:
+    if not (finding and finding.fit) or finding.verdict == "input_changed":
+        return False
+    if where in record.expected:
+        return any(entry.where == where for entry in finding.gone) and not finding.banded
+    if any(found.fault == where.fault for found in finding.differences):
+        return False
+    # A result that is back at its baseline has lost all that its record saw in it.
+    had_changed = any(w.result == where.result and w.check == BASELINE for w in record.observed)
+    if had_changed and finding.passed(BASELINE):
+        is_answered = finding.fit.status not in ("crash", "timeout", "unsupported")
+        return is_answered or finding.passed(where.check)
+    return finding.passed(where.check) and not finding.banded
 
 
-def gone_everywhere(suite: Suite, run: Run, general: Sequence[Known]) -> list[Known]:
-    """The general pins whose check now passes wherever it had failed."""
-    session, gone = suite.session, []
-    compared = {(finding.case.name, finding.build) for finding in run.findings if finding.fit}
-    for entry in general:
-        checking = {f.build for f in run.findings if entry.pin.check in f.checks}
-        others = (
-            baseline
-            for build in builds_with_baselines(session.workspace)
-            for case, baseline in session.baselines(build).items()
-            if (case, build) not in compared and (baseline.review.version or build in checking)
-        )
-        if is_gone_everywhere(entry.pin, run.findings, others):
-            gone.append(entry)
-    return gone
-
-
-def require_engine_that_had(session: Session, record: Record) -> None:
-    """The pinned release, taken by default, shows nothing about a fault that it never had."""
-    seen, releases = record.get("seen_in") or record.get("found_in"), session.workspace.releases()
-    earlier = seen in releases.releases and Version(seen) <= Version(releases.pinned)
-    if session.tests_pinned_by_default and not earlier:
-        cause = f"{record.id} was seen in another engine than the pinned release"
-        raise RefusedError(cause, "Name the mended engine with --engine.")
+def _replaces_a_faulty_baseline(finding: Finding, record: Record) -> bool:
+    """Whether `bugs accept` stored its baseline for this record. Others wait for `accept`."""
+    baseline = finding.baseline
+    is_of_the_record = any(entry.bug == record.id for entry in finding.gone)
+    is_mended = finding.verdict == "fixed" and is_of_the_record and not finding.shares
+    return bool(is_mended and baseline and baseline.accepted.bug)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,9 +17,10 @@ from harness.report.reply import Document, Reply
 from harness.suite.measure import judge_alone
 from harness.suite.session import Session
 from harness.values.build import Provenance
+from harness.values.codes import SE_METHODS, termcode_in_words
 from harness.values.fault import objection
-from harness.values.finding import Finding, Review
-from harness.values.fit import SE_METHODS, Fit, termcode_in_words
+from harness.values.finding import Case, Finding, Review
+from harness.values.fit import Fit
 from harness.values.invertible import invertible_form
 from harness.values.outcome import Gap, Outcome
 
@@ -43,7 +45,7 @@ class FitOnBuild(NamedTuple):
 
 
 def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | None) -> Reply:
-    cases, results, gaps = [require_model(session.case(file)) for file in files], [], []
+    cases, results, gaps = _cases(session, files), [], []
     known = Store(session.workspace).known()
     for subject in session.subjects(
         session.workspace.builds(builds or (["wheel"] if session.source.wheel else None))
@@ -77,6 +79,17 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
         tested=f"engine {session.source.label}",
     )
     return Reply(lambda: _document(results), lambda: _show(results), outcome)
+
+
+def _cases(session: Session, choices: Sequence[str]) -> list[Case]:
+    """A folder gives its models, and leaves out any script cases."""
+    cases = []
+    for choice in choices:
+        if Path(choice).is_dir():
+            cases += [case for case in session.cases([choice]) if case.model and case.model.data]
+        else:
+            cases.append(require_model(session.case(choice)))
+    return cases
 
 
 def _summary(results: Sequence[FitOnBuild]) -> str:

@@ -3,13 +3,23 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from importlib import metadata, resources
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness import storage
+from harness.bank.baselines import baseline_folder
 from harness.bank.git_rules import attribute_files, ignore_files
-from harness.bank.workspace import FOLDERS, SHIPPED, Workspace, is_workspace
+from harness.bank.workspace import (
+    AUDIT_BUILDS,
+    FOLDERS,
+    OTHER_PLATFORMS,
+    SECOND_ENGINE,
+    SHIPPED,
+    Workspace,
+    is_workspace,
+)
 from harness.bugs.numbering import renumbered
 from harness.bugs.store import Store
 from harness.errors import UsageError
@@ -29,7 +39,7 @@ def init_workspace(folder: Path, with_bank: bool) -> None:
     shipped = []
     if with_bank:
         shipped = [SHIPPED / "series/.gitattributes"]
-        shipped += (f for name in FOLDERS[1:3] for f in storage.visible_files(SHIPPED / name))
+        shipped += _bank_files()
         theirs = Store(workspace)
         records = theirs.files_of(renumbered(Store(Workspace(SHIPPED)).records(), theirs))
         files |= {path: text for path, text in records.items() if text is not None}
@@ -39,6 +49,17 @@ def init_workspace(folder: Path, with_bank: bool) -> None:
     files |= {folder / file.relative_to(SHIPPED): file.read_bytes() for file in kept}
     new = {path: content for path, content in files.items() if not path.exists()}
     storage.write_together({**attribute_files(workspace), **_unignoring(folder), **new})
+
+
+def _bank_files() -> Iterator[Path]:
+    """`accept` renews every build that has baselines, so only those of `run` and `audit` come."""
+    bank = Workspace(SHIPPED)
+    yield from storage.visible_files(bank.series)
+    for file in storage.visible_files(bank.references):
+        if not file.is_relative_to(bank.baselines):
+            yield file
+    for build in (*AUDIT_BUILDS, *OTHER_PLATFORMS, SECOND_ENGINE):
+        yield from storage.visible_files(baseline_folder(bank, build))
 
 
 def _unignoring(folder: Path) -> dict[Path, bytes]:

@@ -9,7 +9,8 @@ from harness.bank.cases import Bank
 from harness.bank.workspace import Workspace
 from harness.commands.run import run_reply
 from harness.errors import EvidenceError, NotFoundError, UsageError
-from harness.report.console import warn
+from harness.report import changes
+from harness.report.console import outline, warn
 from harness.report.reply import Document, Reply, telling
 from harness.suite import selection
 from harness.suite.session import Session
@@ -18,6 +19,7 @@ from harness.toolchain.engines import VERSION
 from harness.toolchain.published import hashes_of_wheels
 from harness.toolchain.source import load_release
 from harness.values.build import Releases
+from harness.values.change import from_baselines
 
 _YANKED = re.compile(r"Reason for being yanked: (.*)")
 
@@ -32,8 +34,14 @@ def pin_release(session: Session, version: str, names: Sequence[str] | None) -> 
     pinned: Document = {"pinned": version, "sha256": digest}
     if not Bank(session.workspace).names:
         return telling(pinned | {"results": []}, ())
-    moved = run_reply(selection.for_run(session.with_release(version), named).run())
-    return moved._replace(document=lambda: pinned | moved.document())
+    run = selection.for_run(session.with_release(version), named).run()
+    reply = run_reply(run)
+
+    def show() -> None:
+        outline(changes.summary(from_baselines(run.findings)))
+        reply.show()
+
+    return reply._replace(document=lambda: pinned | reply.document(), show=show)
 
 
 def _pin(workspace: Workspace, version: str) -> str:

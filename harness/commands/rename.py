@@ -6,14 +6,14 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from harness import storage
-from harness.bank.baselines import baseline_files, builds_with_baselines, load_baselines
 from harness.bank.cases import Bank
 from harness.bank.references import listed_runs
 from harness.bank.scripts import named_files
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
 from harness.errors import UsageError
-from harness.values.finding import Pin
+from harness.suite.stored import builds_with_baselines, files_to_store, load_baselines
+from harness.values.finding import Baseline, Occurrence
 
 
 def rename_case(workspace: Workspace, choice: str, name: str) -> str:
@@ -39,8 +39,8 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
     if (settings := case.path.with_suffix(".settings.yaml")).exists():
         moves[settings] = target.with_suffix(".settings.yaml")
 
-    def renamed(pins: tuple[Pin, ...]) -> list[Pin]:
-        return [replace(pin, case=name) if pin.case == case.name else pin for pin in pins]
+    def renamed(occurrences: tuple[Occurrence, ...]) -> list[Occurrence]:
+        return [replace(w, case=name) if w.case == case.name else w for w in occurrences]
 
     with workspace.locked():
         files: dict[Path, bytes | str | None] = {}
@@ -53,20 +53,14 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
                 moves[listed.local_report] = new.local_report
             else:
                 digest = new.reference(None).sha256
-        stored = builds_with_baselines(workspace)
-        rows = {build: load_baselines(workspace, build).get(case.name) for build in stored}
-        changes = {
-            build: {
-                case.name: None,
-                name: replace(row, case=name, reference_sha256=row.reference_sha256 and digest),
-            }
-            for build, row in rows.items()
-            if row
-        }
+        changes: dict[str, dict[str, Baseline | None]] = {}
+        for build in builds_with_baselines(workspace):
+            if baseline := load_baselines(workspace, build).get(case.name):
+                changes[build] = {case.name: None, name: _with_reference(baseline, digest)}
         records = [
-            record.updated(pins=renamed(record.pins), observed=renamed(record.observed))
+            record.updated(expected=renamed(record.listed), observed=renamed(record.observed))
             for record in store.records()
-            if any(pin.case == case.name for pin in (*record.pins, *record.observed))
+            if any(where.case == case.name for where in (*record.listed, *record.observed))
         ]
         files |= {new: old.read_bytes() for old, new in moves.items()}
         files |= dict.fromkeys(moves)
@@ -74,6 +68,14 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
         twins = case.path.parent.glob(glob.escape(case.path.stem) + ".[ip][nr][pe]")
         if any(twin != case.path for twin in twins):
             files.pop(settings, None)
-        files |= baseline_files(workspace, changes)
-        workspace.write_together(files | store.files_of(records))
+        workspace.write_together(files | files_to_store(workspace, changes, records))
     return case.name
+
+
+def _with_reference(baseline: Baseline, digest: str | None) -> Baseline:
+    """A reference that has only figures is known by a hash of them and of its case's name."""
+    if baseline.rival:
+        raise UsageError("its baseline has a merge conflict", "`fue-harness accept` resolves that.")
+    if not baseline.input.reference_sha256:
+        return baseline
+    return replace(baseline, input=replace(baseline.input, reference_sha256=digest))

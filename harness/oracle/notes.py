@@ -68,9 +68,10 @@ class Check(NamedTuple):
         self.notes.objections.append(objection(self.code, quantity, *values, slack, kind, mark))
 
     def raised(self, call: str, failure: Failure) -> None:
-        # An exception's words may quote the input; where it was raised does not.
-        cause = failure.function or failure.message.partition(":")[0]
-        mark = f"{call}: {failure.kind} ({cause})"
+        # An exception's words may quote the input, and the function that raised it may be renamed.
+        mark = f"{call}: {failure.kind}"
+        if failure.fatal:
+            mark += f" ({failure.message.partition(':')[0]})"
         self.wrong(call, "an answer", str(failure), kind="fault", mark=mark)
 
     def skip(self, reason: str) -> None:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from harness.oracle.likelihood import EPSILON, Likelihood
 from harness.oracle.noise import Vector
 from harness.oracle.notes import Check
-from harness.values.fit import FINITE_DIFFERENCES, Fit
+from harness.values.codes import FINITE_DIFFERENCES
+from harness.values.fit import Fit
 from harness.values.invertible import invertible_places
 from harness.values.model import Model
 

@@ -8,13 +8,17 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from harness.report.notable import CRITICAL_T, Estimate, numbers_of
 from harness.values.fit import Fit
+from harness.values.model import Model
 
 COLOURS = ("#2f81f7", "#e36209", "#1a9e77", "#b660cd", "#c69026", "#e5484d", "#8b949e")
+_SIDES, _SIDE_COLOURS = ("old", "new"), (COLOURS[1], COLOURS[0])
 _DASHES = ("-", "--", ":", "-.")
 _INK = "#010203"
 _STYLE: Any = {
@@ -59,6 +63,68 @@ def traces(fits: Mapping[str, Fit], observations: int) -> Markup:
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
 
     return chart(draw, "iteration", "logL below the best")
+
+
+def estimates(old: Mapping[str, Estimate], new: Mapping[str, Estimate]) -> Markup:
+    """Each coefficient on a scale of its own, with zero in the middle."""
+    names = [name for name in new if name in old]
+
+    def draw(axes: Axes) -> None:
+        for row, name in enumerate(names):
+            pair = (old[name], new[name])
+            halves = [CRITICAL_T * abs(estimate.error or 0) for estimate in pair]
+            reach = max(abs(e.value) + half for e, half in zip(pair, halves, strict=True)) or 1.0
+            for side, estimate in enumerate(pair):
+                axes.errorbar(
+                    estimate.value / reach,
+                    row + (side - 0.5) * 0.36,
+                    xerr=halves[side] / reach,
+                    fmt="os"[side],
+                    ms=3.5,
+                    color=_SIDE_COLOURS[side],
+                    label=_SIDES[side] if row == 0 else None,
+                )
+        axes.axvline(0, color=COLOURS[6], linestyle=":")
+        axes.set_yticks(range(len(names)), names)
+        axes.set_xticks([0], ["0"])
+        axes.set(xlim=(-1.05, 1.05), ylim=(len(names) - 0.4, -0.6))
+
+    return chart(
+        draw, "estimate and 95% interval, each on its own scale", "", 1.1 + 0.26 * len(names)
+    )
+
+
+def forecasts(model: Model, old: Fit, new: Fit) -> Markup:
+    """After the last observations, with 95% intervals."""
+
+    def draw(axes: Axes) -> None:
+        past = model.data[-len(numbers_of(new, "forecast.level")) :]
+        axes.plot(range(1 - len(past), 1), past, color=COLOURS[6], label="observed")
+        for side, fit in enumerate((old, new)):
+            levels = np.array(numbers_of(fit, "forecast.level"))
+            halves = CRITICAL_T * np.array(numbers_of(fit, "forecast.level_std"))
+            steps, colour = np.arange(1, len(levels) + 1), _SIDE_COLOURS[side]
+            axes.plot(steps, _drawable(levels), ("--", "-")[side], color=colour, label=_SIDES[side])
+            if len(halves) == len(levels):
+                lower, upper = (_moved(levels, by, model.box_cox) for by in (-halves, halves))
+                axes.fill_between(steps, lower, upper, color=colour, alpha=0.18, linewidth=0)
+
+    return chart(draw, "steps ahead", "forecast and 95% interval")
+
+
+def _moved(levels: Any, distances: Any, power: float) -> Any:
+    """The levels, moved by these distances on their Box–Cox scale."""
+    with np.errstate(all="ignore"):
+        if power == 1:
+            return _drawable(levels + distances)
+        if power == 0:
+            return _drawable(levels * np.exp(distances))
+        return _drawable((levels**power + power * distances) ** (1 / power))
+
+
+def _drawable(values: Any) -> Any:
+    """Without those so large that the axes' own arithmetic would overflow."""
+    return np.where(np.abs(values) < 1e150, values, np.nan)
 
 
 def sweep(labels: Sequence[str], logliks: Sequence[float], converged: Sequence[bool]) -> Markup:

@@ -71,6 +71,16 @@ def paragraph(text: str, style: str | None = None, *, stderr: bool = False) -> N
     return None
 
 
+def outline(lines: Iterable[str]) -> None:
+    """Headings are bold, and the lines of a diff are coloured and never wrapped."""
+    for line in lines:
+        sign = line.lstrip()[:1]
+        if sign in ("-", "+"):
+            say(line, "red" if sign == "-" else "green")
+        else:
+            paragraph(line, None if line.startswith(" ") else "bold")
+
+
 def warn(text: str) -> None:
     for line in text.split("\n"):
         paragraph(line, stderr=True)

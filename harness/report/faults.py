@@ -1,9 +1,9 @@
 """A run's failures by fault, across cases and builds."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
+from harness.report.changes import size, where
 from harness.values.fault import KIND_WORDS, Difference, gravest
 from harness.values.finding import Finding
 from harness.values.run import Run
@@ -14,7 +14,7 @@ _VERDICT_WORDS = {
     "input_changed": "Changed input",
     "missing": "Missing",
     "fixed": "Better",
-    "regression": "Moved",
+    "regression": "Not accepted",
 }
 
 
@@ -49,22 +49,8 @@ def groups(run: Run) -> list[Group]:
 
 def leading(finding: Finding) -> Difference | None:
     """The difference that names its fault."""
-    found = finding.unexcused or finding.differences
+    found = finding.unexcused or finding.against("baseline")
     return gravest(found) if found else None
-
-
-def size(difference: Difference) -> float:
-    """How large a difference is: absolute for a likelihood, and otherwise relative."""
-    expected, observed = difference.expected, difference.observed
-    if not (isinstance(expected, float | int) and isinstance(observed, float | int)):
-        return 0.0
-    scale = 1.0 if "loglik" in difference.quantity else max(abs(expected), 1e-300)
-    return abs(observed - expected) / scale
-
-
-def where(findings: Sequence[Finding]) -> str:
-    cases = {finding.case.name for finding in findings}
-    return f"{len(cases)} case(s) on {', '.join(dict.fromkeys(sorted(f.build for f in findings)))}"
 
 
 def _heading(finding: Finding) -> str:

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 
-from harness.bank.workspace import USUAL_BUILDS
 from harness.check.better_or_worse import is_exact
 from harness.check.measures import matching_digits
+from harness.report import changes
+from harness.values.change import from_baselines
 from harness.values.fault import KIND_WORDS, gravity
 from harness.values.finding import Finding, Review
 from harness.values.run import Run
 from harness.values.text import command, visible
 
 _SKIPS_SHOWN = 2
+_LINES_OF_A_CHANGE = 60  # `diff` shows them all
 
 
 def headline(finding: Finding) -> str:
@@ -33,44 +35,49 @@ def digits(finding: Finding) -> float | None:
 
 
 def next_step(run: Run) -> str:
-    """One command to go on with."""
-    failures, options = run.failures, run.rerun.options
+    """One command to go on with, or nothing. It must lead somewhere else than this report."""
+    failures = run.failures
     is_better = any(finding.verdict == "fixed" for finding in failures)
-    acceptable = is_better and not any(finding.obstacle for finding in failures)
-    if not acceptable and (faulty := [finding for finding in failures if finding.to_file]):
-        worst = min(faulty, key=lambda finding: gravity(finding.kind or "fault"))
-        if run.changed and worst.baseline and worst.build not in run.rerun.subjects:
-            return command("bisect", None, *options)
-        if not worst.baseline and worst.bugs and run.filed:
-            return command("bugs", "show", worst.bugs[0])
-        return run.rerun.command("run", worst.case.name, worst.build, "-v")
-    return _accept_command(run) if failures else ""
+    is_refused = any(finding.obstacle for finding in failures)
+    faulty = [finding for finding in failures if finding.to_file]
+    if faulty and (is_refused or not is_better):
+        return _step_for_a_fault(run, min(faulty, key=lambda f: gravity(f.kind or "fault")))
+    if not failures or is_refused:  # the note of a broken reference says what to do
+        return ""
+    if not run.rerun.has_workspace:
+        return command("init", "DIR", "--with-bank")
+    return _accept_command(run)
+
+
+def _step_for_a_fault(run: Run, worst: Finding) -> str:
+    if run.changed and worst.baseline and worst.build not in run.rerun.subjects:
+        return command("bisect", None, *run.rerun.options)
+    if worst.bugs and run.filed:
+        return command("bugs", "show", worst.bugs[0], *run.rerun.option("--workspace"))
+    return ""
 
 
 def _accept_command(run: Run) -> str:
-    """A plain `accept` takes no program, and no unusual build that has no baselines yet."""
-    failing = [finding.build for finding in run.failures]
-    with_baselines = {finding.build for finding in run.findings if finding.baseline}
-    taken = {*USUAL_BUILDS, *with_baselines} - run.rerun.subjects.keys()
-    named = [] if taken.issuperset(failing) else failing
+    builds = [finding.build for finding in run.failures]
+    named = [] if set(builds).issubset(run.rerun.accepted_by_default) else builds
     return run.rerun.command_on("accept", named, "--reason", "TEXT")
 
 
 def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
-    """The lines that explain one finding."""
+    """The lines that explain one finding: all of them, or its first few differences."""
     lines = [finding.fit.in_words()] if finding.fit else []
     differences = finding.unexcused or finding.differences
-    if most is not None and len(differences) > most:
-        # The first of each source says the most.
-        firsts = {(d.against, d.kind): d for d in reversed(differences)}.values()
-        chosen = [*reversed(firsts), *differences]
-        shown = list(dict.fromkeys(chosen))[: max(most, len(firsts))]
+    if most is None:
+        for change in from_baselines([finding]):
+            lines += changes.at_most(_LINES_OF_A_CHANGE, list(changes.details(change)))
+        lines += [str(found) for found in differences if found.against != "baseline"]
     else:
-        shown = list(differences)
-    for difference in shown:
-        lines += [str(difference), *(f"  {line}" for line in difference.diff)]
-    if more := len(differences) - len(shown):
-        lines.append(f"and {more} more (-v shows them)")
+        # The first of each source says the most.
+        firsts = {(found.against, found.kind): found for found in reversed(differences)}.values()
+        shown = list(dict.fromkeys([*reversed(firsts), *differences]))[: max(most, len(firsts))]
+        lines += map(str, shown)
+        if more := len(differences) - len(shown):
+            lines.append(f"and {more} more (-v shows them)")
     if finding.failed:
         lines.append(f"rerun: {run.rerun.command('run', finding.case.name, finding.build)}")
     return [visible(line) for line in lines]

@@ -1,18 +1,26 @@
 """Self-contained HTML pages: no script, and nothing to fetch."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from harness import __version__
 from harness.bugs.record import Record
-from harness.report import charts, faults, findings
+from harness.report import changes, charts, faults, findings
+from harness.report import comparison as layout
+from harness.report.notable import estimates_of, notables, numbers_of
 from harness.report.terminal import tolerance_rows
 from harness.suite.disagreements import Disagreement
+from harness.suite.two_engines import Comparison
+from harness.values.change import Change
 from harness.values.finding import Finding
 from harness.values.run import Run, spans
 from harness.values.text import visible
+
+_CASES_DRAWN = 30  # a chart takes a tenth of a second
 
 
 def render(template: str, **values: Any) -> str:
@@ -68,3 +76,30 @@ def run_page(
         ],
         records=[record for record in records if record.id in named],
     )
+
+
+def comparison_page(comparison: Comparison, status: str, notes: Sequence[str]) -> str:
+    ordered = layout.ordered_changes(comparison)
+    drawn = [_charts(change) for change in ordered[:_CASES_DRAWN]]
+    return render(
+        "diff.html",
+        title=comparison.title,
+        status=status if status != "FAILED" else "",
+        lines=[comparison.tally, *map(str, comparison.cpu), *notes],
+        comparison=comparison,
+        layout=layout,
+        changes=changes,
+        notables=notables,
+        cases=list(zip_longest(ordered, drawn, fillvalue=())),
+        undrawn=len(ordered) - len(drawn),
+    )
+
+
+def _charts(change: Change) -> list[Markup]:
+    old, new = change.old.fit, change.new.fit
+    drawn = []
+    if old.parameters and old.parameters == new.parameters:
+        drawn.append(charts.estimates(estimates_of(old), estimates_of(new)))
+    if numbers_of(old, "forecast.level") and numbers_of(new, "forecast.level"):
+        drawn.append(charts.forecasts(change.case.request().model, old, new))
+    return drawn

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from harness.report import faults, findings
-from harness.report.console import STYLES, number, paragraph, say, table
-from harness.report.moves import moved_quantities
+from harness.report import changes, faults, findings
+from harness.report.console import STYLES, number, outline, paragraph, say, table
 from harness.values.build import Provenance
+from harness.values.change import from_baselines
+from harness.values.fault import name_in_words
 from harness.values.finding import Finding
 from harness.values.run import Run
 
 _GROUPS = 12
 _DETAILED = 2  # the gravest
 _FILES = 3
+_LINES = 8  # of a text that changed
 
 
 def tolerance_rows(builds: Sequence[Provenance]) -> list[list[str]]:
@@ -39,7 +41,7 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
     say()
     if slighter := [finding for group in groups[:-_GROUPS] for finding in group.findings]:
         hidden = len(groups) - _GROUPS
-        paragraph(f"{hidden} less severe kind(s), which -v shows: {faults.where(slighter)}")
+        paragraph(f"{hidden} less severe kind(s), which -v shows: {changes.where(slighter)}")
     for group in groups[-_GROUPS:]:
         _show_group(group, detailed=any(group is other for other in groups[-_DETAILED:]))
     if (worst := groups[-1].findings[0]).to_file:
@@ -48,8 +50,10 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
     if run.changed:
         more = f" and {len(run.changed) - _FILES} more" if len(run.changed) > _FILES else ""
         paragraph(f"Changed since {run.base}: {', '.join(run.changed[:_FILES])}{more}")
-    for line in (*run.filed, f"Next: {findings.next_step(run)}"):
+    for line in run.filed:
         paragraph(line)
+    if step := findings.next_step(run):
+        paragraph(f"Next: {step}")
 
 
 def _show_builds(run: Run, verbose: bool) -> None:
@@ -72,7 +76,8 @@ def _show_group(group: faults.Group, detailed: bool) -> None:
     paragraph(title, "bold yellow" if worst.verdict == "fixed" else "bold red")
     if similar and detailed:
         paragraph(f"  on other cases, this check fails because of {similar}")
-    unsure = [moved.name for moved in moved_quantities(group.findings) if not moved.confirmed]
+    quantities = changes.by_quantity(from_baselines(group.findings))
+    unsure = [name_in_words(q.name) for q in quantities if not q.is_ever_confirmed]
     if unsure and worst.verdict == "fixed":
         paragraph(f"  also changed, and no independent check covers it: {', '.join(unsure)}")
     if not detailed:
@@ -80,10 +85,12 @@ def _show_group(group: faults.Group, detailed: bool) -> None:
     paragraph(
         f"  {'worst' if len(group.findings) > 1 else 'in'}: {worst.case.name} on {worst.build}"
     )
-    if lead := faults.leading(worst) if worst.unexcused else None:
+    if lead := faults.leading(worst):
         paragraph(f"  {lead}")
-        for line in lead.diff:
-            say(f"    {line}")
+        for quantity in quantities:
+            if lead.diff and quantity.name == lead.name:
+                lines = changes.at_most(_LINES, changes.examples(quantity))
+                outline(f"    {line}" for line in lines)
         objections = (d for d in worst.unexcused if d.against == "oracle" != lead.against)
         for objection in [d for d in objections if d.quantity != "status"][:1]:
             paragraph(f"  {objection}")

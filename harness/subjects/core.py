@@ -10,6 +10,7 @@ from harness import storage
 from harness.errors import ProofError
 from harness.subjects import protocol
 from harness.subjects.driver import Driver
+from harness.subjects.sanitizer import LeakSites
 from harness.subjects.subject import Pace, Subject
 from harness.toolchain.compiler import DRIVER, Compilation
 from harness.toolchain.source import CORE
@@ -27,6 +28,7 @@ class Core(Subject):
     build: Build
     driver: Driver
     units: tuple[str, ...]
+    leak_sites: LeakSites
     keeps_state = True
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
@@ -36,7 +38,7 @@ class Core(Subject):
 
         def read(reply: protocol.DriverReply) -> Fit:
             advance()
-            return protocol.read_fit(reply, requests[len(fits) + reply.index])
+            return self._read(reply, requests[len(fits) + reply.index])
 
         for number, request in enumerate(requests, 1):
             batch.append(self._encoded(request))
@@ -52,8 +54,11 @@ class Core(Subject):
             encoded,
             self.pace.jobs,
             self.pace.timeout,
-            lambda reply: protocol.read_last_turn(reply, queues[reply.index], protocol.read_fit),
+            lambda reply: protocol.read_last_turn(reply, queues[reply.index], self._read),
         )
+
+    def _read(self, reply: protocol.DriverReply, request: Request) -> Fit:
+        return protocol.read_fit(reply, request, self.leak_sites)
 
     def _encoded(self, request: Request) -> bytes:
         return protocol.encode(protocol.FIT, self.build, request.settings, request.model)
@@ -102,7 +107,8 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
         gradtol=protocol.finite(probe.gradtol),
         steptol=protocol.finite(probe.steptol),
     )
-    return Core(provenance, pace, build, driver, tuple(made.units), death=death)
+    sites = LeakSites(made.files)
+    return Core(provenance, pace, build, driver, tuple(made.units), sites, death=death)
 
 
 def _probe(driver: Driver, build: Build, timeout: float) -> protocol.Answer | Fit:

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from harness.formats.inp_writer import write_inp
 from harness.subjects import protocol
-from harness.subjects.package_outputs import outputs
-from harness.values.fit import FINITE_DIFFERENCES, OBSERVED, SCRIPT_FAILURE, Fit, Output, Request
+from harness.subjects.package_outputs import messages, outputs
+from harness.values.codes import FINITE_DIFFERENCES
+from harness.values.fit import OBSERVED, SCRIPT_FAILURE, Fit, Output, Request
 from harness.values.model import Coefficient, Factor, Model
 from harness.values.package import STEPS, Failure, PackageCalls, Probe, Result, Step, horizon
 
@@ -77,7 +78,9 @@ def read_probe(reply: protocol.DriverReply) -> Probe | Fit:
         return _died(failure)
     if not answer.probe.value:
         return Fit("crash", f"the package cannot fit a small model: {answer.probe.failure}")
-    return answer.probe.value
+    step = answer.probe
+    said = [answer.probe.value.said, *step.warnings, *step.library_warnings, *step.printed]
+    return replace(answer.probe.value, said="\n".join(filter(None, said)))
 
 
 def read_lines(reply: protocol.DriverReply) -> tuple[tuple[str, int], ...]:
@@ -87,7 +90,7 @@ def read_lines(reply: protocol.DriverReply) -> tuple[tuple[str, int], ...]:
 def read_calls(reply: protocol.DriverReply, model: Model) -> tuple[Fit, PackageCalls]:
     """A death after the fit is the failure of its own step, and leaves the fit standing."""
     answer = _read_answer(reply)
-    calls = PackageCalls(**{name: getattr(answer, name) for name in (*STEPS, "forecast_warned")})
+    calls = PackageCalls(**{name: getattr(answer, name) for name in STEPS})
     if result := calls.fit.value:
         fit = (
             _fitted(result, model) if model.data else Fit("invalid", "a malformed file was fitted")
@@ -99,27 +102,31 @@ def read_calls(reply: protocol.DriverReply, model: Model) -> tuple[Fit, PackageC
             fit = _died(failure)
         else:
             fit = Fit("refused", str(failure), ifault=answer.ifault or None)
-    return replace(fit, outputs=outputs(fit, calls), cpu_seconds=reply.cpu_seconds), calls
+    return replace(fit, outputs=outputs(fit, calls, model), cpu_seconds=reply.cpu_seconds), calls
 
 
 def read_script(reply: protocol.DriverReply) -> Fit:
     answer = _read_answer(reply)
     failure = answer.load.failure or answer.script.failure
-    if not failure:
-        observed = {OBSERVED + name: value for name, value in (answer.script.value or {}).items()}
-        fit = Fit("observed", outputs={SCRIPT_FAILURE: "none", **observed})
-    else:
-        fit = _died(failure) if failure.fatal else _raised(failure)
-    return replace(fit, cpu_seconds=reply.cpu_seconds)
+    if failure and failure.fatal:
+        return replace(_died(failure), cpu_seconds=reply.cpu_seconds)
+    fit = _raised(failure) if failure else Fit("observed", outputs={SCRIPT_FAILURE: "none"})
+    values = {OBSERVED + name: value for name, value in (answer.script.value or {}).items()}
+    whole = fit.outputs | values | messages([("package", answer.script)])
+    return replace(fit, outputs=whole, cpu_seconds=reply.cpu_seconds)
 
 
 def _raised(failure: Failure) -> Fit:
-    """An exception's words may hold numbers, so only its class and place identify it."""
-    places = [f"in {failure.function}"] if failure.function else []
-    places += [f"at `{failure.statement}`"] if failure.statement else []
-    identity = " ".join([failure.kind, *places[:1]])
-    message = ": ".join(filter(None, [" ".join([failure.kind, *places]), failure.message]))
-    return Fit("raised", message, outputs={SCRIPT_FAILURE: identity})
+    """Its mark is the exception's class, with the statement if the script itself raised it.
+
+    The words may hold numbers, and the function that raised it may be renamed.
+    """
+    statement = f" at `{failure.statement}`" if failure.statement else ""
+    function = f" in {failure.function}" if failure.function else ""
+    words = f": {failure.message}" if failure.message else ""
+    mark = failure.kind if failure.function else failure.kind + statement
+    said: dict[str, Output] = {SCRIPT_FAILURE: mark, "package.exception": str(failure)}
+    return Fit("raised", failure.kind + function + statement + words, outputs=said)
 
 
 def _died(failure: Failure) -> Fit:
@@ -167,6 +174,7 @@ def _fitted(result: Result, model: Model) -> Fit:
         aic=_finite(result.aic),
         bic=_finite(result.bic),
         se_method=method,
+        parameters=model.parameter_names(),
         **vectors,
     )
 

@@ -127,7 +127,8 @@ class ReadyMade(Subject):
             fit = read_out(storage.read_bytes(folder / "case.out"), "case.out").as_fit()
         except FileError:
             return Fit("refused" if code else "crash", f"exit({code}) without a whole report")
-        return replace(fit, outputs={"fit.exit_code": (float(code),)})
+        names = request.model.parameter_names() if fit.estimates else ()
+        return replace(fit, parameters=names, outputs={"fit.exit_code": (float(code),)})
 
 
 def ready_made(program: Program, pace: Pace) -> ReadyMade:

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from harness.formats import out
 from harness.subjects.hangs import NOT_RUN
-from harness.subjects.sanitizer import sanitizer_crash
+from harness.subjects.sanitizer import LeakSites, sanitizer_crash
 from harness.values.build import Build
-from harness.values.fit import FIELDS, Fit, Request, Rounding, Settings
+from harness.values.fit import FIELDS, LEAKS, Fit, Request, Rounding, Settings
 from harness.values.model import OPERATORS, Coefficient, InputKind, Model
 
 FIT, PROBE, WORKLOAD, IN_TURN = range(4)
@@ -51,6 +51,7 @@ class Answer(Struct):
     log: str = ""
     values: Values = {}
     leaked: int | None = None  # blocks, which only the sanitizer counts
+    leak_stacks: str = ""  # a line for each of those blocks
     # Only a probe has these.
     cpuinfo: str = ""
     word_bits: int = 0
@@ -168,7 +169,7 @@ def finite(number: Number) -> float:
     return sys.float_info.max if isinstance(number, str) else number
 
 
-def read_fit(reply: DriverReply, request: Request) -> Fit:
+def read_fit(reply: DriverReply, request: Request, sites: LeakSites | None = None) -> Fit:
     if isinstance(answer := read_answer(reply), Fit):
         return answer
     fit = Fit(
@@ -181,6 +182,8 @@ def read_fit(reply: DriverReply, request: Request) -> Fit:
         leaked_blocks=answer.leaked,
         cpu_seconds=reply.cpu_seconds,
     )
+    if sites and answer.leak_stacks:
+        fit = replace(fit, outputs=fit.outputs | {LEAKS: sites.listed(answer.leak_stacks)})
     lost = [name for name in _NEEDED if name not in answer.fields.split()]
     if lacking := answer.unsupported or (lost and f"the field {', '.join(lost)} in its result"):
         return replace(fit, status="unsupported", message=f"this engine lacks {lacking}")
@@ -228,7 +231,7 @@ def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:
         message = f"termcode {termcode}, but not finite: {', '.join(grave)}"
         return replace(fit, status="invalid", message=message)
     sound = {_NAMES[name]: values.pop(name) for name in named if name not in broken}
-    return replace(fit, se_method=method, **sound)
+    return replace(fit, se_method=method, parameters=request.model.parameter_names(), **sound)
 
 
 def _is_finite(value: Number | tuple[Number, ...]) -> bool:

@@ -8,7 +8,6 @@ from harness.errors import EvidenceError
 from harness.subjects.subject import Subject
 from harness.suite.other_engine import other_subject
 from harness.suite.suite import Suite
-from harness.suite.text_diffs import with_text_diffs
 from harness.suite.untested_c import untested_c
 from harness.suite.untested_python import never_executed, witnesses_of
 from harness.toolchain.source import CORE, Source, is_build_script
@@ -20,7 +19,7 @@ _REMEDY = "Add a case that gets there"
 
 
 def with_changes(suite: Suite, run: Run) -> Run:
-    """The run with its changed files and texts, and with a gap that lists the untested changes."""
+    """The run with its changed files, and with a gap that lists the untested changes."""
     run, gap = _traced(suite, run)
     return replace(run, gaps=(*run.gaps, gap)) if gap else run
 
@@ -39,7 +38,7 @@ def with_changes_required(suite: Suite, run: Run, because: str | None) -> Run:
 
 
 def _traced(suite: Suite, run: Run) -> tuple[Run, Gap | None]:
-    session, run = suite.session, with_text_diffs(suite, run, suite.subjects)
+    session = suite.session
     if not any(made.engine_sha256 for made in run.builds) or session.source.wheel:
         return run, None
     try:

@@ -9,63 +9,88 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from harness.bank.baselines import baseline_file
-from harness.check.change import Change
-from harness.check.evidence import Evidence
+from harness.check.evidence import Comparison, Evidence
 from harness.errors import EvidenceError
-from harness.subjects.subject import Subject
 from harness.suite.other_engine import compare_with, other_subject
-from harness.suite.session import Recipe, Session, baselines_name
+from harness.suite.session import Recipe, Session
 from harness.toolchain.source import Source
 from harness.values.build import Build
 from harness.values.outcome import Gap
 
-_REMEDY = "Name the engine that was accepted with --against, or accept that engine on this machine."
+_REMEDY = "Name the engine that was accepted with --against, or `accept` on this machine."
+_NO_CONTROL = "case(s) could not be compared with the engine that made their baselines"
 
 
 def with_controls(session: Session, recipe: Recipe, results: Sequence[Evidence]) -> list[Evidence]:
     """Compare with the control each result of a new source that passes only within its band."""
     by_engine = defaultdict(list)
-    for place, result in enumerate(results):
+    for result in results:
         baseline = result.baseline
-        same_source = baseline and baseline.engine_sha256 == result.engine_sha256 != ""
-        if baseline and result.change.banded and not same_source:
-            by_engine[baseline.engine, baseline.engine_sha256].append(place)
-    changes: dict[int, Change] = {}
-    for (label, digest), places in by_engine.items():
-        try:
-            control = control_for(session, recipe, label, digest)
-            requests = [results[place].case.request() for place in places]
-            compared = compare_with(control, requests, [results[place].fit for place in places])
-        except EvidenceError as error:
-            gap = Gap(
-                "case(s) could not be compared with the engine that made their baselines",
-                error.cause,
-                _REMEDY,
-            )
-            changes |= {place: results[place].change._replace(gap=gap) for place in places}
-            continue
-        for place, (_, found) in zip(places, compared, strict=True):
-            changes[place] = results[place].change._replace(differences=found)
-    return [replace(r, change=changes.get(place, r.change)) for place, r in enumerate(results)]
+        if baseline and result.comparison.banded and not baseline.is_from(result.engine_sha256):
+            by_engine[baseline.accepted.engine, baseline.accepted.engine_sha256].append(result)
+    compared: dict[str, Comparison] = {}
+    for (label, digest), group in by_engine.items():
+        comparisons = _against_control(session, recipe, label, digest, group)
+        for result, comparison in zip(group, comparisons, strict=True):
+            compared[result.case.name] = comparison
+    return [replace(r, comparison=compared.get(r.case.name, r.comparison)) for r in results]
 
 
-def control_for(session: Session, recipe: Recipe, label: str, digest: str) -> Subject:
-    if not isinstance(recipe, Build):
-        raise EvidenceError("a ready-made program has no source to build one from")
-    for source in _named_sources(session, recipe, label, digest):
-        if source.digest_for(recipe) == digest:
-            return other_subject(session, source, recipe)
+def _against_control(
+    session: Session, recipe: Recipe, label: str, digest: str, results: Sequence[Evidence]
+) -> list[Comparison]:
+    try:
+        if not isinstance(recipe, Build):
+            raise EvidenceError("a ready-made program has no source to build one from")
+        source = control_for(session, recipe, label, digest)
+        if source.digest_for(recipe) == session.source.digest_for(recipe):
+            reason = "this very engine was committed with their baselines"
+            gap = Gap("case(s) have no control", reason, weight="stated")
+            return [result.comparison._replace(gap=gap) for result in results]
+        requests = [result.case.request() for result in results]
+        fits = [result.fit for result in results]
+        answers = compare_with(other_subject(session, source, recipe), requests, fits)
+    except EvidenceError as error:
+        gap = Gap(_NO_CONTROL, error.cause, _REMEDY)
+        return [result.comparison._replace(gap=gap) for result in results]
+    return [
+        result.comparison._replace(differences=answer.differences)
+        for result, answer in zip(results, answers, strict=True)
+    ]
+
+
+def control_for(session: Session, build: Build, label: str, digest: str) -> Source:
+    """The very source that was accepted, or else the commit that stored its baselines.
+
+    People often edit a little more between `accept` and the commit, such as the version number.
+    """
+    for source in _named_sources(session, label):
+        if digest and source.digest_for(build).startswith(digest):
+            return source
+    if stored := _committed_with(session, digest):
+        return stored
+    if digest and session.base.digest_for(build).startswith(digest):
+        return session.base
     raise EvidenceError(f"the engine that was accepted, {label}, cannot be found")
 
 
-def _named_sources(session: Session, build: Build, label: str, digest: str) -> Iterator[Source]:
-    """The release or commit that a baseline names, the commits that stored it, and the base."""
+def _committed_with(session: Session, digest: str) -> Source | None:
+    """The engine in the first commit whose baselines have this digest."""
+    checkout = session.checkout
+    if not (checkout and digest):
+        return None
+    commits = checkout.commits_changing(session.workspace.baselines, digest)
+    # The first commit of a shallow clone seems to bring every file.
+    if not commits or (checkout.is_shallow() and not checkout.parents(commits[-1])):
+        return None
+    return checkout.source_at(commits[-1])
+
+
+def _named_sources(session: Session, label: str) -> Iterator[Source]:
+    """The release or the commit that a baseline names, and the engine that the user names."""
     if label in session.workspace.releases().releases:
         yield session.with_release(label).source
-    if checkout := session.checkout:
-        file = baseline_file(session.workspace, baselines_name(build))
-        storing = checkout.commits_changing(file, digest)
-        for commit in filter(None, [checkout.commit(label), *reversed(storing)]):
-            yield checkout.source_at(commit)
-    yield session.base
+    if session.checkout and (commit := session.checkout.commit(label)):
+        yield session.checkout.source_at(commit)
+    if session.against:
+        yield session.base

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from harness.check.change import SAME_OPTIMUM
+from harness.check.diff import SAME_OPTIMUM
 from harness.suite.suite import Suite
 from harness.values.finding import Finding
 from harness.values.fit import Fit, Request, Settings

@@ -4,17 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from harness.check.change import Change, against_baseline
-from harness.check.evidence import Evidence, same_input
+from harness.check.diff import diff
+from harness.check.evidence import Comparison, Evidence, against_baseline
 from harness.check.known import KnownFaults
 from harness.check.reference import wants_bfgs_fit
 from harness.check.verdict import judge
+from harness.format1 import results as format1
 from harness.oracle.all_checks import ask_oracle
 from harness.subjects.subject import Subject
 from harness.suite.state import FirstFit, check_state
 from harness.values.checks import ORACLE_VERSION
 from harness.values.finding import Baseline, Case, Finding, Review
-from harness.values.fit import Request
+from harness.values.fit import Fit, Request
 
 
 def requests_for(subject: Subject, cases: Sequence[Case]) -> dict[tuple[str, bool], Request]:
@@ -33,20 +34,20 @@ def measure(
     thorough: bool,
     state: bool = True,
 ) -> list[Evidence]:
-    """Unless `thorough`, a fit that equals its baseline keeps the baseline's review."""
+    """Unless `thorough`, a result that wholly equals its baseline keeps the baseline's review."""
     made, requests = subject.provenance, requests_for(subject, cases)
     fits = dict(zip(requests, subject.fit(list(requests.values())), strict=True))
     results: list[Evidence] = []
     unsettled: dict[str, FirstFit] = {}
     for case in cases:
-        fit, stored, change = fits[case.name, False], baselines.get(case.name), Change()
-        if stored and same_input(case, stored):
-            change = against_baseline(case.request().model, stored, fit, made.platform())
+        fit = fits[case.name, False]
+        stored, comparison = _compared(case, baselines.get(case.name), fit, made.platform())
         review = None
-        if stored and change.equal and stored.review.version == ORACLE_VERSION and not thorough:
-            review = stored.review
-        # Equal answers from one process each say nothing of the state in another source.
-        is_settled = review and stored and stored.engine_sha256 == made.engine_sha256
+        is_whole_and_equal = comparison.equal and not comparison.gap
+        if stored and is_whole_and_equal and not thorough:
+            review = stored.review if stored.review.version == ORACLE_VERSION else None
+        # If the source changed, check again that one fit does not affect the next.
+        is_settled = review and stored and stored.is_from(made.engine_sha256)
         if state and not is_settled and not case.script:
             unsettled[case.name] = FirstFit(case.request(), fit)
         evidence = Evidence(
@@ -54,15 +55,29 @@ def measure(
             build=subject.name,
             arithmetic=subject.arithmetic,
             engine_sha256=made.engine_sha256,
-            fit=replace(fit, calls=None) if fit.calls else fit,
+            fit=fit,
             review=review or ask_oracle(case.request(), fit),
             bfgs_fit=fits.get((case.name, True)),
             stored=stored,
-            change=change,
+            comparison=comparison,
         )
         results.append(evidence)
     checked = check_state(subject, unsettled)
     return [_with_review(result, checked.get(result.case.name)) for result in results]
+
+
+def _compared(
+    case: Case, stored: Baseline | None, fit: Fit, platform: str
+) -> tuple[Baseline | None, Comparison]:
+    if not stored:
+        return None, Comparison()
+    gap = None
+    if stored.format1:
+        gap = None if format1.is_whole(stored.fit, fit) else format1.IN_PART
+        stored = format1.completed_baseline(stored, fit)
+    if not stored.is_of(case):
+        return stored, Comparison(diff(stored.fit, fit))
+    return stored, against_baseline(stored, fit, platform)._replace(gap=gap)
 
 
 def _with_review(evidence: Evidence, more: Review | None) -> Evidence:

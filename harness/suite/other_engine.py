@@ -1,11 +1,11 @@
 """Compare the engine with another: the control, the base, a release, or an unmutated one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.check.change import differences
+from harness.check.diff import diff
 from harness.errors import EvidenceError
 from harness.subjects.subject import Subject
 from harness.suite.session import Session
@@ -13,12 +13,9 @@ from harness.toolchain.source import Source
 from harness.values.build import Build
 from harness.values.fault import Difference
 from harness.values.fit import Fit, Request
-from harness.values.model import Model
-
-Measure = Callable[[Model, Fit, Fit], tuple[Difference, ...]]
 
 
-class Comparison(NamedTuple):
+class OtherAnswer(NamedTuple):
     """What the other engine answers, and how ours differs from that."""
 
     theirs: Fit
@@ -34,14 +31,8 @@ def other_subject(session: Session, source: Source, build: Build) -> Subject:
 
 
 def compare_with(
-    other: Subject,
-    requests: Sequence[Request],
-    fits: Sequence[Fit],
-    measure: Measure = differences,
-) -> list[Comparison]:
+    other: Subject, requests: Sequence[Request], fits: Sequence[Fit]
+) -> list[OtherAnswer]:
     """Fit the requests on the other engine. Both ran here, so the tight tolerances hold."""
     answers = other.impatient(fits).fit(requests)
-    return [
-        Comparison(theirs, measure(request.model, theirs, ours))
-        for request, theirs, ours in zip(requests, answers, fits, strict=True)
-    ]
+    return [OtherAnswer(old, diff(old, new)) for old, new in zip(answers, fits, strict=True)]

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from harness.bank.baselines import has_baselines
 from harness.bank.workspace import USUAL_BUILDS
 from harness.errors import UsageError
+from harness.subjects.program import Program
 from harness.suite.session import Recipe, Session, held_to
+from harness.suite.stored import has_baselines
 from harness.suite.suite import Suite
 from harness.values.build import Build
+from harness.values.finding import Occurrence
 from harness.values.outcome import Gap, Weight
 
 
@@ -48,19 +50,25 @@ def without_baselines(session: Session, recipes: Sequence[Recipe], what: str) ->
 
 def for_accept(session: Session, named: Sequence[Recipe], cases: Sequence[str]) -> Suite:
     """The usual builds and any other that has baselines. Only those of `run` have to run here."""
-    if held := next((recipe for recipe in named if held_to(recipe)), None):
-        raise UsageError(
-            f"{held.name} has no baselines of its own: it uses those of {held_to(held)}",
-            "`fue-harness run` files where it differs, and `bugs accept` accepts that.",
-        )
     if named:
-        return Suite(session, named, cases)
-    workspace = session.workspace
-    others = [name for name in workspace.build_names() if has_baselines(workspace, name)]
-    builds, gaps = possible_builds(session, [*USUAL_BUILDS, *others])
+        shared = [session.workspace.build(held_to(recipe)) for recipe in named if held_to(recipe)]
+        return Suite(session, [*shared, *named], cases)
+    builds, gaps = possible_builds(session, session.accepted_by_default())
     needed = _defaults_among(session, builds)
     optional = [build.name for build in builds if build not in needed]
     return Suite(session, builds, cases, gaps=gaps, optional=optional)
+
+
+def for_occurrences(
+    session: Session, bug: str, occurrences: Sequence[Occurrence], programs: Sequence[Program]
+) -> Suite:
+    """The cases and builds in which a record has its fault."""
+    recipes: dict[str, Recipe] = {program.name: program for program in programs}
+    builds = sorted({where.build for where in occurrences} - recipes.keys())
+    if program := next((name for name in builds if ":" in name), None):
+        raise UsageError(f"{bug} is of {program}", "Name that program with --binary.")
+    recipes |= {name: session.workspace.build(name) for name in builds}
+    return Suite(session, list(recipes.values()), sorted({where.case for where in occurrences}))
 
 
 def possible_builds(

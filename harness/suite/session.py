@@ -1,20 +1,21 @@
 """A workspace, an engine and a factory of subjects: what every command works with."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.bank.baselines import load_baselines
-from harness.bank.cases import Bank, load_file
-from harness.bank.workspace import RECIPES, Workspace, find_workspace
+from harness.bank.cases import Bank, input_files, load_file, printable
+from harness.bank.workspace import RECIPES, USUAL_BUILDS, Workspace, find_workspace
 from harness.errors import EvidenceError, UsageError
 from harness.parallel import in_parallel
 from harness.subjects.factory import DEFAULT_TIMEOUT, BackendChoice, SubjectFactory
 from harness.subjects.program import Program, find_program, ready_made
 from harness.subjects.subject import Progress, Subject
+from harness.suite.stored import has_baselines, load_baselines
 from harness.toolchain.checkout import Checkout
 from harness.toolchain.engines import RELEASE_PREFIX, load_source
 from harness.toolchain.published import newest_python
@@ -43,7 +44,7 @@ class Session:
         self.engine_choice = engine
         self.against = against
         self._options = options
-        self._baselines: dict[str, dict[str, Baseline]] = {}
+        self._baselines: dict[str, Mapping[str, Baseline]] = {}
         self._nearby = nearby  # the checkout that holds the current folder or the workspace
 
     @cached_property
@@ -79,7 +80,11 @@ class Session:
     def tests_pinned_by_default(self) -> bool:
         return not (self.engine_choice or self._nearby)
 
-    def with_engine(self, choice: str | Source) -> "Session":
+    def anew(self) -> "Session":
+        """The same, with nothing read from the workspace yet."""
+        return self.with_engine(self.engine_choice)
+
+    def with_engine(self, choice: str | Source | None) -> "Session":
         return Session(
             self.workspace, self.factory, choice, self._options, self.checkout, self.against
         )
@@ -126,18 +131,49 @@ class Session:
     def subjects(self, recipes: Sequence[Recipe | str], *, fresh: bool = False) -> list[Subject]:
         return in_parallel(lambda recipe: self.subject(recipe, fresh=fresh), recipes)
 
-    def baselines(self, build: str) -> dict[str, Baseline]:
+    def baselines(self, build: str) -> Mapping[str, Baseline]:
+        """Those that the build has of its own."""
         if build not in self._baselines:
             self._baselines[build] = load_baselines(self.workspace, build)
         return self._baselines[build]
 
-    def baselines_for(self, recipe: Recipe) -> dict[str, Baseline]:
-        return self.baselines(baselines_name(recipe))
+    def baselines_for(self, recipe: Recipe) -> Mapping[str, Baseline]:
+        """A build that shares another's has its own only where it is known to differ."""
+        own = self.baselines(recipe.name)
+        if not held_to(recipe):
+            return own
+        shared = self.baselines(held_to(recipe))
+        differing = {
+            case: replace(own[case], before=shared[case].fit) for case in own if case in shared
+        }
+        return ChainMap(differing, shared)  # type: ignore[arg-type]
 
     def case(self, choice: str) -> Case:
         """A file, or a case of the bank."""
         path = Path(choice)
         return load_file(path) if path.exists() and not path.is_dir() else self._bank.one(choice)
+
+    def cases(self, choices: Sequence[str]) -> list[Case]:
+        """Files, folders of them, and cases or folders of the bank."""
+        cases = []
+        for choice in choices:
+            path = Path(choice)
+            if path.is_dir():
+                if not (files := input_files(path)):
+                    raise UsageError(f"the folder {choice} holds no .inp, .pre or script case")
+                cases += [self._file_in(path, file) for file in files]
+            elif path.exists():
+                cases.append(load_file(path))
+            else:
+                cases += map(self._bank.load, self._bank.named(choice))
+        return list({(case.name, case.path): case for case in cases}.values())
+
+    def _file_in(self, folder: Path, file: Path) -> Case:
+        """A case of the bank keeps its name. Any other file is named from the folder on."""
+        series = self.workspace.series.resolve()
+        if file.resolve().is_relative_to(series):
+            return self._bank.load(self._bank.named(str(file))[0])
+        return load_file(file, printable(file.relative_to(folder).as_posix()))
 
     @cached_property
     def _bank(self) -> Bank:
@@ -151,17 +187,20 @@ class Session:
         elif spell and self._nearby and not self.workspace.root.is_relative_to(self._nearby.folder):
             engine = ("--engine", spell(str(self._nearby.folder)))
         programs = {r.name: r.options(spell or str) for r in recipes if isinstance(r, Program)}
-        return Rerun(engine + (() if spell else self._options), programs)
+        options = engine + (() if spell else self._options)
+        return Rerun(options, programs, tuple(self.accepted_by_default()), self.workspace.writable)
+
+    def accepted_by_default(self) -> list[str]:
+        """The usual builds, and any other that has baselines and shares none."""
+        workspace = self.workspace
+        others = [name for name in workspace.build_names() if has_baselines(workspace, name)]
+        unusual = [name for name in others if name not in USUAL_BUILDS]
+        return [*USUAL_BUILDS, *(name for name in unusual if not workspace.build(name).baselines)]
 
 
 def held_to(recipe: Recipe) -> str:
-    """The build whose baselines it shares, if it has none of its own."""
+    """The build whose baselines it shares, if there is one."""
     return recipe.baselines if isinstance(recipe, Build) else ""
-
-
-def baselines_name(recipe: Recipe) -> str:
-    """The name under which its baselines are stored: its own, or that of the build it shares."""
-    return held_to(recipe) or recipe.name
 
 
 def open_session(

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.check.change import differences
+from harness.check.diff import diff
 from harness.oracle.notes import Notes
 from harness.subjects.subject import Subject
 from harness.values.checks import STATE
+from harness.values.fault import Difference
 from harness.values.finding import Review
 from harness.values.fit import Fit, Request
 from harness.values.model import Coefficient, Factor, Input, Model
@@ -79,10 +80,15 @@ def _review(first: FirstFit, later: Fit | None) -> Review:
     check = notes.start(STATE)
     if later is None:
         check.skip("it ends its process even when it runs alone")
-    elif found := differences(first.request.model, first.alone, later):
+    elif found := _other_answers(first.alone, later):
         quantity = f"{found[0].quantity}, in a fit that follows others in one process"
         check.wrong(quantity, found[0].expected, found[0].observed, found[0].allowed)
     return notes.review()
+
+
+def _other_answers(alone: Fit, later: Fit) -> list[Difference]:
+    """It is right to give a warning only once in a process."""
+    return [found for found in diff(alone, later) if not found.name.endswith("warnings")]
 
 
 def _leaves_a_process(fit: Fit) -> bool:

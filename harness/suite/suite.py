@@ -1,21 +1,24 @@
 """Fit the bank on each subject, and judge every fit."""
 
 from collections.abc import Collection, Sequence
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank
 from harness.bugs.store import Store
 from harness.check.evidence import Evidence
+from harness.check.optima import same_outcome
 from harness.check.verdict import judge
 from harness.errors import CompileError, EvidenceError
+from harness.format1.pins import with_todays_checks
 from harness.parallel import in_parallel
 from harness.subjects.hangs import MOST_IN_A_ROW, NOT_RUN, was_not_run
+from harness.subjects.program import Program
 from harness.subjects.subject import Subject
 from harness.suite.control import with_controls
 from harness.suite.measure import measure
 from harness.suite.session import Recipe, Session, held_to
+from harness.values.build import Build
 from harness.values.finding import Case, Finding
 from harness.values.outcome import Gap, Weight
 from harness.values.run import Run
@@ -24,7 +27,7 @@ _BUILDS_AT_ONCE = 4
 
 
 class Suite:
-    """Selected cases with their baselines and pins, ready to judge any subject.
+    """Selected cases with their baselines and expected failures, ready to judge any subject.
 
     `gaps` name the builds that were left out. Those in `optional` need not be able to run here,
     and need not have any baselines yet.
@@ -45,9 +48,7 @@ class Suite:
         self.baselines = {name: session.baselines_for(r) for name, r in self.recipes.items()}
         self.known = Store(workspace).known()
         self.gaps = tuple(gaps)
-        # Both are of the last run.
-        self.subjects: list[Subject] = []
-        self.evidence: dict[tuple[str, str], Evidence] = {}  # by case and build
+        self.subjects: list[Subject] = []  # those of the last run
         self._optional, self._named = optional, bool(choices)
         remembered = (case for rows in self.baselines.values() for case in rows)
         bank = Bank(workspace, remembered, session.factory.progress.announce)
@@ -102,7 +103,8 @@ class Suite:
                 break
         for case in (case for case in cases if case.name not in findings):
             lacking = not_run(case, subject) if case.model else absent(case, name, self._named)
-            findings[case.name] = replace(lacking, baseline=baselines.get(case.name))
+            shares = self.held_to(name)
+            findings[case.name] = replace(lacking, baseline=baselines.get(case.name), shares=shares)
         return [findings[case.name] for case in cases]
 
     def _judge_fitted(
@@ -112,23 +114,36 @@ class Suite:
         name, baselines = subject.name, self.baselines[subject.name]
         results = measure(subject, cases, baselines, thorough)
         results = [result for result in results if _was_answered(result)]
-        # The engine that was accepted may have no such wheel. `wheel` has the control for both.
-        if not getattr(self.recipes[name], "prebuilt", False):
+        if shared := self.held_to(name):
+            # That build checks the same source tightly, so this one needs no control.
+            own = self.session.baselines(name)
+            results = [
+                replace(result, like=shared, shares="" if result.case.name in own else shared)
+                for result in results
+            ]
+        else:
             results = with_controls(self.session, self.recipes[name], results)
-        if other := held_to(self.recipes[name]):
-            results = [replace(result, held_to=other) for result in results]
+        if isinstance(self.recipes[name], Program):
+            results = [self._like_its_build(result) for result in results]
         if name in self._optional and not baselines:
             results = [replace(result, needs_baseline=False) for result in results]
-        self.evidence.update({(result.case.name, name): result for result in results})
-        return [judge(result, self.known) for result in results]
+        return [judge(result, with_todays_checks(self.known, result)) for result in results]
+
+    def _like_its_build(self, result: Evidence) -> Evidence:
+        """Where a program ends as the build with its arithmetic does, it has that one's faults."""
+        build = result.arithmetic or "sse2"
+        baseline = self.session.baselines(build).get(result.case.name)
+        if baseline and baseline.is_of(result.case) and same_outcome(baseline.fit, result.fit):
+            return replace(result, like=build)
+        return result
+
+    def held_to(self, build: str) -> str:
+        """The build whose baselines this one shares, if there is one."""
+        return held_to(self.recipes[build])
 
     def applies(self, subject: Subject, case: Case) -> bool:
-        patterns = getattr(self.recipes[subject.name], "cases", ())
-        if (
-            patterns
-            and not case.script
-            and not any(fnmatchcase(case.name, pattern) for pattern in patterns)
-        ):
+        recipe = self.recipes[subject.name]
+        if isinstance(recipe, Build) and not (case.script or recipe.takes(case.name)):
             return False
         return not case.model or subject.supports(case.request())
 

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from harness.suite.python_changes import differing
 from harness.suite.suite import Suite
 from harness.suite.untested_python import never_executed
 from harness.toolchain.c_probes import with_probes
-from harness.toolchain.ctext import code_lines, function_at, statement_around
+from harness.toolchain.ctext import code_lines, function_at, statement_around, statements
 from harness.toolchain.source import CORE, Source
 from harness.values.build import Build
 from harness.values.run import Place
@@ -31,17 +32,30 @@ def untested_c(suite: Suite, before: Source, files: Iterable[str]) -> list[Place
 
 
 def _changed(old: bytes, new: bytes) -> tuple[list[int], list[int]]:
-    before, after = (
-        {n: line.replace(" ", "") for n, line in enumerate(code_lines(text), 1) if line}
-        for text in (old, new)
-    )
+    """The lines that were deleted, and those that were added or altered. Layout is no change."""
+    before, after = _lines_with_code(old), _lines_with_code(new)
     deleted, added = differing([*before.values()], [*after.values()])
+    old_statements, new_statements = statements(old), statements(new)
+    matcher = SequenceMatcher(
+        None, [s.code for s in old_statements], [s.code for s in new_statements], autojunk=False
+    )
+    replaced: set[int] = set()
+    written: set[int] = set()
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if tag == "equal":
+            continue
+        written.update(n for s in new_statements[new_start:new_end] for n in s.lines)
+        if old_end - old_start > new_end - new_start:  # otherwise they count as altered
+            replaced.update(n for s in old_statements[old_start:old_end] for n in s.lines)
+    old_numbers, new_numbers = list(before), list(after)
+    deleted_lines = {old_numbers[place] for place in deleted}
+    added_lines = {new_numbers[place] for place in added}
+    return sorted(deleted_lines & replaced), sorted(added_lines & written)
 
-    def with_code(lines: dict[int, str], places: list[int]) -> list[int]:
-        numbers = map([*lines].__getitem__, places)
-        return [n for n in numbers if lines[n].strip("{}") and not lines[n].startswith("#")]
 
-    return with_code(before, deleted), with_code(after, added)
+def _lines_with_code(text: bytes) -> dict[int, str]:
+    lines = {number: line.replace(" ", "") for number, line in enumerate(code_lines(text), 1)}
+    return {n: line for n, line in lines.items() if line.strip("{}") and not line.startswith("#")}
 
 
 def _never_run(suite: Suite, source: Source, edits: _Edits) -> list[Place]:

@@ -5,6 +5,7 @@ import contextlib
 import io
 import re
 import tarfile
+import tomllib
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
@@ -12,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from msgspec import Struct
 from msgspec.structs import replace
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import Version
 
 from harness import download, storage
 from harness.errors import EvidenceError, UsageError
@@ -56,6 +58,17 @@ class Source(Struct, frozen=True):
     def digest_for(self, build: Build) -> str:
         """The hash of all that the build is made from."""
         return self.package_digest() if build.subject == "package" else self.digest()
+
+    def version(self) -> Version | None:
+        """The version that it gives itself, if it says."""
+        if self.wheel:
+            return parse_wheel_filename(self.label)[1]
+        try:
+            return Version(
+                tomllib.loads(self.package["pyproject.toml"].decode())["project"]["version"]
+            )
+        except (KeyError, TypeError, ValueError):
+            return None
 
     def can_make(self, build: Build) -> bool:
         return not self.lack_for(build)

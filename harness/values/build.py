@@ -1,5 +1,6 @@
 """A build is data: how to compile the engine, and the arithmetic that it must show."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -55,6 +56,10 @@ class Build(Struct, frozen=True, forbid_unknown_fields=True):
     requirements: tuple[str, ...] = ()  # installed besides those that it declares
     prebuilt: bool = False  # it takes the wheel that comes with a release, and compiles nothing
     system: System = "linux"
+
+    def takes(self, case: str) -> bool:
+        """Whether its patterns allow a model file of this name."""
+        return not self.cases or any(fnmatchcase(case, pattern) for pattern in self.cases)
 
     def __post_init__(self) -> None:
         if self.prebuilt and self.subject != "package":

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, cast
 from msgspec import Struct
 
 from harness.values.checks import FAILURE_WORDS, SCRIPT
+from harness.values.codes import SE_METHODS
 
 Aspect = Literal["read", "fit", "forecast", "rewrite", "report", "memory", "package", "script"]
 # `exact` is the likelihood without the engine's shortcuts.
@@ -41,11 +42,8 @@ KIND_WORDS: dict[Kind, str] = {
 
 _EXPECTED_BY = {
     "oracle": "but the oracle expects",
-    "baseline": "but the baseline has",
     "reference": "but the reference run has",
     "exact": "but the exact likelihood gives",
-    "bundle": "but the bundle has",
-    "before": "and before it was",
 }
 _FORECAST_FIELDS = (
     "level",
@@ -58,20 +56,24 @@ _FORECAST_FIELDS = (
 # Baselines store these names, so only their display can change.
 _QUANTITY_WORDS = {
     "logL at a nearby point": "logL, against the highest point nearby",
-    "read.model": "hash of the model that was read",
+    "read.model": "the model that was read",
     "fit.searches": "logL of each search",
     "fit.converged": "Model.converged",
+    "fit.restarts": "restarts",
+    "se_method": "source of the standard errors",
+    "placeholder_loglik": "loglik, with nothing free",
     "forecast.fuf_distance": "distance of forecast_fuf from forecast",
     **{
         f"forecast.fuf_distance[{place}]": f"distance of forecast_fuf from forecast, in {field}"
         for place, field in enumerate(_FORECAST_FIELDS, 2)  # the first value is a scale
     },
     "forecast.keeps_fit": "forecast_fuf keeps the standard errors",
-    "rewrite.printed": "text of the written .pre",
-    "rewrite.model": "hash of the model in the written .pre",
-    "rewrite.printed_seeds": "hash of the estimates in the written .pre",
+    "rewrite.text": "the written .pre",
+    "rewrite.model": "the model in the written .pre",
+    "rewrite.seeds": "the estimates in the written .pre",
     "rewrite.loglik": "logL after refitting the written .pre",
-    "report.printed": "text of the .out report",
+    "report.text": "the .out report",
+    "memory.leaks": "leaked blocks, by where they were allocated",
 }
 
 
@@ -116,27 +118,55 @@ class Difference(Struct, frozen=True):
         """The quantity without its index."""
         return self.quantity.partition("[")[0]
 
+    @property
+    def is_objection(self) -> bool:
+        """Whether it shows the result to be wrong, and not only to be another."""
+        return self.against in ("oracle", "exact")
+
     def __str__(self) -> str:
-        return self.described(self.against)
+        return self.described(_EXPECTED_BY.get(self.against, _EXPECTED_BY["reference"]))
+
+    def described(self, lead: str) -> str:
+        """As every command words it. `lead` says who expects otherwise, unless it is a change."""
+        name = self.quantity_in_words()
+        expected, observed = self._shown(self.expected), self._shown(self.observed)
+        if self.kind == "interface":
+            return f"fields of the result: {self.mark}"
+        if self.check == SCRIPT:
+            return f"observe() raised {observed}"
+        if self.diff:
+            return f"{name_in_words(self.name)}: the text differs"
+        if self.against != "baseline":
+            return f"{name}: {observed}, {lead} {expected}{self._distance()}"
+        if self.expected is None:
+            return f"{name}: {observed} (new in this engine)"
+        if self.observed is None:
+            return f"{name}: {expected} (gone in this engine)"
+        return f"{name}: {expected} → {observed}{self._distance()}"
 
     def quantity_in_words(self) -> str:
-        words = _QUANTITY_WORDS.get(self.name, self.name)
-        return _QUANTITY_WORDS.get(self.quantity) or words + self.quantity.removeprefix(self.name)
+        index = self.quantity.removeprefix(self.name)
+        return _QUANTITY_WORDS.get(self.quantity) or name_in_words(self.name) + index
 
-    def described(self, source: str) -> str:
-        if self.kind == "interface":
-            return f"fields of the result, against the {source}: {self.mark}"
-        if self.check == SCRIPT:
-            return f"observe() raised {self.observed}"
-        if self.diff:
-            return f"{self.quantity_in_words()}: the text differs"
-        lead = _EXPECTED_BY.get(source, f"but {source} has")
-        text = (
-            f"{self.quantity_in_words()}: {_shown(self.observed)}, {lead} {_shown(self.expected)}"
-        )
-        if isinstance(self.expected, float) and isinstance(self.observed, float) and self.allowed:
-            text += f" (off by {self.observed - self.expected:+.2g}, allowed {self.allowed:.2g})"
-        return text
+    def _shown(self, value: float | str | None) -> str:
+        if value is None or isinstance(value, str):
+            return "none" if value is None else value
+        if self.quantity == "se_method":
+            return SE_METHODS.get(int(value), f"{value:g}")
+        return f"{value:.13g}"
+
+    def _distance(self) -> str:
+        if not (isinstance(self.expected, float) and isinstance(self.observed, float)):
+            return ""
+        distance = self.observed - self.expected
+        # The tolerance says nothing of a change that is far beyond it.
+        if self.against == "baseline" and abs(distance) > 1000 * self.allowed:
+            return f" (by {distance:+.2g})"
+        return f" (off by {distance:+.2g}, allowed {self.allowed:.2g})" if self.allowed else ""
+
+
+def name_in_words(name: str) -> str:
+    return _QUANTITY_WORDS.get(name, name)
 
 
 def objection(
@@ -160,9 +190,3 @@ def gravity(kind: Kind) -> int:
 
 def gravest(differences: Iterable[Difference]) -> Difference:
     return min(differences, key=lambda difference: gravity(difference.kind))
-
-
-def _shown(value: float | str | None) -> str:
-    if value is None:
-        return "none"
-    return value if isinstance(value, str) else f"{value:.13g}"

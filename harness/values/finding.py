@@ -1,14 +1,14 @@
 """Cases, what is stored about them, and what a run finds."""
 
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.values.checks import CheckStatus
+from harness.values.checks import BASELINE, REFERENCE, CheckStatus
 from harness.values.fault import Against, Aspect, Difference, Fault, Kind, gravest
-from harness.values.fit import Fit, Request, Script, Settings, Status
+from harness.values.fit import Fit, Request, Script, Settings
 from harness.values.model import Model
 from harness.values.outcome import Gap
 from harness.values.reference import Reference
@@ -17,7 +17,7 @@ Verdict = Literal[
     "agrees", "known", "regression", "fixed", "new", "input_changed", "missing", "unavailable"
 ]
 PASSING: tuple[Verdict, ...] = ("agrees", "known")
-EVERY = "*"  # the case and the build of a general pin
+EVERY = "*"  # the case and the build of a failure that is expected in every result
 
 
 class Case(Struct, frozen=True):
@@ -38,6 +38,13 @@ class Case(Struct, frozen=True):
     def request(self) -> Request:
         assert self.model
         return Request(self.model, self.settings, self.content, self.script)
+
+    def digest(self) -> str:
+        """The hash of what the input means, which comments and layout leave alone."""
+        if self.script:
+            return self.script.digest
+        # A malformed file has no meaning but its bytes.
+        return self.model.digest() if self.model and self.model.data else self.sha256 or ""
 
 
 class Band(Struct, frozen=True, omit_defaults=True):
@@ -86,79 +93,105 @@ class Review(Struct, frozen=True, omit_defaults=True):
         )
 
 
-class Baseline(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """The accepted fit of one case on one build."""
+class CaseInput(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """The input that a baseline was made from."""
 
-    format: int
-    case: str
-    input_sha256: str
-    model_sha256: str
+    digest: str  # see `Case.digest`
+    file_sha256: str
     reference_sha256: str | None = None
     settings: Settings = Settings()
+
+
+class Acceptance(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Why, when and from which engine a baseline was accepted."""
+
+    reason: str
+    date: str
     engine: str
     engine_sha256: str
+    bug: str = ""  # the record for which `bugs accept` stored it
+
+
+class Format1(Struct, frozen=True, omit_defaults=True):
+    """Marks a baseline that format 1 stored, and that may lack part of its result."""
+
+    pin: dict[str, object] | None = None  # one of 0.1.0, which gave sums in place of the result
+
+
+class Baseline(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """The accepted result of one case on one build."""
+
+    accepted: Acceptance
     platform: str
-    accepted: str
-    reason: str
-    band: Band | None = None
-    review: Review
+    input: CaseInput
     fit: Fit
+    review: Review
+    band: Band | None = None
+    # What the case gave until `bugs accept` made a worse result its baseline. With that result
+    # back, the record's fault has gone.
+    before: Fit | None = None
+    format1: Format1 | None = None
+    rival: "Baseline | None" = None  # the other side of a merge conflict; never stored
+
+    def is_of(self, case: Case) -> bool:
+        """Whether it was made from this input."""
+        if not case.model or case.settings != self.input.settings:
+            return False
+        return case.sha256 == self.input.file_sha256 or case.digest() == self.input.digest
+
+    def is_from(self, engine_sha256: str) -> bool:
+        """Whether this very source made it. Some digests of format 1 are cut short."""
+        digest = self.accepted.engine_sha256
+        return bool(digest) and engine_sha256.startswith(digest)
 
     def has_lost_reference(self, case: Case) -> bool:
-        return self.reference_sha256 not in (None, case.reference and case.reference.sha256)
-
-    def lacks_outputs_of(self, fit: Fit) -> bool:
-        """Whether it lacks outputs that the fit has. The first release stored none."""
-        return fit.status == self.fit.status and bool(fit.outputs) and not self.fit.outputs
+        reference_now = case.reference.sha256 if case.reference else None
+        return self.input.reference_sha256 not in (None, reference_now)
 
 
-class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
-    """One fault of one result, described so closely that no other passes for it.
-
-    A general pin is of a fault that shows in every case. It has no values: baselines hold those.
-    """
+class Occurrence(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """A fault in the result of one case on one build. Its values are in the baseline."""
 
     case: str
     build: str
-    against: Against
-    check: str = ""
+    check: str
     aspect: Aspect = "fit"
-    kind: Kind | None = None
+    kind: Kind = "fault"
     mark: str = ""
-    status: Status | None = None
-    termcode: int | None = None
-    loglik: float | None = None
-    band: float = 0.0  # how far logL may move
-    other_termcodes: tuple[int, ...] = ()
-    input: str = ""  # the start of the model's digest
-    engine: str = ""  # the start of the source's digest
-    changed: dict[str, Any] | None = None  # every value of the fit that is not the baseline's
-    values: dict[str, tuple[float, float]] = {}  # in its place, old pins have sums with slacks
 
     @property
     def is_general(self) -> bool:
+        """Whether it stands for the fault in every result."""
         return self.build == EVERY
 
     @property
+    def is_objection(self) -> bool:
+        return self.check not in (BASELINE, REFERENCE)
+
+    @property
+    def result(self) -> tuple[str, str]:
+        return self.case, self.build
+
+    @property
     def fault(self) -> Fault:
-        return Fault(self.check, self.aspect, self.kind or "fault", self.mark)
+        return Fault(self.check, self.aspect, self.kind, self.mark)
 
     def is_of(self, fault: Fault) -> bool:
         """Whether this is the same fault, wherever it shows and whatever its values.
 
         A result is compared with its baseline or its reference as a whole, so it can differ from
-        either in one way only. The first release's pins have no mark, and stand for any.
+        either in one way only. The mark `*` stands for any.
         """
         if self.check != fault.check:
             return False
-        return self.against != "oracle" or self.mark == EVERY or self.fault == fault
+        return not self.is_objection or self.mark == EVERY or self.fault == fault
 
 
-class Known(NamedTuple):
-    """A pin of an accepted record."""
+class ExpectedFailure(NamedTuple):
+    """An occurrence that an accepted record lists."""
 
     bug: str
-    pin: Pin
+    where: Occurrence
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -169,16 +202,20 @@ class Finding(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     fit: Fit | None = None
     baseline: Baseline | None = None
+    shares: str = ""  # the build whose baseline it is compared with, if it has none of its own
     review: Review | None = None
     checks: dict[str, CheckStatus] = {}
-    differences: tuple[Difference, ...] = ()  # without those that a general pin excuses
-    unexcused: tuple[Difference, ...] = ()  # those that no accepted record pins
-    unexplained: tuple[Pin, ...] = ()  # what a new record would have to pin to excuse them
-    moved: tuple[Known, ...] = ()  # known faults with new values, as their records would pin them
-    gone: tuple[Known, ...] = ()
+    differences: tuple[Difference, ...] = ()  # without the faults that every result has
+    unexcused: tuple[Difference, ...] = ()  # those that no accepted record expects
+    unexplained: tuple[Occurrence, ...] = ()  # their faults, as a new record would list them
+    expected: tuple[ExpectedFailure, ...] = ()  # those that it shows
+    # Once this result is the baseline, these have gone, and it differs so from its reference.
+    # Until then a band may hide either, since they can come and go with the platform.
+    gone: tuple[ExpectedFailure, ...] = ()
+    departure: Occurrence | None = None
     bugs: tuple[str, ...] = ()
-    general_bugs: tuple[str, ...] = ()  # the records whose general pins excuse a failed check
-    similar_bugs: tuple[str, ...] = ()  # those that pin an unexcused fault on other cases
+    general_bugs: tuple[str, ...] = ()  # the records that expect a failed check in every result
+    similar_bugs: tuple[str, ...] = ()  # those that expect an unexcused fault on other cases
     obstacle: str = ""  # why `accept` refuses it
     banded: bool = False  # compared within its rounding band
     gap: Gap | None = None
@@ -189,14 +226,19 @@ class Finding(Struct, frozen=True, kw_only=True):
         return self.verdict not in (*PASSING, "unavailable")
 
     @property
-    def to_file(self) -> tuple[Pin, ...]:
-        """A change for the better needs no record."""
-        return () if self.verdict == "fixed" else self.unexplained
+    def to_file(self) -> tuple[Occurrence, ...]:
+        """A change for the better needs no record, nor does what a merge has brought."""
+        is_merged = self.baseline and self.baseline.rival and not self.obstacle
+        return () if self.verdict == "fixed" or is_merged else self.unexplained
 
     @property
     def kind(self) -> Kind | None:
         found = self.unexcused or self.differences
         return gravest(found).kind if found else None
+
+    @property
+    def result(self) -> tuple[str, str]:
+        return self.case.name, self.build
 
     def passed(self, check: str) -> bool:
         return self.checks.get(check) == "passed"

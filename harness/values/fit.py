@@ -26,27 +26,12 @@ FITTED = ("ok", "nothing_free")
 NO_ANSWER = ("crash", "timeout", "invalid")
 FIELDS = "fit.fields"  # the output that names the fields of the engine's result
 SANITIZER = "memory.report"  # the output of a crash that a sanitizer reported
+LEAKS = "memory.leaks"  # the output that says where the leaked blocks were allocated
+REPORT, PRE_FILE = "report.text", "rewrite.text"  # the .out and the .pre that the package wrote
 OBSERVED = "script."  # starts the name of each output that a script case returned
 SCRIPT_FAILURE = "package.script"  # the output that says where a script case failed, or `none`
 SHORTFALL = 1e-3  # in logL: as far as two converged searches may end apart
 _BULK_DIGITS = 10  # far finer than the tolerances of vectors
-
-TERMCODES = {
-    1: "the gradient test was met",
-    2: "the iterates froze, which need not be a maximum",
-    3: "the line search found no better point",
-    4: "the iteration limit was reached",
-    5: "five steps in a row had maximum length, so the likelihood may be unbounded",
-}
-FINITE_DIFFERENCES = 1
-SE_METHODS = {
-    0: "the search's BFGS Hessian",
-    FINITE_DIFFERENCES: "a finite-difference Hessian",
-    2: "BFGS, as the optimum is on the boundary",
-    3: "BFGS, as the Hessian is not positive definite",
-    4: "none, as the optimum is on the boundary",
-    5: "none, as the Hessian is not positive definite",
-}
 
 
 class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -69,6 +54,7 @@ class Script(Struct, frozen=True):
     name: str  # among the files
     files: tuple[tuple[str, bytes], ...]  # all those of its folder
     dependencies: tuple[str, ...] = ()  # libraries that it needs besides the package's own
+    digest: str = ""  # of its syntax and that of the files that it names
 
 
 class Request(Struct, frozen=True):
@@ -89,7 +75,7 @@ class Request(Struct, frozen=True):
 
 
 class Fit(Struct, frozen=True, omit_defaults=True):
-    """One answer. Only `ok` has a likelihood and estimates, and its own numbers are finite."""
+    """The whole result of a case. Only `ok` has a likelihood and estimates, which are finite."""
 
     status: Status
     message: str = ""
@@ -104,6 +90,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     sigma2: float | None = None
     aic: float | None = None
     bic: float | None = None
+    parameters: tuple[str, ...] = ()  # the names of the estimates
     estimates: tuple[float, ...] = ()
     se_method: int | None = None
     std_errors: tuple[float, ...] = ()
@@ -160,8 +147,9 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     def in_words(self) -> str:
         if self.status != "ok":
             return f"{self.status} ({self.message})" if self.message else self.status
-        return f"termcode {self.termcode}, {self.iterations} iterations, logL {self.loglik:.10f}"
-
-
-def termcode_in_words(termcode: int | None) -> str:
-    return TERMCODES.get(termcode or 0, "no known stopping rule")
+        parts = []
+        if self.termcode is not None:  # early releases of the package do not tell
+            parts.append(f"termcode {self.termcode}")
+        if self.iterations is not None:
+            parts.append(f"{self.iterations} iterations")
+        return ", ".join([*parts, f"logL {self.loglik:.10f}"])

@@ -44,10 +44,20 @@ class Failure(Struct, frozen=True):
 
 
 class Step(Struct, Generic[T], frozen=True):
-    """One call. With neither a value nor a failure, it was not made."""
+    """One call. With neither a value nor a failure, it was not made.
+
+    Only a script case has both: the value then holds what its failed assert compared.
+    """
 
     value: T | None = None
     failure: Failure | None = None
+    warnings: tuple[str, ...] = ()  # the package's own
+    library_warnings: tuple[str, ...] = ()  # those of numpy and the like
+    printed: tuple[str, ...] = ()  # lines, on the standard output
+
+    @property
+    def has_warned(self) -> bool:
+        return bool(self.warnings or self.library_warnings)
 
 
 class Result(Struct, frozen=True):
@@ -68,7 +78,6 @@ class Result(Struct, frozen=True):
     gnorm: float | None = None
     sgrad: float | None = None
     restarts: int | None = None
-    warned: bool = False
     extension_loaded: bool = True
     searches: tuple["Result", ...] = ()  # what the engine returned each time, without residuals
 
@@ -114,7 +123,6 @@ class PackageCalls(Struct, frozen=True):
     kept_fit: Step[bool] = Step()  # whether the standard errors are still those of the fit
     reload: Step[Model] = Step()  # of the .pre that it wrote
     refit: Step[float] = Step()  # its logL
-    forecast_warned: bool = False  # in the package's own words
     proof: Probe | None = None
     meant_engine: Engine = "c"
     c_estimates: Numbers = ()  # where the C engine ends above the Python engine

@@ -23,6 +23,13 @@ class Rerun(Struct, frozen=True):
 
     options: tuple[str, ...] = ()
     subjects: dict[str, tuple[str, ...]] = {}  # those that choose each build or program
+    accepted_by_default: tuple[str, ...] = ()  # the builds that `accept` takes unless told
+    has_workspace: bool = True
+
+    def option(self, name: str) -> tuple[str, ...]:
+        """An option with its value, or nothing."""
+        pairs = zip(self.options[::2], self.options[1::2], strict=False)
+        return next((pair for pair in pairs if pair[0] == name), ())
 
     def command(self, verb: str, case: str | None, build: str, *more: str) -> str:
         chosen = self.subjects.get(build, ("--build", build))
@@ -67,6 +74,7 @@ class Run(Struct, frozen=True, kw_only=True):
     gaps: tuple[Gap, ...] = ()  # those of no single finding
     irreproducible: tuple[str, ...] = ()  # the builds whose two clean compiles differ
     faulty_wheels: tuple[str, ...] = ()  # how each differs from the sdist, in words
+    slowdowns: tuple[str, ...] = ()  # where the engine is far slower than the base, in words
     base: str = ""
     changed: tuple[str, ...] = ()  # the files that differ from those of the base
     unreached: tuple[Place, ...] = ()  # the changes that no case ran
@@ -89,7 +97,9 @@ class Run(Struct, frozen=True, kw_only=True):
         gaps = (replace(gap, what=f"{len(cases)} {gap.what}") for gap, cases in absent.items())
         return Outcome(
             compared=sum(finding.verdict != "unavailable" for finding in self.findings),
-            failures=len(self.failures) + len(self.irreproducible) + len(self.faulty_wheels),
+            failures=sum(
+                map(len, (self.failures, self.irreproducible, self.faulty_wheels, self.slowdowns))
+            ),
             gaps=(*self.gaps, *gaps),
             strict=self.strict,
             summary=self._summary(),
@@ -107,4 +117,6 @@ class Run(Struct, frozen=True, kw_only=True):
         tally += [f"two compiles of {build} differ" for build in self.irreproducible]
         if self.faulty_wheels:
             tally.append(f"{len(self.faulty_wheels)} fault(s) in the wheels")
+        if self.slowdowns:
+            tally.append(f"far slower than {self.base}")
         return f"{cases} case(s) on {builds}: {', '.join(tally)}"

@@ -1,22 +1,35 @@
 """Users' text in our lines and commands, where it stays text."""
 
 import difflib
+import re
 import shlex
 from itertools import zip_longest
 
 FOREIGN_WORDS = " [not the engine's words]"  # follows the message of Python's own exception
-_DIFF_LINES = 24
 _LINE_WIDTH = 200
+_NUMBER = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d+)?")
+_WORD = re.compile(r"[^\W\d]+")
 
 
 def is_same_answer(one: str, other: str) -> bool:
-    """Python rewords its exceptions, so only their class and their place are the engine's."""
-    (words, foreign, place), (other_words, other_foreign, other_place) = (
-        text.partition(FOREIGN_WORDS) for text in (one, other)
-    )
-    if foreign and other_foreign:
-        return (words.partition(":")[0], place) == (other_words.partition(":")[0], other_place)
-    return words + place == other_words + other_place  # earlier baselines do not say whose
+    """Python rewords its exceptions, so only their class is the engine's."""
+    if one.endswith(FOREIGN_WORDS) and other.endswith(FOREIGN_WORDS):
+        return one.partition(":")[0] == other.partition(":")[0]
+    return one == other
+
+
+def without_numbers(line: str) -> str:
+    return _NUMBER.sub("#", line)
+
+
+def wording(line: str) -> str:
+    """The words of a line, without its numbers and without what is drawn."""
+    return " ".join(_WORD.findall(without_numbers(line)))
+
+
+def has_same_wording(one: str, other: str) -> bool:
+    """Whether rounding alone could explain how two texts differ."""
+    return set(map(wording, one.split("\n"))) == set(map(wording, other.split("\n")))
 
 
 def first_other_line(before: str, now: str) -> tuple[int, str | None, str | None]:
@@ -27,12 +40,10 @@ def first_other_line(before: str, now: str) -> tuple[int, str | None, str | None
 
 
 def unified_diff(before: str, now: str) -> tuple[str, ...]:
-    """The start of it, if it is long."""
-    versions = (before.split("\n"), now.split("\n"))
-    lines = list(difflib.unified_diff(*versions, "baseline", "now", lineterm="", n=1))
-    if (more := len(lines) - _DIFF_LINES) > 1:
-        lines[_DIFF_LINES:] = [f"and {more} more lines of the diff"]
-    return tuple(lines)
+    """Every line that differs, with no context."""
+    old_lines = before.split("\n") if before else []
+    new_lines = now.split("\n") if now else []
+    return tuple(difflib.unified_diff(old_lines, new_lines, "old", "new", lineterm="", n=0))
 
 
 def command(verb: str, case: str | None, *options: str) -> str:

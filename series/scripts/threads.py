@@ -11,7 +11,7 @@ from pathlib import Path
 import fue
 from _samples import noise
 
-_ROUNDS = 5
+_ROUNDS = 15  # on a busy machine, a few may pass by luck
 
 
 def observe():

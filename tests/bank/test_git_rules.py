@@ -4,23 +4,23 @@ import pytest
 from msgspec.structs import replace
 
 from harness import storage
-from harness.bank.baselines import baseline_files, load_baselines
+from harness.bank.baselines import baseline_files
 from harness.bank.references import Manifest, PinnedRun, listed_runs
 from harness.bank.workspace import Workspace
 from harness.commands.init import init_workspace
-from harness.errors import FileError
+from harness.suite.stored import load_baselines
 from tests.check.samples import BASELINE
 from tests.support import commit, git, needs_git, snapshot, write_engine
 
 pytestmark = needs_git
 
 
-def accept(workspace, day, **logliks):
-    rows = {
-        case: replace(BASELINE, case=case, accepted=day, fit=replace(BASELINE.fit, loglik=loglik))
+def accept(workspace, **logliks):
+    baselines = {
+        case: replace(BASELINE, fit=replace(BASELINE.fit, loglik=loglik))
         for case, loglik in logliks.items()
     }
-    workspace.write_together(baseline_files(workspace, {"sse2": rows}))
+    workspace.write_together(baseline_files(workspace, {"sse2": baselines}))
 
 
 def adopt(workspace, case):
@@ -31,12 +31,11 @@ def adopt(workspace, case):
 @pytest.mark.parametrize("merged_into", ["left", "right"])
 def test_two_branches_that_add_and_accept_cases_merge(tmp_path, merged_into):
     init_workspace(tmp_path, with_bank=False)
-    (tmp_path / "reference_runs/.gitattributes").write_text("*.out -text")  # an old workspace
-    accept(workspace := Workspace(tmp_path), "2026-01-01", a=1.0)
+    accept(workspace := Workspace(tmp_path), a=1.0)
     start = commit(tmp_path, "the start")
     for branch, logliks in (("left", {"a": 1.5, "left": 2.0}), ("right", {"right": 3.0})):
         git(tmp_path, "checkout", "-qb", branch, start)
-        accept(workspace, "2026-01-01T10:00:00.000+00:00", **logliks)
+        accept(workspace, **logliks)
         adopt(workspace, branch)
         commit(tmp_path, branch)
     git(tmp_path, "checkout", "-q", merged_into)
@@ -44,16 +43,6 @@ def test_two_branches_that_add_and_accept_cases_merge(tmp_path, merged_into):
     logliks = {case: row.fit.loglik for case, row in load_baselines(workspace, "sse2").items()}
     assert logliks == {"a": 1.5, "left": 2.0, "right": 3.0}
     assert listed_runs(workspace).keys() == {"left", "right"}
-
-
-def test_two_results_of_one_moment_are_refused(tmp_path):
-    accept(workspace := Workspace(tmp_path), "2026-01-01", a=1.0)
-    file = tmp_path / "reference_runs/baselines/sse2.jsonl"
-    first = file.read_text()
-    accept(workspace, "2026-01-01", a=2.0)
-    file.write_text(first + file.read_text())
-    with pytest.raises(FileError, match="two lines for a"):
-        load_baselines(workspace, "sse2")
 
 
 @pytest.mark.parametrize(

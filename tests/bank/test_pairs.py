@@ -1,7 +1,7 @@
 import runpy
 
-from harness.bank.baselines import load_baselines
 from harness.bank.cases import Bank
+from harness.suite.stored import load_baselines
 from tests.support import CHECKOUT, SERIES, snapshot
 
 PAIRS = runpy.run_path(str(SERIES / "pairs/generate.py"))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.bugs.record import Record
-from harness.values.finding import Pin
+from harness.values.finding import Occurrence
 from tests.support import (
     BIN,
     HIGHER,
@@ -74,7 +74,7 @@ def test_another_kind_gets_its_own_record_and_severity(workspace, engine):
     assert [front_matter(path)["severity"] for path in records(workspace)] == ["low", "critical"]
 
 
-def test_accepting_holds_for_the_pinned_values_alone(workspace, engine):
+def test_accepting_holds_for_the_observed_values_alone(workspace, engine):
     cli("run", "--engine", engine(WIDER_ERRORS), cwd=workspace, code=1)
     cli("bugs", "accept", "BUG-0001", "--reason", " ", cwd=workspace, code=2)
     cli("bugs", "accept", "BUG-0001", "--reason", "a small-sample factor", cwd=workspace)
@@ -119,7 +119,10 @@ def test_runs_at_once_file_one_record(workspace, engine):
     runs = [start("run", "--engine", folder, "-b", b, cwd=workspace) for b in ("sse2", "x87") * 2]
     assert [(run.communicate() and run.returncode) for run in runs] == [1] * 4
     (path,) = records(workspace)
-    assert {pin["build"] for pin in front_matter(path)["observed"]} == {"sse2", "x87"}
+    assert {build for line in front_matter(path)["observed"] for build in line["builds"]} == {
+        "sse2",
+        "x87",
+    }
 
 
 def test_accepts_at_once_lose_nothing(workspace):
@@ -164,9 +167,9 @@ def test_check_names_a_problem(workspace, old, new, cause):
     assert cause in cli("bugs", "check", cwd=workspace, code=1).out
 
 
-@given(st.text(min_size=1).filter(lambda text: text == text.strip()), st.floats(1e-20, 1e20))
-def test_any_text_stays_text_in_the_front_matter(text, number):
-    pin = Pin(case=text, build="x87", against="baseline", check="baseline", loglik=number)
-    record = Record(ROOT, FOREIGN).updated(accepted=text, pins=[pin])
+@given(st.text(min_size=1).filter(lambda text: text == text.strip()))
+def test_any_text_stays_text_in_the_front_matter(text):
+    where = Occurrence(case=text, build="x87", check="baseline", mark=text)
+    record = Record(ROOT, FOREIGN).updated(accepted=text, expected=[where])
     again = Record(ROOT, record.text)
-    assert (again.get("accepted"), again.pins, again.status) == (text, (pin,), "open")
+    assert (again.get("accepted"), again.expected, again.status) == (text, (where,), "open")

@@ -1,19 +1,18 @@
 """One shipped baseline, and ways to judge changed copies of its fit. Nothing is compiled."""
 
-import msgspec
 from msgspec.structs import replace
 
-from harness.bank.baselines import load_baselines
 from harness.bank.cases import Bank
-from harness.check.change import against_baseline
-from harness.check.evidence import Evidence
+from harness.check.evidence import Evidence, against_baseline
 from harness.check.known import KnownFaults
 from harness.check.verdict import judge
-from harness.values.finding import Known, Pin, Review
+from harness.suite.stored import load_baselines
+from harness.values.finding import ExpectedFailure, Review
 from tests.support import CHECKOUT
 
 CASE = replace(Bank(CHECKOUT).one("e1"), reference=None)
-BASELINE = replace(load_baselines(CHECKOUT, "sse2")[CASE.name], reference_sha256=None)
+_SHIPPED = load_baselines(CHECKOUT, "sse2")[CASE.name]
+BASELINE = replace(_SHIPPED, input=replace(_SHIPPED.input, reference_sha256=None))
 FIT, REVIEW = BASELINE.fit, BASELINE.review
 
 
@@ -26,9 +25,8 @@ def skipping(*checks):
 
 
 def judged(
-    fit=FIT, pins=(), review=REVIEW, baseline=BASELINE, platform=BASELINE.platform, gap=None
+    fit=FIT, expected=(), review=REVIEW, baseline=BASELINE, platform=BASELINE.platform, gap=None
 ):
-    change = against_baseline(CASE.model, baseline, fit, platform)._replace(gap=gap)
     evidence = Evidence(
         case=CASE,
         build="sse2",
@@ -36,7 +34,6 @@ def judged(
         fit=fit,
         review=review,
         stored=baseline,
-        change=change,
+        comparison=against_baseline(baseline, fit, platform)._replace(gap=gap),
     )
-    stored = msgspec.json.decode(msgspec.json.encode(pins), type=list[Pin])
-    return judge(evidence, KnownFaults(Known("BUG-0001", pin) for pin in stored))
+    return judge(evidence, KnownFaults(ExpectedFailure("BUG-0001", where) for where in expected))

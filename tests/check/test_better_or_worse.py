@@ -3,7 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from harness.check.better_or_worse import is_confirmed
+from harness.check.confirmation import oracle_on
+from harness.values.change import Side
 from harness.values.fault import objection
 from harness.values.finding import Review
 from harness.values.fit import Fit
@@ -60,13 +61,41 @@ def test_a_leak_may_shrink_and_may_not_grow(blocks, verdict):
 
 def test_the_oracle_confirms_a_likelihood_and_no_count_of_iterations():
     finding = judged(replace(WITH_EXACT_PI, iterations=FIT.iterations + 1), review=EXACT_PI)
-    confirmed = {d.name: is_confirmed(finding, d) for d in finding.differences}
-    assert confirmed == {"loglik": True, "iterations": False}
+    confirmed = {d.name: oracle_on(d.name, Side(FIT, finding.checks)) for d in finding.differences}
+    assert confirmed == {"loglik": "passed", "iterations": "skipped"}
 
 
 def test_a_text_that_changes_alone_is_not_put_down_to_rounding():
-    baseline = replace(BASELINE, fit=replace(FIT, outputs={"report.printed": "a"}))
-    reprinted = replace(FIT, outputs={"report.printed": "b"})
+    baseline = replace(BASELINE, fit=replace(FIT, outputs={"report.text": "a 1"}))
+    reprinted = replace(FIT, outputs={"report.text": "a 2"})
     assert judged(reprinted, baseline=baseline).note == ""
     rounded = replace(reprinted, gradient_norm=FIT.gradient_norm + 1e-8)
     assert "no larger than rounding" in judged(rounded, baseline=baseline).note
+
+
+@pytest.mark.parametrize(
+    ("leaks", "verdict"),
+    [
+        ("1: v = vector(1,n)", "fixed"),
+        ("1: renamed = vector(1,count)\n2: cells = matrix(0,k,1,count)", "agrees"),
+        ("1: Tm.p = ivector(1,Tm.count)", "regression"),
+    ],
+)
+def test_a_leak_is_known_by_the_form_of_its_allocation(leaks, verdict):
+    def leaking(text):
+        blocks = sum(int(line[0]) for line in text.splitlines())
+        return replace(FIT, leaked_blocks=blocks, outputs={"memory.leaks": text})
+
+    baseline = replace(BASELINE, fit=leaking("1: v = vector(1,n)\n2: m = matrix(0,k,1,n)"))
+    finding = judged(leaking(leaks), baseline=baseline)
+    assert (finding.verdict, "new leak" in finding.obstacle) == (verdict, verdict == "regression")
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"), [("Mean: 1.01 |**", "agrees"), ("Median: 1.00 |***", "regression")]
+)
+def test_on_another_platform_a_report_must_keep_its_words(text, verdict):
+    baseline = replace(BASELINE, fit=replace(FIT, outputs={"report.text": "Mean: 1.00 |***"}))
+    fit = replace(FIT, outputs={"report.text": text})
+    assert judged(fit, baseline=baseline, platform="another").verdict == verdict
+    assert judged(fit, baseline=baseline).verdict == "regression"

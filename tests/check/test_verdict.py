@@ -58,32 +58,38 @@ def test_the_baselines_own_fit_agrees():
 
 
 @given(places)
-def test_any_value_that_moves_is_a_regression_until_it_is_pinned(place):
+def test_any_value_that_moves_is_a_regression_until_it_is_the_baseline(place):
     finding = judged(fit := moved(BASELINE.fit, *place), review=skipping("fit.maximum"))
     assert finding.verdict == "regression"
-    assert judged(fit, finding.unexplained).verdict == "known"
-    assert judged(BASELINE.fit, finding.unexplained).verdict == "fixed"
+    assert judged(fit, finding.unexplained).failed
+    tolerated = replace(BASELINE, fit=fit, before=BASELINE.fit)
+    assert judged(fit, finding.unexplained, baseline=tolerated).verdict == "known"
+    assert judged(BASELINE.fit, finding.unexplained, baseline=tolerated).gone
 
 
 @given(places, places)
-def test_a_pin_excuses_no_second_change(first, second):
-    pins = judged(fit := moved(BASELINE.fit, *first)).unexplained
-    assert judged(moved(fit, *second), pins).failed
+def test_an_expected_failure_excuses_no_second_change(first, second):
+    expected = judged(fit := moved(BASELINE.fit, *first)).unexplained
+    tolerated = replace(BASELINE, fit=fit, before=BASELINE.fit)
+    finding = judged(moved(fit, *second), expected, baseline=tolerated)
+    assert finding.failed
 
 
-def test_each_objection_needs_its_own_pin():
+def test_each_objection_must_be_expected_by_itself():
     one, other = (objection("fit.criteria", name, 1.0, 2.0, mark=name) for name in ("aic", "bic"))
-    pins = judged(review=objecting(one)).unexplained
-    assert judged(pins=pins, review=objecting(one)).verdict == "known"
-    assert judged(pins=pins, review=objecting(one, other)).unexcused == (other,)
+    expected = judged(review=objecting(one)).unexplained
+    assert judged(expected=expected, review=objecting(one)).verdict == "known"
+    assert judged(expected=expected, review=objecting(one, other)).unexcused == (other,)
 
 
 @pytest.mark.parametrize(
     ("message", "verdict"), [("Aborted: more words", "known"), ("exit(7)", "regression")]
 )
 def test_a_crash_is_known_by_its_ending(message, verdict):
-    pins = judged(Fit("crash", "Aborted: last words")).unexplained
-    assert judged(Fit("crash", message), pins).verdict == verdict
+    crash = Fit("crash", "Aborted: last words")
+    expected, baseline = judged(crash).unexplained, replace(BASELINE, fit=crash)
+    no_fit = skipping("fit.status", "fit.loglik")
+    assert judged(Fit("crash", message), expected, no_fit, baseline).verdict == verdict
 
 
 def test_a_band_holds_only_on_another_platform_and_with_its_control():

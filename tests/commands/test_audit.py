@@ -86,10 +86,10 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path, bank):
     options += ("--untested-because", "four cases cannot run every change since then")
     done = cli("audit", *options, cwd=bank, prelude=CACHED)
     assert "After Python 3.13, pip installs the pure-Python wheel" in done.out
-    for words in ("new standard errors", "a mended crash", "a false convergence, in", "may ship"):
+    for words in ("upstream's BUG-0015, mended in 0.1.17", "a fit gained: crash", "may ship"):
         assert words in done.out
-    assert "features/no_arma on sse2: crash" in done.out
-    assert len(list(bundle.iterdir())) == 12
+    assert "Standard errors depend on the path of the search" in (bundle / "changes.md").read_text()
+    assert len(list(bundle.iterdir())) == 13
     subjects = {
         s["name"]: s["digest"] for s in json.loads(payload(bundle / "test-result.json"))["subject"]
     }
@@ -132,7 +132,7 @@ def test_an_unsigned_bundle_says_so_and_only_a_rerun_exposes_a_forgery(cores, en
     replace_in(cores / "b/test-result.json", '"loglik":-53.5086', '"loglik":-53.5087')
     renew_checksums(cores / "b")
     assert "a2 on sse2: loglik" in harness("verify", "b", "--rerun", code=1).out
-    replace_in(cores / "b/test-result.json", '"format":1', '"format":2')
+    replace_in(cores / "b/test-result.json", '"format":2', '"format":3')
     assert "newer" in harness("verify", "b", code=2).err
 
 

@@ -16,6 +16,7 @@ from tests.support import (
     cli,
     copy_archive,
     needs_archive,
+    on_another_cpu,
     records,
     replace_in,
     series,
@@ -169,18 +170,17 @@ def test_shards_cover_the_bank_once(workspace):
 
 
 def test_a_baseline_is_never_trusted_over_the_engine(workspace):
-    path = workspace / "reference_runs/baselines/sse2.jsonl"
-    rows = [json.loads(line) for line in path.read_text().splitlines()]
-    rows[0]["fit"]["sigma2"] *= 1 + 1e-8
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    path = workspace / "reference_runs/baselines/sse2/a2.json"
+    baseline = json.loads(path.read_text())
+    baseline["fit"]["sigma2"] *= 1 + 1e-8
+    path.write_text(json.dumps(baseline))
     assert "1 regression" in cli("run", cwd=workspace, code=1).out
 
 
 def test_a_band_hides_no_fault_on_another_platform(tmp_path, engine):
     """This fault is well inside the bands, so only the control run of the pinned engine sees it."""
     cli("init", tmp_path / "w", "--with-bank")
-    baselines = tmp_path / "w/reference_runs/baselines/x87.jsonl"
-    baselines.write_text(baselines.read_text().replace("; GSL ", "; another GSL "))
+    on_another_cpu(tmp_path / "w")
     faint = (*WIDER_ERRORS[:2], "1.00001 * sqrt( cov[i][i] )")
     options = ("e1", "f", "-b", "x87", "--json", "--engine")
     assert cli("run", *options, engine(COMMENT), cwd=tmp_path / "w").verdicts() == {"agrees"}

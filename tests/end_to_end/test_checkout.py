@@ -14,6 +14,7 @@ from tests.support import (
     ROOT,
     SSE2_AND_X87,
     WIDER_UNCERTAINTY,
+    baseline_files,
     cli,
     commit,
     environment,
@@ -61,8 +62,10 @@ def test_the_control_is_the_commit_that_stored_the_baselines(checkout, engine):
     cli("accept", "-b", "x87", "--reason", "a small-sample factor", cwd=checkout)
     commit(checkout, "wider errors")
     on_another_cpu(checkout / "cases")
-    baselines = checkout / "cases/reference_runs/baselines/x87.jsonl"
-    baselines.write_text(re.sub(r'("gradient_norm":)[^,]*', r"\g<1>1e-7", baselines.read_text()))
+    for path in baseline_files(checkout / "cases", "x87"):
+        path.write_text(
+            re.sub(r'("gradient_norm": )[^,]*', r"\g<1>1e-7", path.read_text(), count=1)
+        )
     engine(WIDER_UNCERTAINTY, COMMENT)
     done = cli("run", "-b", "x87", "--json", cwd=checkout).json
     assert done["changed"] == ["csrc/fue_api.c", "csrc/internal/qnewtopt.c"]
@@ -140,7 +143,8 @@ def test_an_intended_change_takes_one_accept(checkout, engine):
     before = snapshot(checkout / "cases")
     preview = cli("accept", *SSE2_AND_X87, cwd=checkout, code=2).out
     assert (
-        "Moved, only the standard errors or covariances changed: 3 case(s) on sse2, x87" in preview
+        "Changed, only the standard errors or covariances changed: 3 case(s) on sse2, x87"
+        in preview
     )
     assert "BUG-0001 would be closed as intended" in preview
     assert snapshot(checkout / "cases") == before
@@ -148,8 +152,8 @@ def test_an_intended_change_takes_one_accept(checkout, engine):
     cli("run", cwd=checkout)
     assert "status: wontfix" in records(checkout / "cases")[0].read_text()
     diff = git(checkout, "diff", "cases/reference_runs").splitlines()
-    assert sum(line.startswith("+f | termcode 1") for line in diff) == 2
-    assert max(map(len, diff)) < 200
+    assert sum(line.startswith('+   "mu": 1.10') for line in diff) == 2  # of f, on each build
+    assert not any(line.startswith('+  "loglik"') for line in diff)
 
 
 @pytest.mark.parametrize(

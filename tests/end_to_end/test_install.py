@@ -8,7 +8,7 @@ def test_version_and_completion(installed, tmp_path):
     assert cli("--version", program=installed, cwd=tmp_path).out == f"fue-harness {__version__}\n"
     typed = {
         "_FUE_HARNESS_COMPLETE": "complete_bash",
-        "COMP_WORDS": "fue-harness di",
+        "COMP_WORDS": "fue-harness dia",
         "COMP_CWORD": 1,
     }
     assert cli(program=installed, cwd=tmp_path, **typed).out.split() == ["diagnose"]

@@ -27,7 +27,7 @@ from tests.support import (
     snapshot,
 )
 
-BASELINE = "reference_runs/baselines/sse2.jsonl"
+BASELINE = "reference_runs/baselines/sse2/f.json"
 # A real full disk needs a mount, and so root.
 FULL_WORKSPACE = """
 import errno, os
@@ -109,13 +109,14 @@ def test_a_decimal_comma_locale(workspace, tmp_path, encoding):
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [
-        (BASELINE, '"fit":{', '"fit":', "sse2.jsonl:1: is damaged"),
-        (BASELINE, '"format":1', '"format":2', "newer"),
-        (BASELINE, "}\n{", "}\n<<<<<<< HEAD\n{", "sse2.jsonl:2: has git conflict markers"),
+        (BASELINE, '"fit": {', '"fit":', "f.json: is damaged"),
+        (BASELINE, '"status": "ok"', '"status": 1', "f.json: is not a valid baseline"),
+        (BASELINE, '"format": 2', '"format": 3', "newer"),
+        (BASELINE, '\n "fit"', '\n<<<<<<< HEAD\n "fit"', "f.json: is damaged"),
         ("builds/x87.yaml", "format: 1", "format: 9", "newer"),
         ("builds/x87.yaml", "flags", "flagz", "unknown field"),
         ("builds/x87.yaml", "[-m32, -O0]", "[" * 99 + "]" * 99, "nests deeper"),
-        ("record", "format: 1", "format: 2", "newer"),
+        ("record", "format: 2", "format: 3", "newer"),
         ("record", "status: open", "<<<<<<< HEAD\nstatus: open", "conflict markers"),
         ("record", "---", "", "no front matter"),
     ],

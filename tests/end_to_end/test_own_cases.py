@@ -114,8 +114,8 @@ def test_accept_shows_the_change_needs_a_reason_and_stores_it(workspace, engine)
     assert "default sptol" in cli(*options, cwd=workspace, code=2).out
     assert snapshot(workspace) == before
     cli(*options, "f", "--reason", "a looser step", cwd=workspace)
-    lines = (workspace / "reference_runs/baselines/x87.jsonl").read_text().splitlines()
-    rows = {row["case"]: row for row in map(json.loads, lines)}
+    files = (workspace / "reference_runs/baselines/x87").iterdir()
+    rows = {file.stem: json.loads(file.read_text())["accepted"] for file in files}
     assert (rows["f"]["reason"], rows["e1"]["reason"]) == ("a looser step", "the start")
     assert rows["f"]["engine_sha256"] != rows["e1"]["engine_sha256"]
 

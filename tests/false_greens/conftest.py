@@ -3,7 +3,10 @@ import shutil
 import pytest
 
 from harness.bank.workspace import USUAL_BUILDS
-from tests.support import cli, commit, keep_only, write_engine
+from harness.bugs.fix import mended, with_needed_fixes
+from harness.bugs.store import Store
+from harness.toolchain.checkout import Checkout
+from tests.support import CHECKOUT, cli, commit, keep_only, write_engine
 
 
 class Project:
@@ -23,6 +26,13 @@ class Project:
     def edit(self, *edits):
         """The release with these edits, in place of any before."""
         write_engine(self.folder, *edits, whole=True)
+
+    def patch(self, bug):
+        """Apply a shipped record's fix to the engine as it now is."""
+        source = Checkout(self.folder).source().tree()
+        fixed = mended(source, with_needed_fixes(bug, Store(CHECKOUT).records()))
+        for name in (name for name in fixed if fixed[name] != source[name]):
+            (self.folder / name).write_bytes(fixed[name])
 
     def accept(self, *cases, **options):
         return self("accept", *cases, *self.builds, "--reason", "intended", **options)

@@ -1,7 +1,5 @@
 """A project may start at any release, and follow upstream's history from there."""
 
-import json
-
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
 from tests.support import LOWER, cli, records
@@ -29,7 +27,7 @@ def test_an_old_release_closes_no_record_whose_case_it_cannot_fit(project):
     assert {statuses[f"BUG-00{number}"] for number in (28, 30, 31)} == {"open"}
 
     store = Store(Workspace(work.folder))
-    causes = [{p.fault for p in store.find(bug).pins if p.against == "oracle"} for bug in filed]
+    causes = [{w.fault for w in store.find(bug).listed if w.is_objection} for bug in filed]
     assert len(filed) > 2
     assert all(len({fault.check for fault in cause}) <= 3 for cause in causes)
     assert max(path.stat().st_size for path in records(work.folder)) < 40_000
@@ -49,23 +47,13 @@ def test_a_run_passes_after_each_accept_along_the_releases(project):
     assert "fixed" in {status for bug, status in statuses.items() if bug > "BUG-0035"}
 
 
-def test_the_long_list_of_a_wide_regression_lies_beside_its_record(bank, engine):
+def test_the_record_of_a_wide_regression_stays_short(bank, engine):
     options = ("features", "-b", "x87", "--engine", engine(LOWER))
     cli("run", *options, cwd=bank, code=1)
     record = records(bank)[-1]
     number = len(records(bank))
     assert (record.name[:8], record.stat().st_size < 20_000) == (f"BUG-{number:04}", True)
-    assert len(json.loads(record.with_suffix(".observed.json").read_text())["pins"]) > 100
+    assert len(cli("bugs", "show", number, "--json", cwd=bank).json["observed"]) > 100
     cli("bugs", "accept", number, "--reason", "for now", cwd=bank)
     cli("rename", "features/step", "features/a step", cwd=bank)
-    (bank / f"bugs/BUG-{number:04}-theirs.md").write_text(
-        records(bank)[9]
-        .read_text()
-        .replace("0010", f"{number:04}")
-        .replace("reporter: fue-harness", "")
-    )
-    cli("bugs", "renumber", cwd=bank)
-    assert [path.name[:8] for path in bank.glob("bugs/*.json")] == [f"BUG-{number + 1:04}"]
-    cli("run", *options, cwd=bank)
-    next(bank.glob("bugs/*.json")).unlink()
-    assert "pins.json" in cli("run", *options, cwd=bank, code=2).err
+    assert cli("run", *options, "--json", cwd=bank).results()["a step", "x87"]["verdict"] == "known"

@@ -1,5 +1,7 @@
 """On another CPU, a band could hide a small fault."""
 
+import shutil
+
 import pytest
 
 from tests.support import (
@@ -33,7 +35,7 @@ def test_without_its_control_a_result_is_not_shown_to_agree(cores, engine, cut_o
 
 @pytest.mark.parametrize("edits", [(), (COMMENT,)], ids=["unedited", "edited"])
 def test_an_accepted_checkout_is_a_control_too(workspace, engine, tmp_path, edits):
-    (workspace / "reference_runs/baselines/x87.jsonl").unlink()
+    shutil.rmtree(workspace / "reference_runs/baselines/x87")
     cli("accept", "-b", "x87", "--engine", engine(*edits), "--reason", "ours", cwd=workspace)
     on_another_cpu(workspace)
     cli("run", "-b", "x87", "--engine", engine(*edits), cwd=workspace)
@@ -46,7 +48,7 @@ def test_an_accepted_checkout_is_a_control_too(workspace, engine, tmp_path, edit
 def test_what_a_baseline_of_the_first_release_lacks_is_listed(tmp_path, engine):
     home = copy_of(DATA / "format-1", tmp_path / "home")
     options = ("-b", "x87", "--engine", engine(COMMENT))
-    assert "their baselines lack some outputs" in cli("run", *options, cwd=home).out
+    assert "format 1, which lacks some outputs" in cli("run", *options, cwd=home).out
     cli("accept", *options, "--reason", "the upgrade", cwd=home)
     more = engine(("fue_api.h", "double  sgrad;", "double sgrad; int restarts;"))
     assert "new: restarts" in cli("run", *options[:3], more, cwd=home, code=1).out

@@ -1,6 +1,7 @@
 """Edits that build here and fail for users. `audit` takes each of these builds."""
 
 import json
+import re
 
 import pytest
 
@@ -83,19 +84,32 @@ def test_the_release_passes_on_its_oldest_versions_with_the_records_of_the_wheel
     assert all(part in described for part in ("Python 3.10.", "numpy 1.24.0", "matplotlib 3.7.0"))
 
 
-def test_a_build_that_is_held_to_another_takes_no_baselines(bank):
-    assert "those of wheel" in cli("accept", "-b", "wheel-oldest", cwd=bank, code=2).err
+def test_a_build_that_shares_baselines_has_its_own_only_where_a_record_says(workspace):
+    """`near` is x87 with a looser gradient test."""
+    shared = (workspace / "builds/x87.yaml").read_text() + "baselines: x87\n"
+    (workspace / "builds/near.yaml").write_text(shared + "gradtol: 1.0e-3\n")
+    near, own = ("-b", "near"), workspace / "reference_runs/baselines/near"
+    refusal = cli("accept", *near, "--reason", "x", cwd=workspace, code=1).err
+    assert "f on near: it differs from x87" in refusal
+    cli("run", "f", *near, cwd=workspace, code=1)
+    cli("bugs", "accept", 1, "--reason", "a looser test", cwd=workspace)
+    assert [path.name for path in own.iterdir()] == ["f.json"]
+    assert cli("run", "f", *near, "--json", cwd=workspace).verdicts() == {"known"}
+
+    (workspace / "builds/near.yaml").write_text(shared)
+    advice = re.search(r"Next: fue-harness (.*)", cli("run", *near, cwd=workspace, code=1).out)
+    assert "BUG-0001 is closed" in cli(*advice[1].split(), cwd=workspace).out
+    assert not [*own.iterdir()]
+    assert cli("run", *near, "--json", cwd=workspace).verdicts() == {"agrees"}
 
 
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [
-        ("ValueError: math domain error# log", "ValueError: expected a positive input# log", True),
-        ("ValueError: math domain error log", "ValueError: math domain error# log", True),
-        ("ValueError: bad data log", "ValueError: math domain error# log", False),
-        ("ValueError: a# log", "TypeError: a# log", False),
-        ("ValueError: a# log", "ValueError: a# load", False),
-        ("ValueError: a load", "ValueError: b load", False),
+        ("ValueError: math domain error#", "ValueError: expected a positive input#", True),
+        ("ValueError: bad data", "ValueError: math domain error#", False),
+        ("ValueError: a#", "TypeError: a#", False),
+        ("ValueError: a", "ValueError: b", False),
     ],
 )
 def test_the_words_of_pythons_own_exceptions_are_no_answer(one, other, same):

@@ -110,8 +110,8 @@ def test_the_preview_lists_all_that_moved_with_a_fix(project):
     work.edit(edits.EXACT_LOG_2PI, COUNTED_FROM_1)
     assert "no independent check covers it: iterations" in work("run", code=1).out
     preview = work("accept", "-b", "x87", code=2).out
-    assert "loglik: 2 case(s) on x87; confirmed by the oracle" in preview
-    assert "iterations: 2 case(s) on x87; NOT confirmed by the oracle" in preview
+    assert "loglik: 2 case(s) on x87; the oracle confirms both" in preview
+    assert "iterations: 2 case(s) on x87; NOT checked by the oracle" in preview
 
 
 @needs_archive

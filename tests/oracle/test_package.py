@@ -4,11 +4,11 @@ import re
 import runpy
 
 import pytest
-import yaml
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank
 from harness.bugs.store import Store
+from harness.bugs.upstream import upstream_bugs
 from harness.oracle.package import as_searched, review_calls
 from harness.oracle.review import review
 from harness.values.checks import PACKAGE_CHECKS
@@ -29,7 +29,7 @@ LIVE = {
     "features/box_cox_square": ["rewrite.file scale"],
     "features/ma_flipped": ["fit.inversion inverted_error"],
     "ordinary/regressor_named_trend": ["read.model kind_of_input"],
-    "ordinary/reworded": ["read.model load: ValueError (_next_data)"],
+    "ordinary/reworded": ["read.model load: ValueError"],
     "package/annual_yearly_difference": ["forecast.values level", "report.figures operator_u"],
     "package/easter_after_the_horizon": ["forecast.values level"],
     "package/held_ma_outside": ["forecast.values non_invertible_ma"],
@@ -126,7 +126,8 @@ def test_a_stuck_search_must_not_pass_for_converged_or_go_unsaid(delivered):
     case = delivered["box_jenkins/a1"]
     result = case[2].fit.value
     assert "fit.converged" in faults(*case, fit=replace(result, converged=True))
-    assert "fit.converged silent" in faults(*case, fit=replace(result, warned=False))
+    silent = replace(case[2], fit=Step(result))
+    assert "fit.converged silent" in faults(*case[:2], silent)
 
 
 @pytest.mark.parametrize("call", ["forecast", "forecast_fuf"])
@@ -179,7 +180,7 @@ def test_an_exception_belongs_to_the_aspect_of_its_step(delivered, step):
     model, fit, calls = delivered[RICH]
     broken = replace(calls, **{step: Step(failure=Failure("KeyError", "7", "inner"))})
     (objection,) = objections(model, fit, broken)
-    assert (objection.aspect, objection.mark) == (STEPS[step], f"{step}: KeyError (inner)")
+    assert (objection.aspect, objection.mark) == (STEPS[step], f"{step}: KeyError")
 
 
 def test_a_malformed_file_must_be_refused():
@@ -197,10 +198,9 @@ def test_the_package_cases_are_what_their_script_writes(tmp_path):
 
 
 def test_the_replay_asks_about_every_record_on_cases_that_exist():
-    rows = yaml.safe_load((ROOT / "benchmarks" / "replay.yaml").read_text())
-    assert {row["record"] for row in rows} == set(range(1, 27))
+    assert {bug.record for bug in upstream_bugs()} == set(range(1, 27))
     names = set(Bank(CHECKOUT).names)
-    for case in (row["case"] for row in rows if "case" in row):
+    for case in (bug.case for bug in upstream_bugs()):
         assert case in names or (DATA / f"{case}.inp").is_file()
 
 

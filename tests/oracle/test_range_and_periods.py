@@ -26,7 +26,7 @@ def test_a_forecast_beyond_the_box_cox_range_must_be_refused_or_warned_of(fit_on
     given = fit.calls.forecast.value
     undefined = Step(replace(given, level=given.level[:4] + (math.nan,) * 20))
     assert checks_of(request, fit, forecast=undefined)["forecast.range"] == "failed"
-    warned = checks_of(request, fit, forecast=undefined, forecast_warned=True)
+    warned = checks_of(request, fit, forecast=replace(undefined, warnings=("no level",)))
     assert (warned["forecast.range"], warned["forecast.values"]) == ("passed", "passed")
     refused = checks_of(request, fit, forecast=Step(failure=Failure("ValueError", "no level")))
     assert (refused["forecast.range"], refused["forecast.values"]) == ("passed", "skipped")

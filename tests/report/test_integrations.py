@@ -63,7 +63,7 @@ def test_names_stay_text_everywhere(awkward, engine, tmp_path):
 
     (record,) = records(awkward)
     fields = yaml.safe_load(record.read_text().split("\n---\n")[0])
-    assert {pin["case"] for pin in fields["observed"]} == set(NAMES)
+    assert {case for line in fields["observed"] for case in line["cases"]} == set(NAMES)
     cli("check", program=[BIN / "fue-bug"], cwd=awkward)
 
     reruns = {line.split("rerun: ")[1] for line in done.out.splitlines() if "rerun: " in line}

@@ -38,7 +38,7 @@ def test_builds_lists_without_fetching(tmp_path):
 def test_help_starts_with_the_everyday_commands():
     text = cli("--help").out
     listed = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
-    assert listed[:5] == ["run", "bisect", "accept", "fit", "bugs"]
+    assert listed[:6] == ["run", "bisect", "accept", "diff", "fit", "bugs"]
     assert sorted(listed) == sorted(get_command(app).commands)
 
 
@@ -72,4 +72,4 @@ def test_a_failing_page_in_a_browser(engine, tmp_path):
     # Whatever the browser would look up by itself leads nowhere.
     flags += ("--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server")
     shown = cli(*flags, "--dump-dom", (tmp_path / "frame.html").as_uri(), program=["chromium"]).out
-    assert "A lower optimum: 11 case(s) on sse2, x87; BUG-0001|true|true|true" in shown
+    assert "A lower optimum: 11 case(s) on sse2, x87|true|true|true" in shown

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from harness.bank.cases import Bank
 from harness.oracle.package import review_calls, review_probe
 from harness.subjects import package_protocol
-from harness.values.fit import FINITE_DIFFERENCES, Fit
+from harness.values.codes import FINITE_DIFFERENCES
+from harness.values.fit import Fit
 from harness.values.model import Model
 from tests.package_support import (
     driver_command,

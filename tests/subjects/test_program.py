@@ -117,7 +117,7 @@ def test_made_by_names_its_arithmetic(bank, fit_on, tmp_path):
             "run", *names, "--binary", script, *options, "--no-file", "--json", cwd=bank, code=1
         )
         return sum(
-            any(p["against"] == "reference" for p in r["unexplained"]) for r in done.json["results"]
+            any(p["check"] == "reference" for p in r["unexplained"]) for r in done.json["results"]
         )
 
     assert alarms() > alarms("--made-by", "x87") == 0

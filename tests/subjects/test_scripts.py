@@ -3,10 +3,9 @@
 import pytest
 
 from harness.bank.cases import load_file
-from harness.check.change import differences
+from harness.check.diff import diff
 from harness.oracle.all_checks import ask_oracle
 from harness.values.fit import Fit
-from harness.values.model import Model
 
 
 @pytest.fixture
@@ -45,8 +44,8 @@ def test_each_entry_is_an_output_of_its_own(run):
 
 def test_whatever_ends_a_script_is_a_failed_check(run):
     marks = {
-        "assert (1 ==\n        2), 7  # why": "AssertionError at `assert (1 == 2), 7`",
-        "fue.Model([])": "TypeError in __init__",
+        "assert (1 ==\n        2), 7  # why": "AssertionError at `assert 1 == 2, 7`",
+        "fue.Model([])": "TypeError",
         "sys.exit(0)": "SystemExit at `sys.exit(0)`",
         "pass": "TypeError",
         "return {'a': object()}": "TypeError",
@@ -86,7 +85,7 @@ def compared(before, now):
     fits = (
         Fit("observed", outputs={"package.script": "none", **outputs}) for outputs in (before, now)
     )
-    return differences(Model(()), *fits)
+    return diff(*fits)
 
 
 def test_a_large_value_hides_no_change_in_a_small_one():
@@ -98,12 +97,55 @@ def test_a_large_value_hides_no_change_in_a_small_one():
 def test_an_entry_that_comes_or_goes_is_a_difference():
     found = compared({"script.a": (1.0,)}, {"script.b": "text"})
     assert list(map(str, found)) == [
-        "script.a: no value, but the baseline has a value",
-        "script.b: a value, but the baseline has no value",
+        "script.a: 1 (gone in this engine)",
+        "script.b: text (new in this engine)",
     ]
 
 
 def test_a_text_that_differs_is_shown_as_a_diff():
     (found,) = compared({"script.printed": "a\nb\nc"}, {"script.printed": "a\nB\nc"})
     assert found.quantity == "script.printed[line 2]"
-    assert found.diff[3:] == (" a", "-b", "+B", " c")
+    assert found.diff[3:] == ("-b", "+B")
+
+
+def test_a_small_value_among_large_ones_may_not_double():
+    criteria = (1273.3, -2514.6, -2455.8)
+    (found,) = compared({"script.a": (*criteria, 4.6e-8)}, {"script.a": (*criteria, 9.2e-8)})
+    assert found.quantity == "script.a[4]"
+
+
+def test_the_dates_of_a_pandas_series_are_compared(fit_on, tmp_path):
+    for month in (1, 2):
+        (tmp_path / f"m{month}.py").write_text(
+            '# /// script\n# dependencies = ["pandas>=2.0", "jinja2>=3.0"]\n# ///\n'
+            "import pandas\n"
+            "def observe():\n"
+            f"    dates = pandas.period_range('2001-{month}', periods=2, freq='M')\n"
+            "    return {'a': pandas.Series([1.0, 2.0], dates)}\n"
+        )
+    requests = [load_file(tmp_path / name).request() for name in ("m1.py", "m2.py")]
+    (found,) = diff(*fit_on("wheel", requests))
+    assert (found.name, found.expected, found.observed) == (
+        "script.a (index)",
+        "2001-01",
+        "2001-02",
+    )
+
+
+def test_a_failed_assert_keeps_what_it_compared(run):
+    bodies = {
+        "assert not np.allclose([1, 2], np.array([1.0, 2.0]))": [(1.0, 2.0), (1.0, 2.0)],
+        "steps = iter([3, 4])\nassert next(steps) > next(steps) or None": [(3.0,), (4.0,)],
+        "for n in (1, 2):\n    assert n < 2 < [].pop() if n == 2 else True": [],
+        "assert object() is None": ["None"],
+        "assert os.getcwd() == 'here'": ["here"],
+    }
+    for (_, fit), operands in zip(run(*bodies), bodies.values(), strict=True):
+        assert fit.status == "raised"
+        assert [value for name, value in fit.outputs.items() if "operand" in name] == operands
+
+
+def test_the_warnings_of_the_package_are_part_of_the_result(run):
+    ((_, fit),) = run("fue.model.FixedFreqFactor(1, 0.0)\nnp.log(np.zeros(1))\nreturn {}")
+    assert fit.outputs["package.warnings"].startswith("RuntimeWarning: phi2 = 0")
+    assert "divide by zero" in fit.outputs["package.library_warnings"]

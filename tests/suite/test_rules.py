@@ -1,12 +1,16 @@
 """The rules that hold for any sequence of commands, as docs/architecture.md numbers them."""
 
+import contextlib
+import io
 import os
+import shlex
 import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+import hypothesis
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
@@ -21,17 +25,24 @@ from hypothesis.stateful import (
 from harness.bank import cases as cases_module
 from harness.bank.workspace import USUAL_BUILDS, Workspace
 from harness.bugs.store import Store
-from harness.check import pins, verdict
+from harness.check import verdict
+from harness.check.diff import diff
 from harness.commands.accept.command import accept
+from harness.commands.accept.failures import accept_record
 from harness.commands.close import close_record
 from harness.commands.init import init_workspace
 from harness.commands.rename import rename_case
 from harness.errors import HarnessError
 from harness.formats.inp import read_inp
+from harness.report import changes
+from harness.report import findings as wording
 from harness.suite import control, selection
 from harness.suite import suite as suite_module
 from harness.suite.filing import file_run
 from harness.suite.session import Session
+from harness.suite.stored import load_baselines
+from harness.values.fault import name_in_words
+from harness.values.finding import Baseline
 from tests.suite import toy_engine as toy
 from tests.suite.toy_engine import CASES, EVERY_CASE, RELEASE
 from tests.support import CHECKOUT, ROOT
@@ -73,9 +84,24 @@ class Project:
     def accept(self, cases=(), builds=BUILDS):
         suite = selection.for_accept(self.session(), self.workspace.builds(builds), cases)
         try:
-            return not accept(suite, "intended", strict=True).error
+            reply = accept(suite, "intended", strict=True)
         except HarnessError:
             return False
+        with contextlib.redirect_stdout(io.StringIO()) as shown:
+            reply.show()
+        self.preview = shown.getvalue()
+        return not reply.error
+
+    def accept_record(self, bug):
+        """The results that became baselines, or None if it was refused."""
+        try:
+            return accept_record(self.session(), bug, "it may stand")[1]
+        except HarnessError:
+            return None
+
+    def baselines(self):
+        folders = {build: load_baselines(self.workspace, build) for build in BUILDS}
+        return {(case, b): row for b in BUILDS for case, row in folders[b].items()}
 
     def add(self, number, name):
         (self.workspace.series / f"{name}.inp").write_bytes(CASES[number].content)
@@ -100,7 +126,7 @@ def adopted(tmp_path_factory):
     project.add(1, "second")
     assert not project.accept()
     project.run(BUILDS)
-    project.store.accept("BUG-0035", "the release has it")
+    project.accept_record("BUG-0035")
     assert project.accept()
     return folder
 
@@ -122,6 +148,9 @@ class Maintainer(RuleBasedStateMachine):
     def new_name(self):
         self.made += 1
         return f"case{self.made}"
+
+    def note_stored(self, findings):
+        self.accepted |= {finding.result: frozenset(self.project.faults) for finding in findings}
 
     def failing(self):
         return {finding.case.name for finding in self.run.failures}
@@ -176,13 +205,14 @@ class Maintainer(RuleBasedStateMachine):
         run = self.project.run()
         records = self.project.records()
         for finding in run.findings:
-            for pin in (pin for pin in finding.to_file if pin.against == "oracle"):
+            for where in (where for where in finding.to_file if is_of_the_oracle(where)):
                 closed = [
                     bug
                     for bug, record in self.records.items()
                     if record.status == "fixed"
                     if any(
-                        p.fault == pin.fault and p.case in (pin.case, "*") for p in record.observed
+                        p.fault == where.fault and p.case in (where.case, "*")
+                        for p in record.observed
                     )
                 ]
                 assert not closed or any(records[bug].is_open for bug in closed), "rule 5"
@@ -192,7 +222,7 @@ class Maintainer(RuleBasedStateMachine):
         self.run_and_file()
         self.check_records()
         if open_ones := [r.id for r in self.records.values() if r.is_open and r.observed]:
-            self.project.store.accept(pick(open_ones, index), "it may stand")
+            self.note_stored(self.project.accept_record(pick(open_ones, index)) or ())
             self.records = self.project.records()
 
     @rule(fault=faults)
@@ -205,7 +235,8 @@ class Maintainer(RuleBasedStateMachine):
     @rule(index=any_index)
     def close_a_record(self, index):
         try:
-            close_record(self.project.session(), pick(list(self.records), index), ())
+            _, stored = close_record(self.project.session(), pick(list(self.records), index), ())
+            self.note_stored(stored)
         except HarnessError:
             assert self.project.records().keys() == self.records.keys()
 
@@ -213,10 +244,65 @@ class Maintainer(RuleBasedStateMachine):
     def accept_cases(self, index):
         cases = self.project.names() if index is None else [pick(self.project.names(), index)]
         self.spared = set() if index is None else self.failing() - set(cases)
-        if self.project.accept(cases):
+        before = self.project.baselines()
+        is_accepted = self.project.accept(cases)
+        self.check_that_accept_showed_all(before)
+        if is_accepted:
             assert not self.project.judged(cases).outcome.exit_code, "rule 3"
             now = frozenset(self.project.faults)
             self.accepted |= {(name, build): now for name in cases for build in BUILDS}
+
+    @rule(index=any_index)
+    def delete_a_case(self, index):
+        if len(names := self.project.names()) > 2:
+            (self.project.workspace.series / f"{pick(names, index)}.inp").unlink()
+            before = self.project.baselines()
+            is_accepted = self.project.accept()
+            self.check_that_accept_showed_all(before)
+            if is_accepted:
+                now = frozenset(self.project.faults)
+                self.accepted = dict.fromkeys(self.project.baselines(), now)
+                self.records = self.project.records()
+
+    @rule()
+    def follow_the_advice(self):
+        advice = wording.next_step(self.project.run())
+        self.check_records()
+        verb, *words = shlex.split(advice)[1:] or [""]
+        if verb == "accept":
+            assert self.project.accept(), "rule 9"
+            self.note_stored(self.project.judged().findings)
+            assert not self.project.judged().failures, "rule 9"
+        elif verb == "bugs":
+            assert self.project.store.find(words[1]).is_open, "rule 9"
+        else:
+            assert not advice, "rule 9"
+
+    @rule(index=any_index)
+    def write_comments(self, index):
+        path = self.project.workspace.series / f"{pick(self.project.names(), index)}.inp"
+        path.write_bytes(b"* A comment.\n" + path.read_bytes())
+        self.made += 1
+        self.project.faults.add((toy.COMMENT, self.made))
+        for before, now in zip(self.run.findings, self.project.judged().findings, strict=True):
+            # Where no control can be had, the harness says that it cannot tell.
+            if "unavailable" not in (before.verdict, now.verdict):
+                assert (before.verdict, before.unexplained) == (now.verdict, now.unexplained), (
+                    "rule 10"
+                )
+
+    def check_that_accept_showed_all(self, before):
+        now = self.project.baselines()
+        for (case, build), old in before.items():
+            if new := now.get((case, build)):
+                for found in diff(old.fit, new.fit):
+                    is_rounding = old.platform != new.platform and found.aspect == "fit"
+                    assert is_rounding or name_in_words(found.name) in self.project.preview, (
+                        "rule 8"
+                    )
+                    assert all(line in self.project.preview for line in found.diff[3:]), "rule 8"
+            else:
+                assert case not in self.project.names(), "rule 8"
 
     # ---- After each step ----
 
@@ -239,11 +325,13 @@ class Maintainer(RuleBasedStateMachine):
             if turn % 2
             else self.project.judged(shard=(2, 2))
         )
-        assert all(verdicts[f.case.name, f.build] == f.verdict for f in part.findings), "rule 1"
+        for finding in part.findings:
+            both = {verdicts[finding.result], finding.verdict}
+            assert len(both) == 1 or "unavailable" in both, "rule 1"  # after hangs, it is not run
 
     def check_that_no_fix_excuses_a_fault(self):
         new_fixes = {f for f in FIXES if all(f in old for old in self.accepted.values())}
-        if not self.records["BUG-0034"].active_pins:  # then the leak is no longer known
+        if not self.records["BUG-0034"].expected:  # then the leak is no longer known
             new_fixes.discard(("leak", EVERY_CASE))
         if not (new_fixes := new_fixes - self.project.faults):
             return
@@ -258,19 +346,19 @@ class Maintainer(RuleBasedStateMachine):
             now = records[bug]
             if now.status == "fixed" and before.status != "fixed":
                 self.check_closed(before)
-            elif before.active_pins:
-                assert pinned(now) <= pinned(before), "rule 6"
+            elif before.expected:
+                assert listed(now) <= listed(before), "rule 6"
         self.records = records
 
     def check_closed(self, record):
         results = {(f.case.name, f.build): f for f in self.run.findings}
-        for pin in (*record.pins, *record.observed):
-            if pin.is_general:
+        for where in (*record.listed, *record.observed):
+            if where.is_general:
                 assert ("leak", EVERY_CASE) not in self.project.faults, "rule 5"
-            elif pin.against == "oracle":
-                number = toy.number_of(results[pin.case, pin.build].case)
-                shown = toy.showing(self.project.faults, number, pin.build)
-                assert not shown & {pin.check, "crash", "unsupported"}, "rule 5"
+            elif is_of_the_oracle(where):
+                number = toy.number_of(results[where.case, where.build].case)
+                shown = toy.showing(self.project.faults, number, where.build)
+                assert not shown & {where.check, "crash", "hang", "unsupported"}, "rule 5"
 
     def check_that_agreement_is_earned(self):
         """Also within a band, where an engine that was its own control would pass."""
@@ -283,19 +371,27 @@ class Maintainer(RuleBasedStateMachine):
             assert now == then, "rule 7"
 
 
-def pinned(record):
-    return {(pin.case, pin.build, pin.check, pin.mark) for pin in (*record.pins, *record.observed)}
+def is_of_the_oracle(where):
+    return where.is_objection and where.check != "fit.exact"
+
+
+def listed(record):
+    return {
+        (where.case, where.build, where.check, where.mark)
+        for where in (*record.listed, *record.observed)
+    }
 
 
 parsed = cache(lambda content: read_inp(content, "case.inp"))
 shipped_build = {build.name: build for build in CHECKOUT.builds(USUAL_BUILDS)}.get
 
 
-def explore(adopted, examples, steps=40):
+def explore(adopted, examples, steps=40, seed=None):
     limits = settings(
         max_examples=examples,
         stateful_step_count=steps,
         phases=[Phase.generate],
+        derandomize=seed is None,
         suppress_health_check=list(HealthCheck),
     )
     # For speed: no threads, no waiting for the disk, and each unchanging file is parsed once.
@@ -305,16 +401,20 @@ def explore(adopted, examples, steps=40):
         patch.object(cases_module, "read_inp", lambda content, _: parsed(content)),
         patch.object(Workspace, "build", lambda _, name: shipped_build(name)),
     ):
-        run_state_machine_as_test(lambda: Maintainer(adopted), settings=limits)
+
+        def start():
+            return Maintainer(adopted)
+
+        run_state_machine_as_test(hypothesis.seed(seed)(start) if seed else start, settings=limits)
 
 
 def test_the_rules_hold_for_any_sequence_of_commands(adopted):
-    explore(adopted, int(os.environ.get("RULES_EXAMPLES", "40")))
+    examples = int(os.environ.get("RULES_EXAMPLES", "40"))
+    explore(adopted, examples, seed=os.environ.get("RULES_SEED"))
 
 
-def gone_if_nothing_reports_it(seen, entries, faults, checks):
-    absent = [e for e in entries if not any(pins.covers(e.pin, fault) for fault in faults)]
-    return [entry for entry in absent if not pins.is_baseline(entry.pin, seen)]
+def gone_if_nothing_reports_it(where, evidence, checks):
+    return where.check != "baseline" and checks.get(where.check) != "failed"
 
 
 def excused_by_a_fix(evidence, unexcused, obstacle=verdict.obstacle):
@@ -323,15 +423,26 @@ def excused_by_a_fix(evidence, unexcused, obstacle=verdict.obstacle):
 
 
 def its_own_control(session, recipe, label, digest):
-    return session.subject(recipe)
+    return session.source
+
+
+def always_accept(run):
+    return "fue-harness accept --reason TEXT" if run.failures else ""
+
+
+def by_its_bytes(baseline, case):
+    return case.sha256 == baseline.input.file_sha256
 
 
 @pytest.mark.parametrize(
     ("broken", "place", "name", "old_fault"),
     [
         ("rule 4", verdict, "obstacle", excused_by_a_fix),
-        ("rule 5", pins, "gone", gone_if_nothing_reports_it),
+        ("rule 5", verdict, "has_gone", gone_if_nothing_reports_it),
         ("rule 7", control, "control_for", its_own_control),
+        ("rule 8", changes, "examples", lambda quantity: []),
+        ("rule 9", wording, "next_step", always_accept),
+        ("rule 10", Baseline, "is_of", by_its_bytes),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

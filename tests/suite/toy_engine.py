@@ -11,15 +11,16 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
-from harness.bank.baselines import load_baselines
 from harness.bank.cases import Bank
 from harness.oracle import arma
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import ENGINE, Noise
+from harness.subjects.hangs import NOT_RUN
 from harness.subjects.subject import Pace, Progress, Subject
+from harness.suite.stored import load_baselines
 from harness.toolchain.source import Source
 from harness.values.build import Arithmetic, Provenance
-from harness.values.fit import Fit
+from harness.values.fit import REPORT, Fit
 from tests.support import CHECKOUT
 
 CASES = [
@@ -34,8 +35,9 @@ CASES = [
 EVERY_CASE = -1
 # A fault is a name and the case that it shows in. These names are also the checks that they fail.
 WRONG = ("fit.loglik", "fit.residuals", "fit.criteria")
-LOSSES = ("crash", "unsupported", "lower")
-CHANGES = ("iterations", "subtle")  # which no oracle can object to
+LOSSES = ("crash", "hang", "unsupported", "lower")
+CHANGES = ("iterations", "subtle", "reworded")  # which no oracle can object to
+COMMENT = "comment"  # changes the source, and no answer
 IN_PYTHON = ("fit.criteria",)  # so only the package has it
 RELEASE = frozenset({("leak", EVERY_CASE), ("rounded_pi", EVERY_CASE), ("fit.loglik", 0)})
 
@@ -48,7 +50,7 @@ def source_with(faults):
 
 def showing(faults, number, build):
     """The names of the faults that one result has."""
-    names = {name for name, case in faults if case in (number, EVERY_CASE)}
+    names = {name for name, case in faults if case in (number, EVERY_CASE)} - {COMMENT}
     if build != "wheel":
         names -= set(IN_PYTHON)
     return frozenset(names if build == "sanitized" else names - {"leak"})
@@ -58,6 +60,8 @@ def showing(faults, number, build):
 def answer(number, names, counts_leaks, machine):
     if "crash" in names:
         return Fit("crash", "Segmentation fault")
+    if "hang" in names:
+        return Fit("timeout", "no answer within the time limit")
     if "unsupported" in names:
         return Fit("unsupported", "this engine lacks a feature")
     model, fit = CASES[number].model, _real_fits()[number]
@@ -81,6 +85,8 @@ def answer(number, names, counts_leaks, machine):
         iterations=fit.iterations + ("iterations" in names),
         # Both are beyond the tolerance on one platform, and within that on another.
         gradient_norm=fit.gradient_norm + 1e-8 * machine + 1e-7 * ("subtle" in names),
+        outputs=fit.outputs
+        | {REPORT: "A report\n" + ("Mean" if "reworded" in names else "Average")},
         leaked_blocks=10 * ("leak" in names) if counts_leaks else None,
     )
 
@@ -107,10 +113,15 @@ class Toy(Subject):
     def answer(self, requests, advance):
         numbers = map(number_of, requests)
         counts_leaks = self.name == "sanitized"
-        return [
-            answer(n, showing(self.faults, n, self.name), counts_leaks, self.machine)
-            for n in numbers
-        ]
+        fits = []
+        for number in numbers:
+            fit = answer(
+                number, showing(self.faults, number, self.name), counts_leaks, self.machine
+            )
+            # Like the real driver, though sooner, it gives up on an engine that always hangs.
+            has_given_up = fits and ["hang", EVERY_CASE] in self.faults
+            fits.append(Fit("timeout", NOT_RUN) if has_given_up else fit)
+        return fits
 
 
 class ToyFactory:

@@ -1,131 +1,121 @@
-"""Make today's fits the baselines: all of them with their records, or nothing."""
+"""Make today's results the baselines: all of them with their records, or nothing."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from harness.bank.baselines import baseline_files, baseline_of
-from harness.bugs.store import Store
-from harness.check.bands import disturbed, measure_band
+from harness.commands.accept.baselines import (
+    NewBaselines,
+    is_stored_anew,
+    new_baselines,
+    renewed_reviews,
+)
 from harness.commands.accept.preview import show_preview
-from harness.commands.accept.records import Rows, settle
+from harness.commands.accept.records import Settlement, settle
 from harness.errors import EvidenceError, RefusedError, UsageError
-from harness.parallel import in_parallel
 from harness.report.documents import run_document
 from harness.report.reply import Reply
-from harness.subjects.subject import Subject
+from harness.suite.stored import builds_with_baselines, files_to_store
 from harness.suite.suite import Suite
-from harness.suite.text_diffs import with_text_diffs
-from harness.values.finding import Baseline, Finding, Review
+from harness.values.finding import Finding
 from harness.values.run import Run
 from harness.values.text import visible
 
-_CASES_AT_ONCE = 200
 _OBSTACLES_SHOWN = 10
 
 
 def accept(suite: Suite, reason: str | None, strict: bool) -> Reply:
-    workspace = suite.session.workspace
-    workspace.require_writable()
+    suite.session.workspace.require_writable()
     run = suite.run(strict=strict)
-    if lacking := [gap for gap in run.gaps if gap.weight == "blocking"]:
-        raise EvidenceError(f"nothing was accepted: {lacking[0]}")
-    run = with_text_diffs(suite, run, suite.subjects)
-    changes = [finding for finding in run.findings if _changes_baseline(finding)]
+    require_every_build(run)
+    run = _with_shared_baselines_first(run)
+    stored = list(filter(is_stored_anew, run.findings))
     error: RefusedError | UsageError | None = _refusal(run)
     if error:
         settled = []
     elif not (reason and reason.strip()):
         error = UsageError("nothing was accepted: a reason is needed", "Add --reason TEXT.")
-        settled = settle(suite, run, _new_rows(suite, run, "", bands=False), "")
+        settled = settle(suite, run, stored, "")
     else:
-        rows = _new_rows(suite, run, reason, bands=True)
-        with workspace.locked():
-            settled = settle(suite, run, rows, reason)
-            files = Store(workspace).files_of([record for record, _ in settled])
-            workspace.write_together({**baseline_files(workspace, rows), **files})
+        settled = _store(suite, run, stored, reason)
 
-    accepted = replace(run, findings=() if error else tuple(changes))
     # What is left to judge is whether every case could be had.
     absent = replace(run, findings=tuple(f for f in run.findings if f.case.gap))
     outcome = replace(
         absent.outcome,
         compared=len(run.findings) - len(absent.findings),
-        summary=f"{len(changes)} baseline(s) changed on {', '.join(b.build for b in run.builds)}",
+        summary=f"{len(stored)} baseline(s) changed on {', '.join(b.build for b in run.builds)}",
     )
+    accepted = replace(run, findings=() if error else tuple(stored))
     records = [{"id": record.id, "action": action} for record, action in settled]
     return Reply(
         lambda: {"accepted": run_document(accepted)["results"], "records": records},
-        lambda: show_preview(changes, settled, done=not error),
+        lambda: show_preview(stored, settled, done=not error),
         outcome,
         error,
     )
 
 
-def _changes_baseline(finding: Finding) -> bool:
-    if not finding.fit:
-        return finding.verdict == "missing"  # only a case whose input is gone loses its baseline
-    if not finding.baseline:
-        return True
-    if finding.against("baseline") or finding.baseline.lacks_outputs_of(finding.fit):
-        return True
-    return finding.baseline.has_lost_reference(finding.case) or not finding.passed("baseline")
+def require_every_build(run: Run) -> None:
+    if lacking := [gap for gap in run.gaps if gap.weight == "blocking"]:
+        raise EvidenceError(f"nothing was accepted: {lacking[0]}")
+
+
+def _with_shared_baselines_first(run: Run) -> Run:
+    """A result that is compared with another build's baseline waits while that one is renewed.
+
+    If that one stands, the difference is the platform's. It needs a record, unless it is better.
+    """
+    renewed = {finding.result for finding in run.findings if is_stored_anew(finding)}
+    findings = []
+    for finding in run.findings:
+        if not finding.shares or finding.result not in renewed:
+            findings.append(finding)
+        elif (finding.case.name, finding.shares) in renewed and not finding.obstacle:
+            continue
+        elif finding.verdict == "fixed" or finding.obstacle:
+            findings.append(finding)
+        else:
+            findings.append(replace(finding, obstacle=f"it differs from {finding.shares}"))
+    return replace(run, findings=tuple(findings))
+
+
+def _store(suite: Suite, run: Run, stored: Sequence[Finding], reason: str) -> list[Settlement]:
+    workspace = suite.session.workspace
+    baselines = new_baselines(suite, stored, reason)
+    for build, renewed in renewed_reviews(suite, run.findings).items():
+        baselines.setdefault(build, {}).update(renewed)
+    _remove_those_that_shared(suite, baselines)
+    with workspace.locked():
+        settled = settle(suite, run, stored, reason)
+        records = [record for record, _ in settled]
+        workspace.write_together(files_to_store(workspace, baselines, records))
+    return settled
+
+
+def _remove_those_that_shared(suite: Suite, baselines: NewBaselines) -> None:
+    """A case that is gone also loses its own baseline on a build that shares the others."""
+    workspace = suite.session.workspace
+    for build in set(builds_with_baselines(workspace)).intersection(workspace.build_names()):
+        shared = baselines.get(workspace.build(build).baselines, {})
+        for case in suite.session.baselines(build):
+            if case in shared and shared[case] is None:
+                baselines.setdefault(build, {})[case] = None
 
 
 def _refusal(run: Run) -> RefusedError | None:
     if not (refused := [finding for finding in run.findings if finding.obstacle]):
         return None
+    refused.sort(key=lambda finding: not finding.fit)  # a hang, before the cases that it kept back
     lines = [f"nothing was accepted, because of {len(refused)} result(s):"]
     for finding in refused[:_OBSTACLES_SHOWN]:
         lines.append(f"  {visible(finding.case.name)} on {finding.build}: {finding.obstacle}")
     if similar := sorted({bug for finding in refused for bug in finding.similar_bugs}):
         lines.append(f"On other cases, this check fails because of {' or '.join(similar)}.")
-    rerun = run.rerun.command_on("run", [finding.build for finding in refused])
-    return RefusedError(
-        "\n".join(lines),
-        f"If that is intended, `{rerun}` files it, and `fue-harness bugs accept` accepts it.",
-    )
-
-
-def _new_rows(suite: Suite, run: Run, reason: str, *, bands: bool) -> Rows:
-    """The baselines that change, by build and case. None removes one."""
-
-    def of(subject: Subject) -> dict[str, Baseline | None]:
-        rows: dict[str, Baseline | None] = {}
-        moved = []
-        for finding in run.on(subject.name).findings:
-            case, fit, review, old = finding.case, finding.fit, finding.review, finding.baseline
-            if _changes_baseline(finding):
-                rows[case.name] = None
-                if fit and review:
-                    moved.append(
-                        (finding, baseline_of(case, subject.provenance, fit, review, reason))
-                    )
-            elif old and review and _is_renewed(old.review, review) and not finding.banded:
-                rows[case.name] = replace(old, review=review)  # the same fit, by a newer oracle
-        for start in range(0, len(moved), _CASES_AT_ONCE):
-            some = moved[start : start + _CASES_AT_ONCE]
-            renewed = _with_bands(subject, some) if bands else [row for _, row in some]
-            rows |= {row.case: row for row in renewed}
-        return rows
-
-    pairs = zip(suite.subjects, in_parallel(of, suite.subjects, 2), strict=True)
-    return {subject.name: rows for subject, rows in pairs if rows}
-
-
-def _is_renewed(old: Review, new: Review) -> bool:
-    return (old.version, old.checks()) != (new.version, new.checks())
-
-
-def _with_bands(subject: Subject, moved: Sequence[tuple[Finding, Baseline]]) -> list[Baseline]:
-    trials = []
-    for finding, row in moved:
-        request = finding.case.request()
-        has_numbers = row.fit.status in ("ok", "invalid", "nothing_free") and not request.malformed
-        copies = disturbed(request, subject.nudges) if has_numbers else []
-        trials.append(list(filter(subject.supports, copies)))
-    refits = iter(subject.fit([trial for group in trials for trial in group]))
-    return [
-        replace(row, band=measure_band(finding.fit or row.fit, [next(refits) for _ in group]))
-        for (finding, row), group in zip(moved, trials, strict=True)
-    ]
+    remedy = ""
+    if faulty := [finding.build for finding in refused if finding.to_file]:
+        rerun = run.rerun.command_on("run", faulty)
+        remedy = (
+            f"If that is intended, `{rerun}` files it, and `fue-harness bugs accept` accepts it."
+        )
+    return RefusedError("\n".join(lines), remedy)

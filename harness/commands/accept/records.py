@@ -1,32 +1,21 @@
-"""What an accepted change does to the records: it closes some, and moves or adds pins.
-
-Each result is judged again with its new baseline, as the next run will. Whatever that run would
-still report is settled here, so it passes.
-"""
+"""What an accepted change does to the records: it closes some, and narrows others."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from packaging.version import Version
 
 from harness.bugs import wording
 from harness.bugs.record import Record
-from harness.bugs.store import Store, merged, with_general_pins
-from harness.check import pins
-from harness.check.change import Change
-from harness.check.evidence import Evidence
-from harness.check.known import KnownFaults
-from harness.check.verdict import judge
-from harness.commands.close import gone_everywhere, require_engine_that_had
+from harness.bugs.store import Store, with_general_faults
+from harness.check.gone import is_gone_everywhere
+from harness.errors import RefusedError
 from harness.suite.session import Session
+from harness.suite.stored import builds_with_baselines
 from harness.suite.suite import Suite
-from harness.values.checks import BASELINE
-from harness.values.finding import Baseline, Pin
+from harness.values.finding import EVERY, ExpectedFailure, Finding, Occurrence
 from harness.values.run import Run
-
-Rows = Mapping[str, Mapping[str, Baseline | None]]  # by build and case
-Results = Mapping[tuple[str, str], Evidence]  # by case and build
 
 
 class Settlement(NamedTuple):
@@ -36,83 +25,88 @@ class Settlement(NamedTuple):
     action: str
 
 
-class _Changes(NamedTuple):
-    """What becomes of one record's pins."""
-
-    gone: list[Pin]
-    replaced: list[Pin]  # they pinned a difference from a baseline that is no more
-    moved: list[Pin]
-
-
-def settle(suite: Suite, run: Run, rows: Rows, reason: str) -> list[Settlement]:
-    """The records as they will be once these baselines are accepted. Nothing is saved here."""
-    changes: dict[str, _Changes] = defaultdict(lambda: _Changes([], [], []))
-    departures: list[Pin] = []
-    renewed = {}
-    for finding in (finding for finding in run.findings if finding.fit):
-        result = (finding.case.name, finding.build)
-        evidence, entries = suite.evidence[result], suite.known.on(*result)
-        known = suite.known
-        if row := rows.get(finding.build, {}).get(finding.case.name):
-            renewed[result] = evidence = replace(evidence, stored=row, change=Change(equal=True))
-            outdated = [entry for entry in entries if _is_outdated(entry.pin, evidence)]
-            for bug, pin in outdated:
-                dropped = changes[bug].gone if finding.verdict == "fixed" else changes[bug].replaced
-                dropped.append(pin)
-            if outdated:
-                known = KnownFaults(entry for entry in known.entries if entry not in outdated)
-        after = judge(evidence, known)
-        for bug, pin in after.gone:
-            changes[bug].gone.append(pin)
-        for bug, pin in after.moved:
-            changes[bug].moved.append(pin)
-        departures += after.unexplained
-    for bug, pin in gone_everywhere(suite, run, suite.known.general):
-        changes[bug].gone.append(pin)
-
+def settle(suite: Suite, run: Run, stored: Sequence[Finding], reason: str) -> list[Settlement]:
+    """The records as they will be once these results are baselines. Nothing is saved here."""
+    gone, dropped = _ended_failures(suite, run, stored)
     store, engine = Store(suite.session.workspace), run.builds[0].engine
-    records = store.records()
-    settled = [
-        _changed(suite, r, changes[r.id], engine, reason) for r in records if r.id in changes
-    ]
-    filed = [record for record in records if _is_of_this_change(record, renewed)]
-    if departures and not filed:
-        body = wording.sections(
-            Summary="An accepted change moved results away from past runs.",
-            Impact="Published figures of the pinned cases will not be reproduced.",
+    settled = []
+    for record in store.records():
+        if gone[record.id] or dropped[record.id]:
+            settled.append(_narrowed(suite, record, gone[record.id], dropped[record.id], engine))
+    return settled + _as_intended(store, stored, engine, reason)
+
+
+def _ended_failures(
+    suite: Suite, run: Run, stored: Sequence[Finding]
+) -> tuple[dict[str, list[Occurrence]], dict[str, list[Occurrence]]]:
+    """By record: the failures that have gone, and those whose input has."""
+    gone, dropped = defaultdict(list), defaultdict(list)
+    renewed = {finding.result for finding in stored}
+    for finding in run.findings:
+        if finding.result in renewed or not finding.banded:
+            for bug, where in finding.gone:
+                gone[bug].append(where)
+        if finding.result in renewed and finding.verdict in ("input_changed", "missing"):
+            has_its_input = finding.baseline and finding.baseline.is_of(finding.case)
+            for entry in () if has_its_input else suite.known.on(*finding.result):
+                if entry not in finding.expected:
+                    dropped[entry.bug].append(entry.where)
+    # A bank in which no case had the fault says nothing of it.
+    reviews = [finding.baseline.review for finding in run.findings if finding.baseline]
+    shown = [e for e in suite.known.general if any(r.shows(e.where.fault) for r in reviews)]
+    for bug, where in gone_everywhere(suite, run, shown):
+        gone[bug].append(where)
+    return gone, dropped
+
+
+def gone_everywhere(
+    suite: Suite, run: Run, general: Sequence[ExpectedFailure]
+) -> list[ExpectedFailure]:
+    """The faults of every case whose check now passes wherever it had failed."""
+    session, gone = suite.session, []
+    compared = {finding.result for finding in run.findings if finding.fit}
+    for entry in general:
+        checking = {f.build for f in run.findings if entry.where.check in f.checks}
+        others = (
+            baseline
+            for build in builds_with_baselines(session.workspace)
+            for case, baseline in session.baselines(build).items()
+            if (case, build) not in compared and (baseline.review.version or build in checking)
         )
-        filed = [store.draft("Results depart from past runs", "medium", "estimation", engine, body)]
-    for record in filed:
-        record = record.updated(status="wontfix", accepted=reason, pins=departures, observed=())
-        action = f", with {len(departures)} pin(s)" if departures else ""
-        settled.append(Settlement(record, f"closed as intended{action}"))
-        departures = []
-    return settled
+        if is_gone_everywhere(entry.where, run.findings, others):
+            gone.append(entry)
+    return gone
 
 
-def _is_outdated(pin: Pin, renewed: Evidence) -> bool:
-    return pin.check == BASELINE and not pins.is_baseline(pin, renewed)
-
-
-def _changed(
-    suite: Suite, record: Record, changes: _Changes, engine: str, reason: str
+def _narrowed(
+    suite: Suite,
+    record: Record,
+    gone: Sequence[Occurrence],
+    dropped: Sequence[Occurrence],
+    engine: str,
 ) -> Settlement:
-    if changes.gone:
+    if gone:
         require_engine_that_had(suite.session, record)
-    dropped = [*changes.gone, *changes.replaced]
-    record = with_general_pins(record)
-    left = merged([pin for pin in record.pins if pin not in dropped], changes.moved)
+    record = with_general_faults(record)
+    left = [where for where in record.listed if not _is_among(where, [*gone, *dropped])]
+    if not gone:  # its fault may well be there still, though no case shows it
+        return Settlement(record.updated(expected=left), "no longer expected in a changed case")
     # A build without baselines is not in use here, and holds no record open.
-    in_use = {pin.build for pin in left if pin.is_general or _is_in_use(suite.session, pin.build)}
-    if not dropped:
-        return Settlement(record.updated(pins=left), "given today's values")
-    if in_use or changes.moved:
-        builds = ", ".join(sorted(in_use)).replace("*", "every build")
-        return Settlement(record.updated(pins=left), f"narrowed, and open for {builds}")
-    if not changes.gone:
-        superseded = record.updated(status="wontfix", accepted=reason, pins=())
-        return Settlement(superseded, "closed as intended")
-    return Settlement(record.closed(engine), "closed")
+    open_on = {w.build for w in left if w.is_general or _is_in_use(suite.session, w.build)}
+    if not open_on:
+        return Settlement(record.closed(engine), "closed")
+    fixed_on = {where.build for where in gone} - open_on
+    fixed = f"on {_builds(fixed_on)}" if fixed_on else "in some cases"
+    action = f"fixed {fixed}, and still open on {_builds(open_on)}"
+    return Settlement(record.updated(expected=left), action)
+
+
+def _is_among(where: Occurrence, others: Sequence[Occurrence]) -> bool:
+    return any(where.result == other.result and where.is_of(other.fault) for other in others)
+
+
+def _builds(names: set[str]) -> str:
+    return "every build" if EVERY in names else ", ".join(sorted(names))
 
 
 def _is_in_use(session: Session, build: str) -> bool:
@@ -121,12 +115,48 @@ def _is_in_use(session: Session, build: str) -> bool:
     return bool(session.baselines(build))
 
 
-def _is_of_this_change(record: Record, renewed: Results) -> bool:
-    """Whether a run filed it for just what is now accepted."""
+def _as_intended(
+    store: Store, stored: Sequence[Finding], engine: str, reason: str
+) -> list[Settlement]:
+    """What a run filed for this very change is no fault. A past run stays, so its record does."""
+    accepted = {finding.result: finding for finding in stored}
+    departures = [finding.departure for finding in stored if finding.departure]
 
-    def is_accepted(pin: Pin) -> bool:
-        result = renewed.get((pin.case, pin.build))
-        return bool(result and pin.against != "oracle" and pins.matches(pin, result))
+    def is_accepted(where: Occurrence) -> bool:
+        finding = accepted.get(where.result)
+        return bool(finding and where in finding.unexplained and not where.is_objection)
 
-    is_fresh = record.is_open and not record.pins and bool(record.observed)
-    return is_fresh and all(map(is_accepted, record.observed))
+    settled = []
+    for record in store.records():
+        if not record.is_open or record.listed or not any(map(is_accepted, record.observed)):
+            continue
+        if left := [where for where in record.observed if not is_accepted(where)]:
+            settled.append(Settlement(record.updated(observed=left), "accepted in some cases"))
+        else:
+            settled.append(_closed_as_intended(record, departures, reason))
+            departures = []
+    if departures:
+        body = wording.sections(
+            Summary="An accepted change moved results away from past runs.",
+            Impact="Published figures of these cases will not be reproduced.",
+        )
+        record = store.draft("Results depart from past runs", "medium", "estimation", engine, body)
+        settled.append(_closed_as_intended(record, departures, reason))
+    return settled
+
+
+def _closed_as_intended(
+    record: Record, departures: Sequence[Occurrence], reason: str
+) -> Settlement:
+    record = record.updated(status="wontfix", accepted=reason, expected=departures, observed=())
+    listing = f", and lists {len(departures)} departure(s) from past runs" if departures else ""
+    return Settlement(record, f"closed as intended{listing}")
+
+
+def require_engine_that_had(session: Session, record: Record) -> None:
+    """The pinned release, taken by default, shows nothing about a fault that it never had."""
+    seen, releases = record.get("seen_in") or record.get("found_in"), session.workspace.releases()
+    earlier = seen in releases.releases and Version(seen) <= Version(releases.pinned)
+    if session.tests_pinned_by_default and not earlier:
+        cause = f"{record.id} was seen in another engine than the pinned release"
+        raise RefusedError(cause, "Name the mended engine with --engine.")

@@ -10,10 +10,12 @@ from harness import storage
 from harness.commands.audit import signing, statements
 from harness.commands.audit.release import Audit
 from harness.errors import UsageError
+from harness.report.comparison import release_notes
 
 TEST_RESULT = "test-result.json"
 CHECKSUMS = "SHA256SUMS"
 PAGE = "report.html"
+RELEASE_NOTES = "changes.md"
 
 
 def provenance_file(build: str) -> str:
@@ -34,6 +36,8 @@ def write_bundle(folder: Path, audit: Audit, page: str, signer: Signer | None) -
         return signing.sealed(content, signer) if signer else content + b"\n"
 
     files = {PAGE: page.encode(errors="backslashreplace")}
+    if audit.comparison:
+        files[RELEASE_NOTES] = release_notes(audit.comparison).encode(errors="backslashreplace")
     for build, made in statements.compiled(audit):
         statement = statements.provenance_statement(audit, build, made)
         files[provenance_file(build.name)] = encoded(statement)

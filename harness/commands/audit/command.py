@@ -7,19 +7,16 @@ from msgspec.structs import replace
 
 from harness.commands.audit import bundle, release
 from harness.commands.audit.signing import load_signer
-from harness.commands.bisect.releases import Move
 from harness.commands.run import page
 from harness.errors import UsageError
 from harness.report import github
+from harness.report.comparison import by_cause
 from harness.report.documents import run_document
 from harness.report.reply import Reply
 from harness.report.terminal import show_run
 from harness.subjects.program import Program
 from harness.suite.filing import file_run
 from harness.suite.session import Session
-from harness.values.fault import KIND_WORDS, gravity
-
-_LISTED = 10
 
 
 def audit_release(
@@ -47,6 +44,7 @@ def audit_release(
     more = {
         "irreproducible": run.irreproducible,
         "faulty_wheels": run.faulty_wheels,
+        "slowdowns": run.slowdowns,
         "untested_because": run.untested_because,
         "against": audit.against,
         "moves": audit.moves,
@@ -64,41 +62,12 @@ def _notes(audit: release.Audit, programs: Sequence[Program]) -> list[str]:
     differing = audit.run.irreproducible
     lines = [f"Two clean compiles of {build} gave different binaries." for build in differing]
     lines = lines or ["Two clean compiles in different folders gave identical binaries."]
-    lines += audit.run.faulty_wheels
+    lines += [*audit.run.faulty_wheels, *audit.run.slowdowns]
     for program in programs:
         own = audit.run.on(program.name).findings
         past = [f for f in own if f.case.reference and f.case.reference.report.estimates]
         same = sum(all(d.against != "reference" for d in f.differences) for f in past)
         lines.append(f"{program.name} reproduces {same} of {len(past)} preserved runs.")
-    if audit.against:
-        lines.append(f"Since {audit.against}, {len(audit.moves)} result(s) moved.")
-        lines += _moves(audit.moves)
+    if audit.comparison and audit.comparison.compared:
+        lines += by_cause(audit.comparison, cases=3)
     return lines
-
-
-def _moves(moves: Sequence[Move]) -> list[str]:
-    lines = []
-    ordered = sorted(moves, key=lambda move: gravity(move.kind))
-    groups: dict[str, dict[str, Move]] = {}
-    for move in ordered:
-        groups.setdefault(_heading(move), {}).setdefault(move.case, move)
-    for heading, by_case in groups.items():
-        lines.append(f"  {heading}, in {len(by_case)} case(s):")
-        shown = list(by_case.values())[:_LISTED]
-        for move in shown:
-            same = move.before == move.after
-            what = (
-                move.differences[0].described("before")
-                if same
-                else f"{move.before} -> {move.after}"
-            )
-            lines.append(f"    {move.case} on {move.build}: {what}")
-        if more := len(by_case) - len(shown):
-            lines.append(f"    and {more} more, listed by --json")
-    return lines
-
-
-def _heading(move: Move) -> str:
-    if move.kind == "fault" and move.before.startswith("crash") and move.after.startswith("term"):
-        return "a mended crash"
-    return "new standard errors" if move.kind == "uncertainty" else KIND_WORDS[move.kind]

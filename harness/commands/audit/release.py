@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.bank.baselines import has_baselines
-from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS
+from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS, SECOND_ENGINE
+from harness.check.moves import Move, move_between
 from harness.commands.audit.distribution import wheel_faults
-from harness.commands.bisect.releases import Move, moved_since_base
+from harness.commands.audit.since_base import since_base
 from harness.subjects.program import Program
 from harness.suite.changes import with_changes_required
 from harness.suite.selection import possible_builds, without_baselines
 from harness.suite.session import Recipe, Session, held_to
+from harness.suite.stored import has_baselines
 from harness.suite.suite import Suite
+from harness.suite.two_engines import Comparison
 from harness.toolchain.published import is_pure, newest_python
 from harness.values.outcome import Gap
 from harness.values.run import Run
@@ -30,7 +32,13 @@ class Audit(NamedTuple):
     started: str
     finished: str
     against: str | None = None
-    moves: Sequence[Move] = ()
+    comparison: Comparison | None = None  # with the base
+
+    @property
+    def moves(self) -> list[Move]:
+        changes = self.comparison.changes if self.comparison else []
+        moves = (move_between(c.case.name, c.build, c.old.fit, c.new.fit) for c in changes)
+        return [move for move in moves if move]
 
 
 def audit_suite(
@@ -55,7 +63,7 @@ def audit_suite(
 def audit(session: Session, programs: Sequence[Program], untested_because: str | None) -> Audit:
     started = _now()
     label = session.base.label if session.against else None  # a bad name fails before the long work
-    second_engine = ["python"] if has_baselines(session.workspace, "python") else []
+    second_engine = [SECOND_ENGINE] if has_baselines(session.workspace, SECOND_ENGINE) else []
     suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine], OTHER_PLATFORMS)
     run = suite.run(strict=True, thorough=True, fresh=True)
     run = with_changes_required(suite, run, untested_because)
@@ -63,20 +71,22 @@ def audit(session: Session, programs: Sequence[Program], untested_because: str |
     again = session.subjects([recipe for recipe in recipes if not held_to(recipe)], fresh=True)
     second = {subject.name: subject.provenance.binary_sha256 for subject in again}
     first = {made.build: made.binary_sha256 for made in run.builds}
+    since = since_base(suite, run)
     run = replace(
         run,
+        slowdowns=since.slowdowns,
         irreproducible=tuple(build for build in second if second[build] != first[build]),
         faulty_wheels=tuple(wheel_faults(session.source)),
         gaps=(
             *run.gaps,
+            *since.gaps,
             *_wheels_not_run(session, run),
             *_pure_wheel(session, bool(second_engine)),
         ),
         # Only names: the evidence must hold no path of this machine.
         rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
-    moves = moved_since_base(session, run) if session.against else []
-    return Audit(suite, run, second, started, _now(), label, moves)
+    return Audit(suite, run, second, started, _now(), label, since.comparison)
 
 
 def _wheels_not_run(session: Session, run: Run) -> list[Gap]:

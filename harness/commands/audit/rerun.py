@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness import storage
-from harness.bank.baselines import baseline_file
 from harness.bank.workspace import USUAL_BUILDS
-from harness.check.change import USUAL_ROUNDING, differences
+from harness.check.diff import USUAL_ROUNDING, diff
 from harness.commands.audit import release
 from harness.commands.audit.distribution import wheel_faults
 from harness.commands.audit.statements import CASE
 from harness.commands.audit.verify import Verification
 from harness.errors import EvidenceError
+from harness.format1.results import completed_claim
 from harness.subjects.program import Program
 from harness.suite.changes import with_changes_required
-from harness.suite.session import Recipe, Session, baselines_name
+from harness.suite.session import Recipe, Session, held_to
+from harness.suite.stored import baseline_hashes
 from harness.values.finding import PASSING, Finding
 from harness.values.outcome import Gap
 
@@ -69,10 +69,14 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
 def _other_numbers(verified: Verification, finding: Finding, tight: bool) -> Iterator[str]:
     record = verified.cases.get(finding.case.name)
     claim = record and record.results.get(finding.build)
-    if claim and claim.fit and finding.fit:
-        band = None if tight else (finding.baseline and finding.baseline.band) or USUAL_ROUNDING
-        for found in differences(finding.case.request().model, claim.fit, finding.fit, band)[:1]:
-            yield f"{finding.case.name} on {finding.build}: {found.described('bundle')}"
+    if not (claim and claim.fit and finding.fit and verified.summary):
+        return
+    claimed = claim.fit
+    band = (finding.baseline and finding.baseline.band) or USUAL_ROUNDING
+    if verified.summary.format == 1:
+        claimed, band = completed_claim(claimed, band, finding.fit)
+    for found in diff(claimed, finding.fit, "tight" if tight else band)[:1]:
+        yield f"{finding.case.name} on {finding.build}: {found}, from the bundle to now"
 
 
 def _false_passes(verified: Verification, findings: Sequence[Finding]) -> Iterator[str]:
@@ -88,9 +92,8 @@ def _false_passes(verified: Verification, findings: Sequence[Finding]) -> Iterat
 
 
 def _other_baselines(session: Session, verified: Verification, recipe: Recipe) -> bool:
-    path = baseline_file(session.workspace, baselines_name(recipe))
-    audited = verified.hashes.get(path.relative_to(session.workspace.root).as_posix())
-    return audited != (storage.sha256(path.read_bytes()) if path.exists() else None)
+    here = baseline_hashes(session.workspace, held_to(recipe) or recipe.name)
+    return not here or any(verified.hashes.get(name) != digest for name, digest in here.items())
 
 
 def with_audited_engine(session: Session, verified: Verification) -> Session:

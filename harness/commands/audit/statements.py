@@ -8,11 +8,11 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from harness import __version__, storage
-from harness.bank.baselines import baseline_file
 from harness.bugs.store import Store
+from harness.check.moves import Move
 from harness.commands.audit.release import Audit
-from harness.commands.bisect.releases import Move
 from harness.subjects.program import Program
+from harness.suite.stored import baseline_hashes
 from harness.values.build import Build, Provenance
 from harness.values.fault import Difference
 from harness.values.finding import PASSING, Band, Finding, Review, Verdict
@@ -70,6 +70,7 @@ class Summary(Struct, frozen=True):
     unreached: tuple[Place, ...] = ()
     faulty_wheels: tuple[str, ...] = ()
     untested_because: str = ""
+    slowdowns: tuple[str, ...] = ()
 
 
 class CaseResult(Struct, frozen=True):
@@ -129,7 +130,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
     run, first = audit.run, audit.run.builds[0]
     definitions, builds = zip(*compiled(audit), strict=True)
     summary = Summary(
-        format=storage.FORMAT,
+        format=storage.RESULT_FORMAT,
         harness=__version__,
         status=run.outcome.status,
         finished=audit.finished,
@@ -142,6 +143,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         unreached=run.unreached,
         faulty_wheels=run.faulty_wheels,
         untested_because=run.untested_because,
+        slowdowns=run.slowdowns,
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
@@ -154,7 +156,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
 
     failed = tests(*(verdict for verdict in get_args(Verdict) if verdict not in PASSING))
     failed += [f"reproducible build[{build}]" for build in run.irreproducible]
-    failed += run.faulty_wheels
+    failed += [*run.faulty_wheels, *run.slowdowns]
     result = TestResult(
         "FAILED" if run.outcome.exit_code else "PASSED",
         configuration,
@@ -173,8 +175,10 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
 
 def _workspace_files(audit: Audit) -> Iterator[Resource]:
     workspace = audit.suite.session.workspace
-    paths = [baseline_file(workspace, name) for name in audit.suite.recipes]
-    paths += [*sorted(workspace.references.glob("[!.]*.yaml"))]
+    for build in audit.suite.recipes:
+        for name, digest in baseline_hashes(workspace, build).items():
+            yield _resource(name, digest)
+    paths = [*sorted(workspace.references.glob("[!.]*.yaml"))]
     paths += [path for record in Store(workspace).records() for path in record.files()]
     for path in paths:
         if path.is_file():
@@ -196,7 +200,7 @@ def _cases(audit: Audit) -> Iterator[Resource]:
 
 
 def _result(f: Finding) -> CaseResult:
-    fit = replace(f.fit, cpu_seconds=0.0) if f.fit else None
+    fit = replace(f.fit, cpu_seconds=0.0, calls=None) if f.fit else None
     band = f.baseline.band if f.baseline else None
     return CaseResult(f.verdict, fit, f.review, f.differences, f.bugs, band, f.note)
 

@@ -101,9 +101,8 @@ def verify(folder: Path, key_file: Path | None) -> Verification:
     }
     problems = list(files.differences(own))
     verdicts = {result.verdict for record in cases.values() for result in record.results.values()}
-    if summary.status == "PASSED" and (
-        summary.irreproducible or summary.faulty_wheels or not verdicts or verdicts - {*PASSING}
-    ):
+    faults = (*summary.irreproducible, *summary.faulty_wheels, *summary.slowdowns)
+    if summary.status == "PASSED" and (faults or not verdicts or verdicts - {*PASSING}):
         problems.append(f"{bundle.TEST_RESULT}: says PASSED, which its own results do not show")
     signature: Signature = "not checked" if envelope else "unsigned"
     if key and not envelope:
@@ -124,7 +123,7 @@ def _contents(
     listed = {r.name: r for r in msgspec.convert(statement.predicate, TestResult).configuration}
     written = listed[statements.SUMMARY].annotations
     if isinstance(written, dict):
-        storage.check_format(written.get("format"), path)
+        storage.check_format(written.get("format"), path, newest=storage.RESULT_FORMAT)
     hashes, cases = {name: r.digest.get("sha256", "") for name, r in listed.items()}, {}
     for name, resource in listed.items():
         if name.startswith(statements.CASE):

@@ -143,7 +143,7 @@ class CauseSearch:
 
 def _base(session: Session) -> Source:
     """--against, or the last commit that changed the baselines, or else the pinned release."""
-    checkout, baselines = session.checkout, session.workspace.references / "baselines"
+    checkout, baselines = session.checkout, session.workspace.baselines
     if checkout and not session.against:
         if checkout.has_edits(baselines):  # `accept` has run since the last commit
             commit = checkout.commit("HEAD")

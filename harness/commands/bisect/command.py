@@ -129,7 +129,7 @@ def _write_causes(session: Session, causes: Sequence[Cause]) -> list[str]:
     digests = (session.source.digest(), session.source.package_digest())
     with store.editing():
         for record in store.records():
-            cases = {pin.case for pin in record.observed}
+            cases = {where.case for where in record.observed}
             own = [cause for cause in causes if cases.intersection(cause.cases)]
             if not (own and record.is_open and record.get("engine_sha256") in digests):
                 continue

@@ -1,37 +1,22 @@
-"""What differs between two engines: over the bank, or for one case through all releases."""
+"""One case through all the releases."""
 
 from itertools import pairwise
 
 from msgspec import Struct
-from msgspec.structs import replace
 from packaging.version import Version
 
-from harness.check.change import differences
+from harness.check.moves import Move, move_between
 from harness.parallel import in_parallel
 from harness.report.console import say, table
 from harness.report.documents import fit_summary
 from harness.report.reply import Document
 from harness.suite.changes import changed_files
-from harness.suite.other_engine import compare_with, other_subject
 from harness.suite.session import Session
 from harness.toolchain.source import CORE, Source
 from harness.values.build import Build
-from harness.values.fault import KIND_WORDS, Difference, Kind, gravest
+from harness.values.fault import KIND_WORDS
 from harness.values.finding import Case
 from harness.values.fit import Fit
-from harness.values.model import Model
-from harness.values.run import Run
-
-
-class Move(Struct, frozen=True):
-    """How one result differs between two engines."""
-
-    case: str
-    build: str
-    kind: Kind
-    before: str
-    after: str
-    differences: tuple[Difference, ...]
 
 
 class ReleaseChange(Struct, frozen=True):
@@ -59,21 +44,6 @@ class Bisection(Struct, frozen=True):
     steps: list[ReleaseChange]
 
 
-def moved_since_base(session: Session, run: Run) -> list[Move]:
-    moves = []
-    builds = session.workspace.builds([made.build for made in run.builds if made.engine_sha256])
-    for build in (b for b in builds if session.base.can_make(b) and not b.baselines):
-        cases, fits = zip(
-            *((f.case, f.fit) for f in run.on(build.name).findings if f.fit), strict=True
-        )
-        base = other_subject(session, session.base, build)
-        compared = compare_with(base, [case.request() for case in cases], fits, _across_releases)
-        for case, fit, (before, found) in zip(cases, fits, compared, strict=True):
-            if found:
-                moves.append(_move(case, build.name, before, fit, found))
-    return moves
-
-
 def bisect(session: Session, case: Case, build_name: str) -> Bisection:
     """Every distinct source is tried, since a result may change more than once."""
     build = session.workspace.build(build_name)
@@ -98,29 +68,13 @@ def bisect(session: Session, case: Case, build_name: str) -> Bisection:
         ReleaseChange(
             before.versions[-1],
             after.versions[0],
-            _move(case, build.name, before.fit, after.fit, found),
+            move,
             _changed_files(old[-1], new[0], build),
         )
         for (old, before), (new, after) in pairwise(zip(groups, generations, strict=True))
-        if (found := _across_releases(case.request().model, before.fit, after.fit))
+        if (move := move_between(case.name, build.name, before.fit, after.fit))
     ]
     return Bisection(case.name, build.name, generations, steps)
-
-
-def _move(case: Case, build: str, before: Fit, after: Fit, found: tuple[Difference, ...]) -> Move:
-    return Move(case.name, build, gravest(found).kind, before.in_words(), after.in_words(), found)
-
-
-def _across_releases(model: Model, before: Fit, after: Fit) -> tuple[Difference, ...]:
-    return differences(model, _as_all_report(before), _as_all_report(after))
-
-
-def _as_all_report(fit: Fit) -> Fit:
-    """Without what only later releases report, or report to more digits."""
-    outputs = {name: value for name, value in fit.outputs.items() if not name.startswith("fit.")}
-    return replace(
-        fit, gradient_norm=None, scaled_gradient=None, se_method=None, defaults={}, outputs=outputs
-    )
 
 
 def _changed_files(old: Source, new: Source, build: Build) -> tuple[str, ...]:
@@ -156,7 +110,7 @@ def show_bisection(result: Bisection) -> None:
         kind = KIND_WORDS[step.move.kind]
         say(f"{when} in {step.first_changed}, after {step.last_same}: {kind}", "bold")
         for difference in step.move.differences[:3]:
-            say(f"  {difference.described('before')}")
+            say(f"  {difference}")
         say(f"  source files that differ: {', '.join(step.files)}")
     if not result.steps:
         say("The result is the same with all of these engines.", "bold")

@@ -7,7 +7,7 @@ from harness.commands.diagnose.remedies import Refit
 from harness.report.console import say, table
 from harness.report.documents import fit_summary
 from harness.report.reply import Document
-from harness.values.fit import termcode_in_words
+from harness.values.codes import termcode_in_words
 
 TEST_HEADER = ("test", "value", "tolerance", "met", "dominated by")
 TRIAL_HEADER = ("refit with", "status", "termcode", "iterations", "logL")

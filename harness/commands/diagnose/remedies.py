@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
-from harness.check.change import SAME_OPTIMUM
+from harness.check.diff import SAME_OPTIMUM
 from harness.errors import UsageError
 from harness.oracle.review import is_maximum
 from harness.search import seeds

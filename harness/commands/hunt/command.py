@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.bugs.store import Store
-from harness.commands.hunt.examiner import Examiner
+from harness.commands.hunt.examiner import Examiner, ends_apart
 from harness.commands.hunt.examples import require_folder, save
 from harness.commands.hunt.search import Extent, Find, ModelSearch
 from harness.errors import EvidenceError, HarnessError, StoppedError
@@ -16,6 +16,8 @@ from harness.subjects.hangs import MOST_IN_A_ROW
 from harness.suite.other_engine import other_subject
 from harness.suite.session import Session
 from harness.values.build import Build
+from harness.values.checks import REFERENCE
+from harness.values.finding import Occurrence
 from harness.values.outcome import Gap, Outcome
 
 
@@ -83,7 +85,17 @@ def examiner_for(session: Session, builds: Sequence[Build]) -> Examiner:
         known,
         related_builds,
         same_answer=[(build.name, build.baselines) for build in builds if build.baselines],
+        converging_apart=[
+            entry for entry in known.entries if _converges_apart(session, entry.where)
+        ],
     )
+
+
+def _converges_apart(session: Session, where: Occurrence) -> bool:
+    if not ends_apart(where, REFERENCE):
+        return False
+    baseline = session.baselines(where.build).get(where.case)
+    return bool(baseline and baseline.fit.converged)
 
 
 def _gaps(search: ModelSearch, extent: Extent, timeout: float) -> Iterator[Gap]:

@@ -9,9 +9,9 @@ from harness.subjects.hangs import was_not_run
 from harness.subjects.subject import Subject
 from harness.suite.measure import judge_alone
 from harness.suite.other_engine import compare_with
-from harness.values.checks import BASELINE, NUMERICAL_CHECKS, REFERENCE, STATE
+from harness.values.checks import BASELINE, NUMERICAL_CHECKS, STATE
 from harness.values.fault import Fault, gravest
-from harness.values.finding import Case, Finding, Pin
+from harness.values.finding import Case, ExpectedFailure, Finding, Occurrence
 from harness.values.fit import Fit, Request
 from harness.values.model import Model
 
@@ -47,6 +47,8 @@ class Examiner(NamedTuple):
     related_builds: Mapping[str, Sequence[str]]  # whose records also hold for each build
     state: bool = True  # whether to make the slow check of what one fit leaves for the next
     same_answer: Sequence[tuple[str, str]] = ()  # builds that share their baselines
+    # A record shows a disagreement as a convergence away from a past run's optimum.
+    converging_apart: Sequence[ExpectedFailure] = ()
 
     def looking_for(self, shown: ModelFault) -> "Examiner":
         subjects = [subject for subject in self.subjects if subject.name in shown.builds]
@@ -91,7 +93,9 @@ class Examiner(NamedTuple):
             if found and not was_not_run(theirs) and (self.any_change or theirs.status == "ok"):
                 worst = gravest(found)
                 fault = worst.fault._replace(mark=f"against {label}")
-                seen[place].faults.append(ModelFault(fault, (build,), worst.described(label), True))
+                seen[place].faults.append(
+                    ModelFault(fault, (build,), f"against {label}, {worst}", True)
+                )
 
     def explaining(self, shown: ModelFault) -> tuple[str, ...]:
         """The accepted records with this fault: on its own builds, or else on related ones."""
@@ -101,24 +105,21 @@ class Examiner(NamedTuple):
         for builds in (shown.builds, related):
             bugs = self.known.anywhere(shown.fault, builds)
             if shown.fault == DISAGREEMENT:
-                own = (entry for entry in self.known.entries if entry.pin.build in builds)
-                bugs = bugs_of(entry for entry in own if _converges_apart(entry.pin))
+                bugs = bugs_of(
+                    entry for entry in self.converging_apart if entry.where.build in builds
+                )
             if shown.fault == PLATFORM_DIFFERENCE:
-                own = (entry for entry in self.known.entries if entry.pin.build == shown.builds[0])
-                bugs = bugs_of(entry for entry in own if _ends_apart(entry.pin))
+                own = (
+                    entry for entry in self.known.entries if entry.where.build == shown.builds[0]
+                )
+                bugs = bugs_of(entry for entry in own if ends_apart(entry.where, BASELINE))
             if bugs:
                 return tuple(sorted(bugs))
         return ()
 
 
-def _converges_apart(pin: Pin) -> bool:
-    """A pin shows a disagreement as a convergence away from a preserved run's."""
-    apart = pin.kind in ("lower_optimum", "higher_optimum")
-    return pin.check == REFERENCE and pin.termcode == 1 and apart
-
-
-def _ends_apart(pin: Pin) -> bool:
-    return pin.check == BASELINE and pin.kind in ("lower_optimum", "higher_optimum")
+def ends_apart(where: Occurrence, check: str) -> bool:
+    return where.check == check and where.kind in ("lower_optimum", "higher_optimum")
 
 
 def platform_differences(

@@ -2,11 +2,8 @@
 
 from collections.abc import Sequence
 
-import msgspec
-from msgspec.structs import replace
-
-from harness import storage
 from harness.bank.workspace import RECIPES, SHIPPED
+from harness.check.diff import diff
 from harness.commands.hunt.examples import Answer, shrunk
 from harness.formats.inp_writer import write_inp
 from harness.subjects.subject import Subject
@@ -17,16 +14,16 @@ _FITS_TO_SHRINK = 64
 
 
 class Original:
-    """The engine without a mutation, and its raw answers to some requests."""
+    """The engine without a mutation, and its answers to some requests."""
 
     def __init__(self, subject: Subject, requests: Sequence[Request]) -> None:
         self._subject = subject
         self.fits = subject.fit(requests)
-        self._answers = dict(zip(requests, map(_raw, self.fits), strict=True))
+        self._answers = dict(zip(requests, self.fits, strict=True))
 
     def answered_otherwise(self, mutated: Subject, requests: Sequence[Request]) -> list[Request]:
         pairs = zip(requests, mutated.fit(requests), strict=True)
-        return [request for request, fit in pairs if _raw(fit) != self._answers[request]]
+        return [request for request, fit in pairs if _differ(self._answers[request], fit)]
 
     def witness(self, mutated: Subject, requests: Sequence[Request], shrink: bool) -> Model | None:
         """A model that tells the two apart."""
@@ -34,7 +31,7 @@ class Original:
         def ask(models: list[Model]) -> list[Answer]:
             asked = [Request(model) for model in models]
             pairs = zip(self._subject.fit(asked), mutated.fit(asked), strict=True)
-            return [(_raw(before) != _raw(now), [before, now]) for before, now in pairs]
+            return [(_differ(before, now), [before, now]) for before, now in pairs]
 
         models = [request.model for request in self.answered_otherwise(mutated, requests)]
         shortest = min(models, key=lambda model: len(model.data), default=None)
@@ -51,7 +48,5 @@ def whole_api(models: Sequence[Model]) -> Request:
     return Request(Model(()), script=Script(modules[0].name, tuple(files)))
 
 
-def _raw(fit: Fit) -> str:
-    """Every bit of every number and text, apart from the time and the machine's description."""
-    calls = fit.calls and replace(fit.calls, proof=None)
-    return storage.sha256(msgspec.msgpack.encode(replace(fit, cpu_seconds=0.0, calls=calls)))
+def _differ(original: Fit, mutated: Fit) -> bool:
+    return bool(diff(original, mutated, "exact"))

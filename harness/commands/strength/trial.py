@@ -55,9 +55,10 @@ class Trial:
             self._hunted.append(whole_api([r.model for r in self._hunted[:_WITH_WHOLE_API]]))
         self.lines = self._c_lines() if self.language == "C" else self._python_lines()
         bank = [(case.name, case.sha256, case.settings, case.reference) for case in suite.cases]
-        pins = suite.known.entries
+        expected = suite.known.entries
+        baselines = {build: dict(stored) for build, stored in suite.baselines.items()}
         key = storage.cache_key(
-            __version__, unmutated.builds, bank, suite.baselines, pins, seed, shrink
+            __version__, unmutated.builds, bank, baselines, expected, seed, shrink
         )
         self._shelf = f"strength/{key}"
 

@@ -14,10 +14,11 @@ from harness.oracle.package.reading import has_admissible_seeds
 from harness.oracle.residuals import check_residuals
 from harness.oracle.review import SE_TOLERANCE, check_criteria, is_maximum, review
 from harness.values.checks import STATUS
-from harness.values.fit import FINITE_DIFFERENCES, SHORTFALL, Fit, Request
+from harness.values.codes import FINITE_DIFFERENCES
+from harness.values.fit import SHORTFALL, Fit, Request
 from harness.values.invertible import invertible_places
 from harness.values.model import OPERATORS, Model
-from harness.values.package import PackageCalls, Result
+from harness.values.package import PackageCalls, Result, Step
 
 CONVERGED_GRADIENT = 1e-4  # up to which the package counts termcodes 2 and 3 as converged
 MAX_FACTORS = 32
@@ -50,7 +51,7 @@ def check(notes: Notes, model: Model, fit: Fit, calls: PackageCalls) -> Fitted |
         _check_likelihood(notes, model, result)
     else:
         searched = as_searched(fit, calls)
-        _check_convergence(notes.start("fit.converged"), model, searched, result)
+        _check_convergence(notes.start("fit.converged"), model, searched, calls.fit)
         _check_unnamed_errors(notes, model, searched, result)
         if search := result.kept_search():
             _check_restarts(notes.start("fit.restarts"), result, search)
@@ -115,7 +116,9 @@ def _check_other_engine(check: Check, model: Model, fit: Fit, calls: PackageCall
         check.wrong("the C engine's logL", best, own, SHORTFALL, "lower_optimum")
 
 
-def _check_convergence(check: Check, model: Model, fit: Fit, result: Result) -> None:
+def _check_convergence(check: Check, model: Model, fit: Fit, step: Step[Result]) -> None:
+    result = step.value
+    assert result
     if fit.termcode is not None:
         flat = result.sgrad is not None and result.sgrad <= CONVERGED_GRADIENT
         due = fit.termcode == 1 or (fit.termcode in (2, 3) and flat)
@@ -123,7 +126,7 @@ def _check_convergence(check: Check, model: Model, fit: Fit, result: Result) -> 
             check.wrong("converged", "yes", "no")
             return
     if not result.converged:
-        if not result.warned:
+        if not step.has_warned:
             check.wrong("warning of a fit that did not converge", "a warning", None, mark="silent")
     elif fit.termcode != 1:  # the claim of termcode 1 is the core's, which `review` checks
         verdict = is_maximum(Request(model), fit) or _is_near_maximum(model, fit)

@@ -84,7 +84,7 @@ def _check_range(check: Check, outside: list[int], calls: PackageCalls) -> bool:
         check.skip("there is no forecast")
         return False
     for at in (at for at in outside if at < len(given.level)):
-        if not (np.isnan(given.level[at]) and calls.forecast_warned):
+        if not (np.isnan(given.level[at]) and calls.forecast.warnings):
             wanted = "an error, or NaN with a warning, since 1 + λz is negative"
             check.wrong(f"forecast level[{at + 1}]", wanted, given.level[at])
             break

@@ -1,0 +1,146 @@
+"""`bugs accept`: make a record's failures expected.
+
+An expected failure holds while its result equals the baseline. So where the fault changed a result,
+the engine that has it is run again, and that result becomes the baseline.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from harness.bugs.record import Record, markdown, merged
+from harness.bugs.store import Store
+from harness.check.known import KnownFaults
+from harness.commands.accept.baselines import NewBaselines, new_baselines
+from harness.commands.accept.command import require_every_build
+from harness.errors import RefusedError, UsageError
+from harness.subjects.program import Program
+from harness.suite.selection import for_occurrences
+from harness.suite.session import Session
+from harness.suite.stored import files_to_store
+from harness.suite.suite import Suite
+from harness.values.checks import BASELINE
+from harness.values.finding import ExpectedFailure, Finding, Occurrence
+from harness.values.fit import Fit
+from harness.values.text import visible
+
+
+def accept_record(
+    session: Session, name: str, reason: str, programs: Sequence[Program] = ()
+) -> tuple[Record, list[Finding]]:
+    """The record as it now is, and the results that became baselines."""
+    workspace, store = session.workspace, Store(session.workspace)
+    workspace.require_writable()
+    record = store.find(name)
+    _require_acceptable(record, reason)
+    expected = [where for where in record.observed if where.check != BASELINE]
+    stored: list[Finding] = []
+    baselines: NewBaselines = {}
+    if changed := [where for where in record.observed if where.check == BASELINE]:
+        suite = for_occurrences(_with_its_engine(session, record), record.id, changed, programs)
+        stored = _results_to_store(suite, record, changed, expected)
+        losses = [where for where in changed if _is_a_loss(suite, where, stored, expected)]
+        baselines = _baselines(suite, record, stored, losses, reason)
+        expected += losses
+
+    with workspace.locked():
+        latest = store.find(name)
+        if latest.observed != record.observed:
+            raise RefusedError(f"another run updated {record.id} meanwhile", "Try again.")
+        accepted = _accepted(latest, expected, reason)
+        workspace.write_together(files_to_store(workspace, baselines, [accepted]))
+    return accepted, stored
+
+
+def _require_acceptable(record: Record, reason: str) -> None:
+    if not reason.strip():
+        raise UsageError("a reason is needed")
+    if record.status in ("fixed", "duplicate"):
+        raise UsageError(f"{record.id} is {record.status}, so it cannot be accepted")
+    if not (record.listed or record.observed):
+        raise UsageError(f"{record.id} lists no failure that a run has seen")
+
+
+def _with_its_engine(session: Session, record: Record) -> Session:
+    """Unless another is named, the engine of the run that filed the record."""
+    if session.engine_choice or not (engine := record.get("engine")):
+        return session
+    path = session.workspace.root / engine
+    return session.with_engine(str(path) if path.exists() else engine)
+
+
+def _results_to_store(
+    suite: Suite, record: Record, changed: Sequence[Occurrence], expected: Sequence[Occurrence]
+) -> list[Finding]:
+    session = suite.session
+    remedy = "Name that engine with --engine, or `fue-harness run` to record what this one does."
+    digest = record.get("engine_sha256")
+    if digest and digest not in (session.source.digest(), session.source.package_digest()):
+        cause = f"{record.id} is of engine {record.get('seen_in')}, which is not the one here"
+        raise RefusedError(cause, remedy)
+    entries = [ExpectedFailure(record.id, where) for where in expected]
+    suite.known = KnownFaults([*suite.known.entries, *entries])
+    run = suite.run()
+    require_every_build(run)
+    findings = {finding.result: finding for finding in run.findings}
+    stored = []
+    for where in changed:
+        finding = findings.get(where.result)
+        if finding and finding.verdict in ("missing", "input_changed"):
+            continue  # `accept` deals with those
+        if not (finding and finding.fit):
+            raise RefusedError(f"{visible(where.case)} could not be run on {where.build}")
+        if finding.passed(BASELINE):
+            continue  # the record of another fault has stored it already
+        if where not in finding.unexplained:
+            place = f"{visible(where.case)} on {where.build}"
+            raise RefusedError(f"{place} does not differ as {record.id} says", remedy)
+        # A result with another fault waits for that fault's record.
+        if not any(other.is_objection for other in finding.unexplained):
+            stored.append(finding)
+    return stored
+
+
+def _is_a_loss(
+    suite: Suite, where: Occurrence, stored: Sequence[Finding], expected: Sequence[Occurrence]
+) -> bool:
+    """Whether only the baseline that it replaces shows the fault, which is then kept."""
+    if not any(finding.result == where.result for finding in stored):
+        return False
+    fails_a_check = any(other.result == where.result and other.is_objection for other in expected)
+    return not fails_a_check or bool(suite.held_to(where.build))
+
+
+def _baselines(
+    suite: Suite,
+    record: Record,
+    stored: Sequence[Finding],
+    losses: Sequence[Occurrence],
+    reason: str,
+) -> NewBaselines:
+    baselines = new_baselines(suite, stored, reason)
+    lost = {where.result: where for where in losses}
+    for finding in stored:
+        old, new = finding.baseline, baselines[finding.build][finding.case.name]
+        if not (old and new):
+            continue
+        new = replace(new, accepted=replace(new.accepted, bug=record.id))
+        if finding.result in lost and not (new.before or suite.held_to(finding.build)):
+            new = replace(new, before=_of_aspect(old.fit, lost[finding.result].aspect))
+        baselines[finding.build][finding.case.name] = new
+    return baselines
+
+
+def _of_aspect(fit: Fit, aspect: str) -> Fit:
+    """Without the outputs that the fault does not concern, such as a long report."""
+    outputs = {name: value for name, value in fit.outputs.items() if name.startswith(f"{aspect}.")}
+    return replace(fit, outputs=outputs)
+
+
+def _accepted(record: Record, expected: Sequence[Occurrence], reason: str) -> Record:
+    body, earlier = record.body, record.get("accepted")
+    if earlier not in ("", reason):
+        body += f"\nAccepted before: {markdown(earlier)}\n"
+    return record.updated(
+        body, accepted=reason, expected=merged(record.listed, expected), observed=()
+    )
