@@ -150,7 +150,8 @@ def write_engine(folder, *edits, version=None, whole=False):
     """The core alone, or the whole sdist. An edit names a file below csrc/, or else the root."""
     source = load_source(version, CHECKOUT.releases())
     files = {name: text for name, text in source.tree().items() if whole or name[:5] == "csrc/"}
-    files = {name: text for name, text in files.items() if not name.startswith("bugs/")}
+    if whole:
+        files = as_in_upstreams_repository(files)
     for name, old, new in edits:
         name = name if name in files else f"csrc/{name}"
         assert files[name].count(old.encode()) == 1, old
@@ -159,6 +160,17 @@ def write_engine(folder, *edits, version=None, whole=False):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
+
+
+def as_in_upstreams_repository(sdist):
+    """It lacks what setuptools adds to an sdist, and has what MANIFEST.in leaves out."""
+    added = ("setup.cfg", "PKG-INFO", "src/fue.egg-info/")
+    files = {name: text for name, text in sdist.items() if not name.startswith(added)}
+    return files | {
+        "src/fue/_fue_engine.c": b"/* cffi generated this once, and no build uses it. */\n",
+        ".gitignore": b"*.html\nbuild/\ndist/\n",
+        "docs/index.md": b"# fue\n",
+    }
 
 
 def write_wheel(folder, *edits, python="3.11"):
@@ -257,7 +269,9 @@ def table(name):
 
 
 def records(workspace):
-    return sorted((workspace / "bugs").glob("BUG-*.md"))
+    """The shipped ones, and then those that were filed."""
+    files = Workspace(workspace).bugs.glob("BUG-*.md")
+    return sorted(files, key=lambda file: (file.name.startswith("BUG-8"), file.name))
 
 
 def snapshot(folder):

@@ -54,10 +54,10 @@ def test_every_stored_pin_is_read_and_gets_a_code(folder):
 
 
 def test_old_marks_become_the_codes_that_the_oracle_gives_today():
-    shipped = {record.id: record for record in Store(CHECKOUT).records()}
+    shipped = {record.slug: record for record in Store(CHECKOUT).records()}
     for record in Store(Workspace(SECOND)).records()[:-1]:
         for where in record.listed:
-            today = (w for w in shipped[record.id].listed if w.result == where.result)
+            today = (w for w in shipped[record.slug].listed if w.result == where.result)
             assert any(where.is_of(other.fault) for other in today), where
 
 

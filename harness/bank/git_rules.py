@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from harness import storage
-from harness.bank.workspace import FOLDERS, Workspace
+from harness.bank.workspace import Workspace
 
 # Reports are known by their hashes, so git must keep their bytes. The other files have one entry
 # a line, so a merge can keep the lines of both branches.
@@ -34,4 +34,4 @@ def attribute_files(workspace: Workspace, dropping: Collection[str] = ()) -> dic
 
 
 def ignore_files(workspace: Workspace) -> dict[Path, str]:
-    return {workspace.root / name / ".gitignore": _IGNORE_RULES for name in FOLDERS}
+    return {folder / ".gitignore": _IGNORE_RULES for folder in workspace.folders}

@@ -12,7 +12,8 @@ from harness.bank import journal
 from harness.errors import FileError, UsageError
 from harness.values.build import Build, Releases
 
-FOLDERS = ("builds", "series", "reference_runs", "bugs")
+# The records are in the first of these, unless the workspace has the second.
+RECORDS, RECORDS_APART = "bugs", "harness_bugs"
 TWO_ARITHMETICS = ("sse2", "x87")  # the default of the commands that need no baselines
 USUAL_BUILDS = (*TWO_ARITHMETICS, "wheel", "sanitized")
 AUDIT_BUILDS = (*USUAL_BUILDS, "wheel-oldest", "wheel-newest", "wheel-old-cpu")
@@ -48,7 +49,12 @@ class Workspace(Struct, frozen=True):
 
     @property
     def bugs(self) -> Path:
-        return self.root / "bugs"
+        apart = self.root / RECORDS_APART
+        return apart if apart.is_dir() else self.root / RECORDS
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        return self.root / "builds", self.series, self.references, self.bugs
 
     @property
     def releases_file(self) -> Path:

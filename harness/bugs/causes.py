@@ -9,16 +9,19 @@ from harness.bugs.run_results import FailedResult
 from harness.values.checks import BASELINE
 from harness.values.fault import Fault, gravity
 
+# Each works on the result of those before it.
+_STAGES = ("read", "fit", "forecast", "rewrite", "report")
+
 
 def by_objection(results: Sequence[FailedResult]) -> list[list[FailedResult]]:
-    """One group for each objection of the oracle, with the changes that come with it."""
+    """One group for each first objection, with the objections and changes that follow from it."""
     groups: dict[Fault, list[FailedResult]] = defaultdict(list)
     for part in (part for result in results for part in _parts(result)):
         groups[part.fault].append(part)
     joined: list[list[FailedResult]] = []
-    for fault in sorted(groups, key=lambda fault: (-len(_cases(groups[fault])), fault)):
-        if wider := next((group for group in joined if _is_echo(groups[fault], group)), None):
-            wider += groups[fault]
+    for fault in sorted(groups, key=lambda fault: (_stage(fault), -len(groups[fault]), fault)):
+        if cause := next((group for group in joined if _follows(groups[fault], group)), None):
+            cause += groups[fault]
         else:
             joined.append(groups[fault])
     return sorted(joined, key=lambda group: gravity(group[0].fault.kind))
@@ -37,8 +40,9 @@ def may_follow_from(change: FailedResult, objection: FailedResult) -> bool:
     """Whether a change could be that objection's fault, where the oracle could not see it."""
     if change.status == "unsupported":
         return False
-    same_aspect = change.fault.aspect == objection.fault.aspect
-    return same_aspect and _has_new_status(change) == _has_new_status(objection)
+    is_downstream = _stage(objection.fault) < _stage(change.fault)
+    is_related = is_downstream or change.fault.aspect == objection.fault.aspect
+    return is_related and _has_new_status(change) == _has_new_status(objection)
 
 
 def _has_new_status(result: FailedResult) -> bool:
@@ -60,12 +64,19 @@ def _parts(result: FailedResult) -> Iterator[FailedResult]:
         changes = [where for where in changes if where.check == BASELINE]
 
 
-def _is_echo(group: Sequence[FailedResult], wider: Sequence[FailedResult]) -> bool:
-    """Two objections of one kind to much the same cases, such as to logL and to σ²."""
-    fault, other = group[0].fault, wider[0].fault
-    cases, more = _cases(group), _cases(wider)
-    related = fault.aspect == other.aspect or fault.check == other.check
-    return related and cases <= more and 2 * len(cases) >= len(more)
+def _stage(fault: Fault) -> int:
+    """Its place among the stages. Other aspects stand alone, and come last."""
+    return _STAGES.index(fault.aspect) if fault.aspect in _STAGES else len(_STAGES)
+
+
+def _follows(group: Sequence[FailedResult], earlier: Sequence[FailedResult]) -> bool:
+    """Whether most of the cases with this objection fail an earlier check too."""
+    fault, other = group[0].fault, earlier[0].fault
+    if fault.aspect == "script":  # it has inputs of its own, and goes through every stage
+        return other.aspect in _STAGES
+    is_related = fault.aspect == other.aspect or {fault.aspect, other.aspect} <= set(_STAGES)
+    cases = _cases(group)
+    return is_related and 2 * len(cases & _cases(earlier)) > len(cases)
 
 
 def _cases(results: Sequence[FailedResult]) -> set[str]:

@@ -21,7 +21,7 @@ class Filing(NamedTuple):
     results: list[FailedResult]
 
     def __str__(self) -> str:
-        return f"{self.record.id} {self.action}: bugs/{self.record.path.name}"
+        return f"{self.record.id} {self.action}: {self.record.place}"
 
 
 def file_regressions(store: Store, runs: Sequence[RunResults]) -> list[Filing]:

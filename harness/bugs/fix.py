@@ -1,6 +1,6 @@
 """A record's fix: find-and-replace edits of the engine, in a `yaml fix` block of its text.
 
-Being part of the text, a fix follows its record into another tracker, and through renumbering.
+Being part of the text, a fix follows its record into another workspace.
 """
 
 import difflib

@@ -1,19 +1,7 @@
 """Give records numbers that are free."""
 
-from collections.abc import Sequence
-
-from harness.bugs.record import ID, Record
+from harness.bugs.record import Record
 from harness.bugs.store import Store
-
-
-def renumbered(records: Sequence[Record], store: Store) -> list[Record]:
-    """The records as they would join a tracker. What they say of each other follows."""
-    ids: dict[str, str] = {}
-    for record in records:
-        ids[record.id] = store.next_id(ids.values()) if store.files() else record.id
-    texts = (ID.sub(lambda found: ids.get(found[0], found[0]), record.text) for record in records)
-    names = (ids[record.id] + record.slug for record in records)
-    return [Record(store.folder / name, text) for name, text in zip(names, texts, strict=True)]
 
 
 def mend_duplicates(store: Store) -> list[str]:

@@ -102,6 +102,11 @@ class Record:
         return self.listed if self.is_accepted else ()
 
     @property
+    def place(self) -> str:
+        """Its path in the workspace."""
+        return f"{self.path.parent.name}/{self.path.name}"
+
+    @property
     def slug(self) -> str:
         """Its file's name without the number, which a copy keeps in another tracker."""
         return self.path.name[len(self.id) :]

@@ -1,4 +1,4 @@
-"""The bugs/ folder of a workspace."""
+"""The bug records of a workspace."""
 
 import datetime
 import re
@@ -14,15 +14,17 @@ from harness.bank.workspace import SHIPPED, Workspace
 from harness.bugs.fix import fix_of
 from harness.bugs.record import Record, markdown, merged
 from harness.check.known import KnownFaults
-from harness.errors import FileError, UsageError
+from harness.errors import EvidenceError, FileError, UsageError
 from harness.values.finding import ExpectedFailure
 from harness.values.text import visible
 
 INDEX = "INDEX.md"  # README.md belongs to upstream's own tool
+# Upstream counts from 1, and its reader wants four digits. So our records have ranges of their own.
+FILED, SHIPPED_IDS = range(8001, 9000), range(9001, 10000)
 
 
 class Store:
-    """The tracker, which may hold upstream's own records too."""
+    """The folder of records. One from an earlier release may hold upstream's records too."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -35,13 +37,29 @@ class Store:
         return [Record(path, storage.read_stored(path)) for path in self.files()]
 
     def find(self, name: str) -> Record:
-        """By id or by number."""
-        number = name.upper().removeprefix("BUG-")
-        found = [record for record in self.records() if record.id == f"BUG-{number.zfill(4)}"]
-        if len(found) != 1:
-            count = f"{len(found)} records" if found else "no record"
-            raise UsageError(f"{self.folder} has {count} with the id {name}")
+        """By its id, or by the end of its number: 14 finds BUG-9014."""
+        found = self._named(name)
+        if not found:
+            raise UsageError(f"{self.folder} has no record with the id {name}")
+        if len(found) > 1:
+            ids = " and ".join(record.id for record in found)
+            raise UsageError(f"{name} names {len(found)} records: {ids}")
         return found[0]
+
+    def holding(self, name: str) -> "Store":
+        """This store, or the shipped one if that alone has the record."""
+        shipped = Store(Workspace(SHIPPED, writable=False))
+        return shipped if not self._named(name) and shipped._named(name) else self
+
+    def _named(self, name: str) -> list[Record]:
+        digits = name.upper().removeprefix("BUG-")
+        if not re.fullmatch(r"[0-9]{1,4}", digits):
+            return []
+        number, records = int(digits), self.records()
+        if exact := [record for record in records if record.id == _id(number)]:
+            return exact
+        ids = [_id(numbers[number - 1]) for numbers in (FILED, SHIPPED_IDS) if 0 < number < 1000]
+        return [record for record in records if record.id in ids]
 
     def known(self) -> KnownFaults:
         """What accepted records expect, and the general faults of shipped ones that are not here.
@@ -49,13 +67,11 @@ class Store:
         Without those, no case could be accepted on the pinned release before it had its records.
         """
         records = list(map(with_general_faults, self.records()))
-        entries = [ExpectedFailure(r.id, where) for r in records for where in r.expected]
         here = {record.slug for record in records}
-        for slug, shipped in _shipped_general_records().items():
-            if slug not in here:
-                bug = f"the shipped {shipped.id}"
-                entries += [ExpectedFailure(bug, w) for w in shipped.listed if w.is_general]
-        return KnownFaults(entries)
+        absent = [record for slug, record in _shipped_records().items() if slug not in here]
+        general = _expected(record for record in absent if record.get("general"))
+        entries = _expected(records) + [entry for entry in general if entry.where.is_general]
+        return KnownFaults(entries, cache(lambda: _expected([*records, *absent])))
 
     @contextmanager
     def editing(self) -> Iterator[None]:
@@ -92,7 +108,11 @@ class Store:
     def next_id(self, taken: Iterable[str] = ()) -> str:
         names = [*(path.name for path in self.files()), *(r.id for r in self.records()), *taken]
         numbers = [int(found[1]) for name in names if (found := re.match(r"BUG-(\d+)", name))]
-        return f"BUG-{max(numbers, default=0) + 1:04d}"
+        used = [number for number in numbers if number in FILED]
+        number = max(used) + 1 if used else FILED[0]
+        if number not in FILED:
+            raise EvidenceError(f"no id is free after {_id(FILED[-1])} in {self.folder}")
+        return _id(number)
 
     def draft(
         self,
@@ -163,13 +183,22 @@ class Store:
 
 def with_general_faults(record: Record) -> Record:
     """A copy of a shipped record gets those that it lacks because it was made before them."""
-    shipped = _shipped_general_records().get(record.slug)
-    if not shipped or record.get("general") or not record.is_accepted:
+    shipped = _shipped_records().get(record.slug)
+    if not (shipped and shipped.get("general")) or record.get("general") or not record.is_accepted:
         return record
     general = [where for where in shipped.listed if where.is_general]
     return record.updated(expected=merged(record.listed, general), general=shipped.get("general"))
 
 
+def _id(number: int) -> str:
+    return f"BUG-{number:04d}"
+
+
+def _expected(records: Iterable[Record]) -> list[ExpectedFailure]:
+    return [ExpectedFailure(record.id, where) for record in records for where in record.expected]
+
+
 @cache
-def _shipped_general_records() -> dict[str, Record]:
-    return {r.slug: r for r in Store(Workspace(SHIPPED)).records() if r.get("general")}
+def _shipped_records() -> dict[str, Record]:
+    """By slug, since an earlier release gave its copies of them other numbers."""
+    return {record.slug: record for record in Store(Workspace(SHIPPED)).records()}

@@ -113,8 +113,7 @@ def _block(results: Sequence[FailedResult], seen: RunResults) -> str:
     rerun = Rerun(seen.options, seen.subjects)
     parts = ["From the workspace's folder, this reproduces it:"]
     parts += [fenced([rerun.command("run", case, build)]), "This looks for the cause:"]
-    commands = _investigations(case, "sse2" if build in seen.subjects else build, seen)
-    parts += [fenced(commands[-1:] if _is_of_a_script(results[0]) else commands)]
+    parts += [fenced(_investigations(case, "sse2" if build in seen.subjects else build, seen))]
     rows = ["| Case | Build | Stop | Quantity | Expected | Observed |", "|---|---|---|---|---|---|"]
     for result in results[:_SHOWN_RESULTS]:
         stop = str(result.status)
@@ -144,9 +143,12 @@ def _block(results: Sequence[FailedResult], seen: RunResults) -> str:
 
 
 def _investigations(case: str, build: str, seen: RunResults) -> list[str]:
+    bisect = command("bisect", case, "--build", build, *seen.options)
+    if any(made.build == build and made.artifact for made in seen.builds):
+        return [bisect]  # the other two trace a search, which only a build of the C core shows
     other = "x87" if build == "sse2" else "sse2"
     return [
         command("diagnose", case, "--build", build, *seen.options),
         command("explain", case, "--between", build, other, *seen.options),
-        command("bisect", case, "--build", build, *seen.options),
+        bisect,
     ]

@@ -186,7 +186,8 @@ def _similar_bugs(
     evidence: Evidence, known: KnownFaults, unexcused: Sequence[Difference]
 ) -> tuple[str, ...]:
     faults = {found.fault for found in unexcused if found.against == "oracle"}
-    bugs = {bug for fault in faults for bug in known.anywhere(fault, [evidence.build])}
+    builds = (evidence.build, evidence.like)
+    bugs = {bug for fault in faults for bug in known.similar(fault, builds)}
     return tuple(sorted(bugs))
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from harness.suite.session import Session
 
 app = typer.Typer(no_args_is_help=True, help="List, accept, close and check the bug records.")
-Id = Annotated[str, typer.Argument(metavar="ID", help="BUG-0007, or 7.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="BUG-9007, or 7.")]
 
 
 @command(app, "list")
@@ -38,7 +38,7 @@ def show(
     from harness.bugs.store import Store
     from harness.commands.bugs import show_patch, tell
 
-    store = Store(session.workspace)
+    store = Store(session.workspace).holding(bug)
     record = store.find(bug)
     if patch:
         return show_patch(store, record, session)
@@ -48,15 +48,15 @@ def show(
 @command(app, base=True)
 def accept(
     session: "Session",
-    bugs: Annotated[list[str], typer.Argument(metavar="ID...", help="BUG-0007, or 7.")],
+    bugs: Annotated[list[str], typer.Argument(metavar="ID...", help="BUG-9007, or 7.")],
     reason: Annotated[str, o.option("--reason", "Why these failures are tolerated.")],
     binary: o.Binary = None,
     made_by: o.MadeBy = None,
 ) -> "Reply":
     """Make a record's failures expected, for as long as their results stay as they are."""
-    from harness.commands.bugs import accept_records
+    from harness.commands.bugs import accept
 
-    return accept_records(session, bugs, reason, session.program(binary, made_by))
+    return accept(session, bugs, reason, session.program(binary, made_by))
 
 
 @command(app, base=True)

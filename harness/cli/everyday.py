@@ -1,6 +1,7 @@
 """run, fit, diff and accept."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -107,11 +108,19 @@ def accept(
     binary: o.Binary = None,
     made_by: o.MadeBy = None,
     strict: o.Strict = None,
+    expect_failures: Annotated[
+        bool,
+        typer.Option("--expect-failures", help="Also file the faults, and accept their records."),
+    ] = False,
 ) -> "Reply":
     """Store the current results as the baselines that later runs are compared with."""
     from harness.commands.accept.command import accept
+    from harness.commands.accept.expecting import accept_with_failures
     from harness.suite import selection
     from harness.suite.session import is_strict
 
-    suite = selection.for_accept(session, session.recipes(build, binary, made_by), cases or ())
-    return accept(suite, reason, is_strict(strict))
+    recipes = session.recipes(build, binary, made_by)
+    select = partial(selection.for_accept, named=recipes, cases=cases or ())
+    if expect_failures:
+        return accept_with_failures(session, select, reason, is_strict(strict))
+    return accept(select(session), reason, is_strict(strict))

@@ -9,8 +9,8 @@ from harness.bugs.fix import mended, patch, with_needed_fixes
 from harness.bugs.record import Record
 from harness.bugs.run_results import load_run_results
 from harness.bugs.store import Store
-from harness.commands.accept.failures import accept_record
-from harness.errors import HarnessError, UsageError
+from harness.commands.accept.failures import accept_records
+from harness.errors import UsageError
 from harness.report import changes
 from harness.report.console import say, table
 from harness.report.reply import Document, Reply, telling
@@ -37,25 +37,12 @@ def tell(record: Record, message: str, stored: Sequence[Finding] = ()) -> Reply:
     return telling(whole, [*changes.summary(from_baselines(stored)), *message.split("\n")])
 
 
-def accept_records(
+def accept(
     session: Session, names: Sequence[str], reason: str, programs: Sequence[Program]
 ) -> Reply:
-    store = Store(session.workspace)
-    bugs = dict.fromkeys(store.find(name).id for name in names)  # a slip in one changes none
-    stored: list[Finding] = []
-    lines, error = [], None
-    for bug in bugs:
-        try:
-            # A new session, since the record before may have changed baselines.
-            record, results = accept_record(session.anew(), bug, reason, programs)
-        except HarnessError as failure:
-            error = failure
-            break
-        stored += results
-        lines.append(f"{record.id} is accepted, with {len(record.listed)} expected failure(s).")
-    if error and not lines:
-        raise error
-    return tell(record, "\n".join(lines), stored)._replace(error=error)
+    records, stored = accept_records(session, names, reason, programs)
+    lines = [f"{r.id} is accepted, with {len(r.listed)} expected failure(s)." for r in records]
+    return tell(records[-1], "\n".join(lines), stored)
 
 
 def show_patch(store: Store, record: Record, session: Session) -> Reply:

@@ -15,6 +15,7 @@ from harness.report.documents import fit_result
 from harness.report.findings import skipped_checks
 from harness.report.reply import Document, Reply
 from harness.suite.measure import judge_alone
+from harness.suite.recognising import costly_shortcuts, known_faults
 from harness.suite.session import Session
 from harness.values.build import Provenance
 from harness.values.codes import SE_METHODS, termcode_in_words
@@ -32,6 +33,8 @@ class FitOnBuild(NamedTuple):
     provenance: Provenance
     fit: Fit
     review: Review
+    known_faults: tuple[str, ...]  # in words
+    is_inexact: bool  # because of a shortcut in the engine
 
     @property
     def sound(self) -> bool:
@@ -46,7 +49,8 @@ class FitOnBuild(NamedTuple):
 
 def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | None) -> Reply:
     cases, results, gaps = _cases(session, files), [], []
-    known = Store(session.workspace).known()
+    store = Store(session.workspace)
+    known = store.known()
     for subject in session.subjects(
         session.workspace.builds(builds or (["wheel"] if session.source.wheel else None))
     ):
@@ -58,9 +62,11 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
                 objection("fit.identified", "model", "a maximum at one point", text, kind="fault")
                 for text in defects(model)
             )
+            named = tuple(known_faults(store, finding))
+            is_inexact = bool(costly_shortcuts(finding))
             fit, review = invertible_form(model, finding.fit), finding.review
             finding = replace(finding, fit=fit, differences=(*ill_posed, *finding.differences))
-            results.append(FitOnBuild(finding, subject.provenance, fit, review))
+            results.append(FitOnBuild(finding, subject.provenance, fit, review, named, is_inexact))
         if left := len(cases) - len(own):
             gaps.append(
                 Gap(
@@ -102,13 +108,20 @@ def _summary(results: Sequence[FitOnBuild]) -> str:
     for trouble, found in troubles.items():
         if builds := ", ".join(dict.fromkeys(result.provenance.build for result in found)):
             parts.append(f"{len(found)} of {len(results)} fits {trouble} ({builds})")
-    return "; ".join(parts) or f"{len(results)} fit(s) converged, and no check failed"
+    parts = parts or [f"{len(results)} fit(s) converged, and no check failed"]
+    if inexact := sum(result.is_inexact for result in results):
+        parts.append(f"a known shortcut makes logL inexact in {inexact}")
+    return "; ".join(parts)
 
 
 def _document(results: Sequence[FitOnBuild]) -> Document:
     return {
         "builds": list(dict.fromkeys(result.provenance for result in results)),
-        "results": [fit_result(result.finding, result.provenance.backend) for result in results],
+        "results": [
+            fit_result(result.finding, result.provenance.backend)
+            | {"known_faults": result.known_faults}
+            for result in results
+        ],
     }
 
 
@@ -146,6 +159,8 @@ def _show(results: Sequence[FitOnBuild]) -> None:
         for result in side:
             for remark in _remarks(result):
                 say(f"  {result.provenance.build}: {remark}", None if result.sound else "red")
+        for line in dict.fromkeys(line for result in side for line in result.known_faults):
+            say(f"  {line}", "yellow")
         say()
 
 

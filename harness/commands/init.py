@@ -13,15 +13,14 @@ from harness.bank.baselines import baseline_folder
 from harness.bank.git_rules import attribute_files, ignore_files
 from harness.bank.workspace import (
     AUDIT_BUILDS,
-    FOLDERS,
     OTHER_PLATFORMS,
+    RECORDS,
+    RECORDS_APART,
     SECOND_ENGINE,
     SHIPPED,
     Workspace,
     is_workspace,
 )
-from harness.bugs.numbering import renumbered
-from harness.bugs.store import Store
 from harness.errors import UsageError
 from harness.toolchain.checkout import Checkout
 
@@ -35,20 +34,21 @@ def init_workspace(folder: Path, with_bank: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is not a folder")
     workspace = Workspace(folder)
+    if (folder / RECORDS).exists() or Checkout.holding(folder.resolve()) == (folder.resolve(),):
+        (folder / RECORDS_APART).mkdir(exist_ok=True)  # bugs/ is the engine's own tracker
     files: dict[Path, bytes | str] = {**ignore_files(workspace)}
     shipped = []
     if with_bank:
         shipped = [SHIPPED / "series/.gitattributes"]
         shipped += _bank_files()
-        theirs = Store(workspace)
-        records = theirs.files_of(renumbered(Store(Workspace(SHIPPED)).records(), theirs))
-        files |= {path: text for path, text in records.items() if text is not None}
+        records = storage.visible_files(Workspace(SHIPPED).bugs)
+        files |= {workspace.bugs / file.name: file.read_bytes() for file in records}
     # engines.yaml marks a workspace, so it comes last.
     shipped += sorted((SHIPPED / "builds").glob("*.yaml"), key=lambda file: file.stem == "engines")
     kept = (file for file in shipped if file.name != "generate.py" and file.suffix != ".pyc")
     files |= {folder / file.relative_to(SHIPPED): file.read_bytes() for file in kept}
     new = {path: content for path, content in files.items() if not path.exists()}
-    storage.write_together({**attribute_files(workspace), **_unignoring(folder), **new})
+    storage.write_together({**attribute_files(workspace), **_unignoring(workspace), **new})
 
 
 def _bank_files() -> Iterator[Path]:
@@ -62,12 +62,12 @@ def _bank_files() -> Iterator[Path]:
         yield from storage.visible_files(baseline_folder(bank, build))
 
 
-def _unignoring(folder: Path) -> dict[Path, bytes]:
+def _unignoring(workspace: Workspace) -> dict[Path, bytes]:
     """Git never looks inside an ignored folder, so the exception must be written in its parent."""
-    if not (checkout := Checkout.holding(folder.resolve())):
+    if not (checkout := Checkout.holding(workspace.root.resolve())):
         return {}
     files: dict[Path, bytes] = {}
-    for path in checkout.ignored_folders([folder.resolve() / name for name in FOLDERS]):
+    for path in checkout.ignored_folders(Workspace(workspace.root.resolve()).folders):
         rules = path.with_name(".gitignore")
         before = files.get(rules) or (rules.read_bytes() if rules.exists() else b"")
         if before and not before.endswith(b"\n"):

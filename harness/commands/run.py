@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harness import storage
 from harness.bugs.store import Store
 from harness.report import console, documents, github, terminal
@@ -32,6 +34,7 @@ def run_bank(
     # Tracing the changed lines fits every case again, which would wait for the same hangs.
     if not any(finding.fit and finding.fit.status == "timeout" for finding in run.failures):
         run = with_changes(suite, run)
+    run = _with_known_faults(suite, run)
     run = file_run(suite, run) if file else run
     if record:
         from harness.commands.drift.recording import record_run
@@ -49,6 +52,17 @@ def run_bank(
     storage.write_together(files)
     github.report_to_github(run)
     return run_reply(run, verbose)
+
+
+def _with_known_faults(suite: Suite, run: Run) -> Run:
+    """Only in new cases. Where a case was sound before, the change is the likelier cause."""
+    if not (new := [f for f in run.failures if f.verdict in ("new", "input_changed")]):
+        return run
+    from harness.suite.recognising import known_faults  # slow to import
+
+    store = Store(suite.session.workspace)
+    lines = (line for finding in new for line in known_faults(store, finding))
+    return replace(run, recognised=tuple(dict.fromkeys(lines)))
 
 
 def run_reply(run: Run, verbose: bool = False) -> Reply:

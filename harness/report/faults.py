@@ -42,7 +42,7 @@ def groups(run: Run) -> list[Group]:
 
     def rank(group: Group) -> int:
         worst = group.findings[0]
-        return ranks.index(worst.kind if worst.to_file else None)
+        return ranks.index(worst.kind if worst.is_suspect else None)
 
     return sorted((Group(*pair) for pair in found.items()), key=rank, reverse=True)
 
@@ -55,6 +55,6 @@ def leading(finding: Finding) -> Difference | None:
 
 def _heading(finding: Finding) -> str:
     """A fault is named even where there is no baseline."""
-    if finding.to_file:
+    if finding.is_suspect:
         return capitalised(str(gravest(finding.unexcused).fault))
     return f"{_VERDICT_WORDS[finding.verdict]}, since {finding.note}"

@@ -44,9 +44,11 @@ def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None
         paragraph(f"{hidden} less severe kind(s), which -v shows: {changes.where(slighter)}")
     for group in groups[-_GROUPS:]:
         _show_group(group, detailed=any(group is other for other in groups[-_DETAILED:]))
-    if (worst := groups[-1].findings[0]).to_file:
+    if (worst := groups[-1].findings[0]).is_suspect:
         paragraph(f"  rerun: {run.rerun.command('run', worst.case.name, worst.build)}")
     say()
+    for line in run.recognised:
+        paragraph(line)
     if run.changed:
         more = f" and {len(run.changed) - _FILES} more" if len(run.changed) > _FILES else ""
         paragraph(f"Changed since {run.base}: {', '.join(run.changed[:_FILES])}{more}")
@@ -94,7 +96,7 @@ def _show_group(group: faults.Group, detailed: bool) -> None:
         objections = (d for d in worst.unexcused if d.against == "oracle" != lead.against)
         for objection in [d for d in objections if d.quantity != "status"][:1]:
             paragraph(f"  {objection}")
-    if worst.verdict == "regression" and worst.note and worst.to_file:
+    if worst.verdict == "regression" and worst.note and worst.is_suspect:
         paragraph(f"  {worst.note}")
 
 

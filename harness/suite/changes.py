@@ -1,6 +1,6 @@
 """What differs from the base, and how much of that no case ran."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from harness.suite.other_engine import other_subject
 from harness.suite.suite import Suite
 from harness.suite.untested_c import untested_c
 from harness.suite.untested_python import never_executed, witnesses_of
+from harness.toolchain.sdist_contents import in_its_sdist
 from harness.toolchain.source import CORE, Source, is_build_script
 from harness.values.build import Build
 from harness.values.outcome import Gap
@@ -20,13 +21,13 @@ _REMEDY = "Add a case that gets there"
 
 def with_changes(suite: Suite, run: Run) -> Run:
     """The run with its changed files, and with a gap that lists the untested changes."""
-    run, gap = _traced(suite, run)
+    run, gap = _traced(suite, run, lambda: suite.session.last_accepted)
     return replace(run, gaps=(*run.gaps, gap)) if gap else run
 
 
 def with_changes_required(suite: Suite, run: Run, because: str | None) -> Run:
     """For an audit, which untested changes make incomplete unless there is a reason for them."""
-    run, gap = _traced(suite, run)
+    run, gap = _traced(suite, run, lambda: suite.session.base)
     if not gap:
         return run
     if because:
@@ -37,12 +38,12 @@ def with_changes_required(suite: Suite, run: Run, because: str | None) -> Run:
     return replace(run, gaps=(*run.gaps, gap), untested_because=because or "")
 
 
-def _traced(suite: Suite, run: Run) -> tuple[Run, Gap | None]:
+def _traced(suite: Suite, run: Run, load_base: Callable[[], Source]) -> tuple[Run, Gap | None]:
     session = suite.session
     if not any(made.engine_sha256 for made in run.builds) or session.source.wheel:
         return run, None
     try:
-        before = session.base
+        before = load_base()
         files = changed_files(before, session.source)
         run = replace(run, base=before.label, changed=tuple(files))
         untested = _untested(suite, before, files)
@@ -57,7 +58,7 @@ def _traced(suite: Suite, run: Run) -> tuple[Run, Gap | None]:
 
 def changed_files(before: Source, source: Source) -> list[str]:
     """The paths that differ. If either source lacks the package, only the C core is compared."""
-    old, new = before.shipped(), source.shipped()
+    old, new = in_its_sdist(before), in_its_sdist(source)
     whole = before.has_package and source.has_package
     names = (name for name in sorted(old | new) if whole or name.startswith(CORE))
     return [name for name in names if old.get(name) != new.get(name)]

@@ -80,8 +80,7 @@ def _committed_with(session: Session, digest: str) -> Source | None:
     if not (checkout and digest):
         return None
     commits = checkout.commits_changing(session.workspace.baselines, digest)
-    # The first commit of a shallow clone seems to bring every file.
-    if not commits or (checkout.is_shallow() and not checkout.parents(commits[-1])):
+    if not commits or checkout.is_cut_off(commits[-1]):
         return None
     return checkout.source_at(commits[-1])
 

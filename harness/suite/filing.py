@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from harness import storage
 from harness.bank.workspace import INIT_ADVICE
-from harness.bugs.filing import file_regressions
+from harness.bugs.filing import Filing, file_regressions
 from harness.bugs.run_results import RunResults
 from harness.bugs.store import Store
 from harness.errors import EvidenceError
@@ -22,10 +22,8 @@ def file_run(suite: Suite, run: Run) -> Run:
         return replace(
             run, filed=(f"Nothing was filed: there is no workspace here. {INIT_ADVICE}",)
         )
-    recipes = list(suite.recipes.values())
-    rerun = suite.session.rerun(recipes, lambda path: storage.relative_path(path, workspace.root))
     try:
-        filings = file_regressions(Store(workspace), [RunResults.of(replace(run, rerun=rerun))])
+        filings = file_findings(suite, run)
     except EvidenceError as error:  # the verdicts matter more than their record
         return replace(run, filed=(f"Nothing was filed: {error.cause}",))
     homes: dict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)
@@ -34,3 +32,10 @@ def file_run(suite: Suite, run: Run) -> Run:
             homes[result.case, result.build] += (filing.record.id,)
     findings = (replace(f, bugs=homes.get((f.case.name, f.build), f.bugs)) for f in run.findings)
     return replace(run, findings=tuple(findings), filed=tuple(map(str, filings)))
+
+
+def file_findings(suite: Suite, run: Run) -> list[Filing]:
+    """The commands in a record are spelled for someone in the workspace's folder."""
+    workspace, recipes = suite.session.workspace, list(suite.recipes.values())
+    rerun = suite.session.rerun(recipes, lambda path: storage.relative_path(path, workspace.root))
+    return file_regressions(Store(workspace), [RunResults.of(replace(run, rerun=rerun))])

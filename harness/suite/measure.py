@@ -89,5 +89,5 @@ def judge_alone(
 ) -> list[Finding]:
     """Judge with no baseline and no reference. Only faults that every case shows are excused."""
     bare = [replace(case, reference=None, broken_reference="") for case in cases]
-    general = KnownFaults(known.general)
+    general = KnownFaults(known.general, known.on_record)
     return [judge(evidence, general) for evidence in measure(subject, bare, {}, True, state)]

@@ -60,12 +60,25 @@ class Session:
 
     @cached_property
     def base(self) -> Source:
-        """What "changed" is measured from: --against, or else the pinned release."""
+        """What a release is compared with: --against, or else the pinned release."""
         if self.against:
             return self.with_engine(self.against).source
         if self.tests_pinned_by_default:
             return self.source
         return self.with_release(self.workspace.releases().pinned).source
+
+    @cached_property
+    def last_accepted(self) -> Source:
+        """--against, or the last commit that changed the baselines, or else the pinned release."""
+        checkout, baselines = self.checkout, self.workspace.baselines
+        if not checkout or self.against:
+            return self.base
+        commits = checkout.commits_changing(baselines)
+        if commits and checkout.has_edits(baselines):  # `accept` has run since the last commit
+            return checkout.source_at(checkout.commit("HEAD") or commits[0])
+        if commits and not checkout.is_cut_off(commits[0]):
+            return checkout.source_at(commits[0])
+        return self.base
 
     @property
     def checkout(self) -> Checkout | None:

@@ -18,7 +18,7 @@ _PATHS = ("csrc", "src", "setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in
 _LOG = ("log", "--no-show-signature", "--no-follow", "--root", "--encoding=UTF-8")
 _LINK_MODE = b"120000"
 _WORKSPACE_MARK = "builds/engines.yaml"
-_WORKSPACE_FOLDERS = ("builds/", "series/", "reference_runs/", "bugs/")
+_WORKSPACE_FOLDERS = ("builds/", "series/", "reference_runs/", "bugs/", "harness_bugs/")
 
 
 class Checkout(NamedTuple):
@@ -106,6 +106,10 @@ class Checkout(NamedTuple):
 
     def is_shallow(self) -> bool:
         return self._words("rev-parse", "--is-shallow-repository") == ["true"]
+
+    def is_cut_off(self, commit: str) -> bool:
+        """Whether a shallow clone starts here. Such a commit seems to bring every file."""
+        return self.is_shallow() and not self.parents(commit)
 
     def commits_changing(self, path: Path, text: str = "") -> list[str]:
         """Those that changed a file or folder, or how often a text stands in it. Newest first."""

@@ -18,6 +18,7 @@ Verdict = Literal[
 ]
 PASSING: tuple[Verdict, ...] = ("agrees", "known")
 EVERY = "*"  # the case and the build of a failure that is expected in every result
+_FIGURES_OF_A_FIT = ("loglik", "termcode", "macheps", "gradtol", "steptol")
 
 
 class Case(Struct, frozen=True):
@@ -226,10 +227,16 @@ class Finding(Struct, frozen=True, kw_only=True):
         return self.verdict not in (*PASSING, "unavailable")
 
     @property
-    def to_file(self) -> tuple[Occurrence, ...]:
-        """A change for the better needs no record, nor does what a merge has brought."""
+    def is_suspect(self) -> bool:
+        """Whether it changed or is wrong, other than for the better or by a merge."""
         is_merged = self.baseline and self.baseline.rival and not self.obstacle
-        return () if self.verdict == "fixed" or is_merged else self.unexplained
+        return bool(self.unexplained) and self.verdict != "fixed" and not is_merged
+
+    @property
+    def to_file(self) -> tuple[Occurrence, ...]:
+        """A record is for a fault. Any other change only needs to be accepted."""
+        moved = any(found.name in _FIGURES_OF_A_FIT for found in self.unexcused)
+        return self.unexplained if self.is_suspect and (self.obstacle or moved) else ()
 
     @property
     def kind(self) -> Kind | None:

@@ -83,6 +83,7 @@ class Run(Struct, frozen=True, kw_only=True):
     tested: str = ""
     rerun: Rerun = Rerun()
     filed: tuple[str, ...] = ()  # what filing did, in words
+    recognised: tuple[str, ...] = ()  # the known faults among its failures, in words
 
     @property
     def failures(self) -> list[Finding]:

@@ -74,15 +74,14 @@ def test_the_control_is_the_commit_that_stored_the_baselines(checkout, engine):
     assert (since_then["changed"], since_then["gaps"]) == (["csrc/internal/qnewtopt.c"], [])
 
 
-def test_init_joins_the_tracker_and_writes_a_workflow(engine):
+def test_init_leaves_their_tracker_alone_and_writes_a_workflow(engine):
     (folder := engine()).joinpath("bugs").mkdir()
     (folder / "bugs/BUG-0001-theirs.md").write_text(UPSTREAM)
+    theirs = snapshot(folder / "bugs")
     cli("init", ".", "--with-bank", "--github", cwd=folder)
-    assert "all valid" in cli("check", program=[BIN / "fue-bug"], cwd=folder).out
-    assert (
-        cli("run", "a1", "-b", "sse2", "--json", cwd=folder).results()["a1", "sse2"]["bug"]
-        == "BUG-0002"
-    )
+    result = cli("run", "a1", "-b", "sse2", "--json", cwd=folder).results()["a1", "sse2"]
+    assert result["bug"] == "BUG-9001"
+    assert snapshot(folder / "bugs") == theirs
     workflow = folder / ".github/workflows/fue-harness.yml"
     assert (
         yaml.safe_load(workflow.read_text())["jobs"]["compare"]["env"]["FUE_HARNESS_WORKSPACE"]
@@ -91,11 +90,13 @@ def test_init_joins_the_tracker_and_writes_a_workflow(engine):
     if shutil.which("actionlint"):
         cli(workflow, program=["actionlint"], cwd=folder)
 
-    (folder / "bugs/BUG-0002-merged.md").write_text(UPSTREAM.replace("0001", "0002"))
-    assert "bugs renumber" in cli("bugs", "check", cwd=folder, code=1).out
-    assert "BUG-0002-series-a" in cli("bugs", "renumber", cwd=folder).out
-    cli("check", program=[BIN / "fue-bug"], cwd=folder)
-    cli("run", "a1", "-b", "sse2", cwd=folder)
+
+def test_two_branches_that_each_filed_a_record_are_renumbered(workspace, engine):
+    cli("run", "-b", "x87", "--engine", engine(LOWER), cwd=workspace, code=1)
+    (workspace / "bugs/BUG-8001-merged.md").write_text(UPSTREAM.replace("0001", "8001"))
+    assert "bugs renumber" in cli("bugs", "check", cwd=workspace, code=1).out
+    assert "is now BUG-8002" in cli("bugs", "renumber", cwd=workspace).out
+    assert "all valid" in cli("check", program=[BIN / "fue-bug"], cwd=workspace).out
 
 
 def test_a_renamed_case_keeps_its_baselines_reference_and_pins(bank):
@@ -146,7 +147,7 @@ def test_an_intended_change_takes_one_accept(checkout, engine):
         "Changed, only the standard errors or covariances changed: 3 case(s) on sse2, x87"
         in preview
     )
-    assert "BUG-0001 would be closed as intended" in preview
+    assert "BUG-8001 would be closed as intended" in preview
     assert snapshot(checkout / "cases") == before
     cli("accept", *SSE2_AND_X87, "--reason", "a small-sample factor", cwd=checkout)
     cli("run", cwd=checkout)

@@ -13,7 +13,9 @@ class Project:
     """A git checkout of the engine with part of the shipped bank, as a maintainer has it."""
 
     def __init__(self, folder, bank, patterns, builds):
-        self.folder = shutil.copytree(bank, write_engine(folder, whole=True), dirs_exist_ok=True)
+        self.folder = write_engine(folder, whole=True)
+        shutil.copytree(bank, folder, ignore=shutil.ignore_patterns("bugs"), dirs_exist_ok=True)
+        shutil.copytree(bank / "bugs", folder / "harness_bugs")
         for manifest in folder.glob("reference_runs/*.yaml"):
             manifest.unlink()
         keep_only(folder, [f"*/{pattern}" for pattern in patterns], builds)

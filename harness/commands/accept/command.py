@@ -1,6 +1,7 @@
 """Make today's results the baselines: all of them with their records, or nothing."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,46 +15,66 @@ from harness.commands.accept.preview import show_preview
 from harness.commands.accept.records import Settlement, settle
 from harness.errors import EvidenceError, RefusedError, UsageError
 from harness.report.documents import run_document
-from harness.report.reply import Reply
+from harness.report.reply import Document, Reply
 from harness.suite.stored import builds_with_baselines, files_to_store
 from harness.suite.suite import Suite
 from harness.values.finding import Finding
+from harness.values.outcome import Outcome
 from harness.values.run import Run
 from harness.values.text import visible
 
 _OBSTACLES_SHOWN = 10
 
 
+class Accepted(NamedTuple):
+    """What was stored, or with an error, what would have been."""
+
+    run: Run
+    stored: Sequence[Finding]
+    settled: Sequence[Settlement]
+    error: RefusedError | UsageError | None = None
+
+    def outcome(self) -> Outcome:
+        """What is left to judge is whether every case could be had."""
+        run = self.run
+        absent = replace(run, findings=tuple(f for f in run.findings if f.case.gap))
+        builds = ", ".join(made.build for made in run.builds)
+        return replace(
+            absent.outcome,
+            compared=len(run.findings) - len(absent.findings),
+            summary=f"{len(self.stored)} baseline(s) changed on {builds}",
+        )
+
+    def document(self) -> Document:
+        accepted = replace(self.run, findings=() if self.error else tuple(self.stored))
+        records = [{"id": record.id, "action": action} for record, action in self.settled]
+        return {"accepted": run_document(accepted)["results"], "records": records}
+
+
 def accept(suite: Suite, reason: str | None, strict: bool) -> Reply:
     suite.session.workspace.require_writable()
+    accepted = accept_run(suite, run_to_accept(suite, strict), reason)
+
+    def show() -> None:
+        show_preview(accepted.stored, accepted.settled, done=not accepted.error)
+
+    return Reply(accepted.document, show, accepted.outcome(), accepted.error)
+
+
+def run_to_accept(suite: Suite, strict: bool) -> Run:
     run = suite.run(strict=strict)
     require_every_build(run)
-    run = _with_shared_baselines_first(run)
-    stored = list(filter(is_stored_anew, run.findings))
-    error: RefusedError | UsageError | None = _refusal(run)
-    if error:
-        settled = []
-    elif not (reason and reason.strip()):
-        error = UsageError("nothing was accepted: a reason is needed", "Add --reason TEXT.")
-        settled = settle(suite, run, stored, "")
-    else:
-        settled = _store(suite, run, stored, reason)
+    return _with_shared_baselines_first(run)
 
-    # What is left to judge is whether every case could be had.
-    absent = replace(run, findings=tuple(f for f in run.findings if f.case.gap))
-    outcome = replace(
-        absent.outcome,
-        compared=len(run.findings) - len(absent.findings),
-        summary=f"{len(stored)} baseline(s) changed on {', '.join(b.build for b in run.builds)}",
-    )
-    accepted = replace(run, findings=() if error else tuple(stored))
-    records = [{"id": record.id, "action": action} for record, action in settled]
-    return Reply(
-        lambda: {"accepted": run_document(accepted)["results"], "records": records},
-        lambda: show_preview(stored, settled, done=not error),
-        outcome,
-        error,
-    )
+
+def accept_run(suite: Suite, run: Run, reason: str | None) -> Accepted:
+    stored = list(filter(is_stored_anew, run.findings))
+    if refusal := _refusal(run):
+        return Accepted(run, stored, [], refusal)
+    if not (reason and reason.strip()):
+        error = UsageError("nothing was accepted: a reason is needed", "Add --reason TEXT.")
+        return Accepted(run, stored, settle(suite, run, stored, ""), error)
+    return Accepted(run, stored, _store(suite, run, stored, reason))
 
 
 def require_every_build(run: Run) -> None:
@@ -64,7 +85,7 @@ def require_every_build(run: Run) -> None:
 def _with_shared_baselines_first(run: Run) -> Run:
     """A result that is compared with another build's baseline waits while that one is renewed.
 
-    If that one stands, the difference is the platform's. It needs a record, unless it is better.
+    If that one stands, the difference is the platform's. It needs a record if a run would file it.
     """
     renewed = {finding.result for finding in run.findings if is_stored_anew(finding)}
     findings = []
@@ -73,7 +94,7 @@ def _with_shared_baselines_first(run: Run) -> Run:
             findings.append(finding)
         elif (finding.case.name, finding.shares) in renewed and not finding.obstacle:
             continue
-        elif finding.verdict == "fixed" or finding.obstacle:
+        elif finding.obstacle or not finding.to_file:
             findings.append(finding)
         else:
             findings.append(replace(finding, obstacle=f"it differs from {finding.shares}"))
@@ -116,6 +137,7 @@ def _refusal(run: Run) -> RefusedError | None:
     if faulty := [finding.build for finding in refused if finding.to_file]:
         rerun = run.rerun.command_on("run", faulty)
         remedy = (
-            f"If that is intended, `{rerun}` files it, and `fue-harness bugs accept` accepts it."
+            f"`{rerun}` files the faults. To tolerate them all for now, "
+            "add --expect-failures to this command."
         )
     return RefusedError("\n".join(lines), remedy)

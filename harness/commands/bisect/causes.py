@@ -48,7 +48,7 @@ class CauseSearch:
 
     def __init__(self, session: Session, cases: Sequence[str], step: Callable[[], None]) -> None:
         self._session, self._cases, self._step = session, cases, step
-        self._base = _base(session)
+        self._base = session.last_accepted
         self._patch: Patch | None = None
         self._left: Hunks = ()
         self.causes: list[Cause] = []
@@ -139,16 +139,3 @@ class CauseSearch:
     def _shows(self, finder: FaultFinder, source: Source, example: Case, fault: Fault) -> bool:
         self._step()
         return fault in (finder.shown(source, example) or ())
-
-
-def _base(session: Session) -> Source:
-    """--against, or the last commit that changed the baselines, or else the pinned release."""
-    checkout, baselines = session.checkout, session.workspace.baselines
-    if checkout and not session.against:
-        if checkout.has_edits(baselines):  # `accept` has run since the last commit
-            commit = checkout.commit("HEAD")
-        else:
-            commit = next(iter(checkout.commits_changing(baselines)), None)
-        if commit:
-            return checkout.source_at(commit)
-    return session.base

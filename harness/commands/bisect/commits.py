@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from harness.errors import UsageError
 from harness.toolchain.checkout import Checkout
+from harness.toolchain.sdist_contents import in_its_sdist
 from harness.toolchain.source import Source
 
 UNCOMMITTED = "uncommitted edits"
@@ -41,10 +42,10 @@ class CommitSearch:
 
     def _good_place(self, commits: Sequence[str]) -> int | None:
         """Commits older than the base differ from the baselines too, so the search stops there."""
-        base = self._base.package_digest()
+        base = in_its_sdist(self._base)
         places = [*(2**k - 1 for k in range(len(commits).bit_length())), len(commits) - 1]
         for place, commit in enumerate(commits[:_SEARCHED_FOR_BASE]):
-            if (source := self._source(commit)) and source.package_digest() == base:
+            if (source := self._source(commit)) and in_its_sdist(source) == base:
                 places = [0, place]
                 break
         return next((p for p in places if commits and self._verdict(commits[p]) is False), None)

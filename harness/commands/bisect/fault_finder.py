@@ -39,7 +39,7 @@ class FaultFinder:
             if finding.fit and finding.fit.status != "timeout":
                 self._answers.setdefault(finding.case.name, finding.fit)
         held = [finding for finding in findings if finding.verdict != "new"]
-        found = [CaseFault(f.case, d.fault) for f in held if f.to_file for d in f.unexcused]
+        found = [CaseFault(f.case, d.fault) for f in held if f.is_suspect for d in f.unexcused]
         return found + self._since_base([f for f in findings if f.verdict == "new"])
 
     def _since_base(self, findings: Sequence[Finding]) -> list[CaseFault]:
