@@ -15,6 +15,7 @@ DEADLINE_SECONDS = 120.0
 MAX_BYTES = 256 * 2**20
 RETRIES = 3
 LONGEST_WAIT_SECONDS = 60
+_URL = re.compile(r"://([^/\s]*@)?(?P<server>(\[[\w:.]+\]|[\w.-]*)(:\d+\b)?)(?P<rest>\S*)")
 
 
 def new_session() -> "requests.Session":
@@ -39,7 +40,8 @@ def new_session() -> "requests.Session":
 
 
 def without_credentials(text: str) -> str:
-    return re.sub(r"://[^/\s]*@", "://", text)
+    """Each URL is cut to its server, since a token may stand in the path or the query too."""
+    return _URL.sub(lambda url: f"://{url['server']}{'/…' if url['rest'] else ''}", text)
 
 
 def reason(error: Exception) -> str:

@@ -68,3 +68,17 @@ def test_a_server_that_would_compress_is_asked_not_to():
 
     with serving(Echoing) as url:
         assert download.fetch(url, "a file") == b"identity"
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://ana:s@cret@index.test:8443", "https://index.test:8443"),
+        ("https://index.test/secret/simple/", "https://index.test/…"),
+        ("https://index.test?token=secret", "https://index.test/…"),
+        ("https://index.test/feed@view/secret", "https://index.test/…"),
+        ("http://[::1]:80/secret", "http://[::1]:80/…"),
+    ],
+)
+def test_a_message_keeps_only_the_server_of_a_url(url, shown):
+    assert download.without_credentials(f"at {url} and {url}") == f"at {shown} and {shown}"

@@ -107,6 +107,7 @@ class DockerSandbox:
                 entrypoint=["cat"],
                 stdin_open=True,
                 environment={"LC_ALL": "C"},
+                use_config_proxy=False,  # a proxy's URL may hold a password
                 labels=[LABEL],
                 host_config=limits,
             )["Id"]

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import docker
 from docker.errors import BuildError
 
+from harness.download import without_credentials
+
 _SHOWN = 1200
 
 
@@ -36,7 +38,8 @@ def build_classically(client: docker.DockerClient, recipe: Recipe, network: str)
             custom_context=True,
             target=recipe.stage,
             tag=recipe.tag,
-            buildargs=recipe.arguments,
+            # docker-py adds the user's proxies, which apt needs. The image does not keep them.
+            buildargs=dict(recipe.arguments),
             platform=recipe.platform,
             network_mode=network,
             rm=True,
@@ -44,7 +47,7 @@ def build_classically(client: docker.DockerClient, recipe: Recipe, network: str)
         )
     except BuildError as error:
         steps: Any = error.build_log
-        return ("".join(step.get("stream", "") for step in steps) + str(error.msg))[-_SHOWN:]
+        return _end_of("".join(step.get("stream", "") for step in steps) + str(error.msg))
     return None
 
 
@@ -62,5 +65,9 @@ def build_with_buildkit(recipe: Recipe, network: str) -> str | None:
         )
     except OSError:
         return f"this daemon builds for {recipe.platform} only by the command docker, with buildx"
-    log = done.stderr.decode(errors="replace")[-_SHOWN:]
+    log = _end_of(done.stderr.decode(errors="replace"))
     return log or f"exit {done.returncode}" if done.returncode else None
+
+
+def _end_of(log: str) -> str:
+    return without_credentials(log)[-_SHOWN:]

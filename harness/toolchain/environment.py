@@ -40,7 +40,8 @@ def environment_for(
     requirements = _applicable(declared, target)
     pinned = _pins(requirements) if (choice, target.python) == ("pinned", PINNED_PYTHON) else {}
     today = datetime.date.today() if choice == "newest" else None
-    key = storage.cache_key(sorted(map(str, requirements)), target, choice, pinned, today)
+    listed = sorted(map(str, requirements))
+    key = storage.cache_key(listed, target, target.markers(), choice, pinned, today)
 
     def fill(folder: Path) -> None:
         if not requirements:
@@ -50,7 +51,7 @@ def environment_for(
         constraints = sorted({"==".join(name.split("-")[:2]) for name in pinned})
         if choice == "oldest":
             constraints = [_oldest(requirement, target) for requirement in requirements]
-        wheels = pip.download(what, list(map(str, requirements)), target.options(), constraints)
+        wheels = pip.download(what, listed, target.options(), constraints, target.markers())
         for name, wheel in wheels.files.items():
             if _project(name) in map(_project, pinned):
                 download.verified(wheel, pinned.get(name, "none for this file"), name)
@@ -79,17 +80,8 @@ def install(name: str, wheel: bytes, folder: Path) -> None:
 
 
 def _applicable(declared: Iterable[str], target: pip.Target) -> list[Requirement]:
-    """The requirements whose markers hold for the target. pip would go by its own Python."""
-    windows = target.system == "windows"
-    markers = {
-        "extra": "",
-        "python_version": target.python,
-        "python_full_version": f"{target.python}.0",
-        "platform_machine": "AMD64" if windows else target.machine,
-        "os_name": "nt" if windows else "posix",
-        "platform_system": "Windows" if windows else "Linux",
-        "sys_platform": "win32" if windows else "linux",
-    }
+    """The requirements whose markers hold for the target."""
+    markers = target.markers() | {"extra": ""}
     try:
         requirements = list(map(Requirement, declared))
     except InvalidRequirement as error:

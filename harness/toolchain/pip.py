@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,17 +15,31 @@ from harness.errors import EvidenceError, NotFoundError, UnreachableError
 from harness.toolchain.scripts import read_script
 from harness.values.build import System
 
-_NEWEST_GLIBC = 28  # the oldest system that can run the pinned wheels
+COMMON_GLIBC = 28  # of the oldest system that can run the pinned wheels
+_ANY_GLIBC = 99
+_OLD_TAG_NAMES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 _OFFLINE = "Check the network, and pip's settings. --engine also takes an sdist or a checkout."
-# The user's settings say where packages come from. They must not say which ones.
+# The user's settings say where packages come from. They must not say which ones, or what pip
+# prints. A variable overrides pip's files too.
 _OURS = {
     "PIP_CONSTRAINT": os.devnull,
+    "PIP_REQUIREMENT": os.devnull,
     "PIP_NO_DEPS": "0",
+    "PIP_PRE": "0",
+    "PIP_IGNORE_REQUIRES_PYTHON": "0",
     "PIP_REQUIRE_HASHES": "0",
     "PIP_REQUIRE_VIRTUALENV": "0",
+    "PIP_CHECK_BUILD_DEPENDENCIES": "0",
+    "PIP_USE_PEP517": "1",  # or a pip before 25.3 would run setup.py
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     "PIP_NO_INPUT": "1",
+    "PIP_QUIET": "0",
+    "PIP_VERBOSE": "0",
+    "PIP_DEBUG": "0",
+    "PIP_NO_COLOR": "1",
 }
+# pip names a failed request by its path alone, which may hold a token.
+_PATH = re.compile(r"(?<![^\s'\"(])/\S+")
 
 
 class Target(NamedTuple):
@@ -34,21 +48,48 @@ class Target(NamedTuple):
     python: str  # such as 3.11
     machine: str
     system: System = "linux"
+    glibc: int = _ANY_GLIBC  # 36 for 2.36, where the system that runs it is known
 
     def platform(self) -> str:
         """As `sysconfig.get_platform()` names it."""
         return "win-amd64" if self.system == "windows" else f"linux-{self.machine}"
 
     def platforms(self) -> list[str]:
-        """The tags of the wheels that fit."""
+        """The tags of the wheels that fit, the preferred one first.
+
+        Tags after the common glibc come last, so that systems take the same file where they can.
+        """
         if self.system == "windows":
             return ["win_amd64"]
-        systems = [f"manylinux_2_{minor}" for minor in range(_NEWEST_GLIBC, 16, -1)]
-        return [f"{system}_{self.machine}" for system in (*systems, "manylinux2014", "linux")]
+        common = range(min(self.glibc, COMMON_GLIBC), 4, -1)
+        later = range(COMMON_GLIBC + 1, self.glibc + 1)
+        systems = []
+        for minor in (*common, *later):
+            systems.append(f"manylinux_2_{minor}")
+            if minor in _OLD_TAG_NAMES:
+                systems.append(_OLD_TAG_NAMES[minor])
+        return [f"{system}_{self.machine}" for system in (*systems, "linux")]
 
-    def options(self) -> list[str]:
-        platforms = (f"--platform={platform}" for platform in self.platforms())
-        return ["--only-binary=:all:", f"--python-version={self.python}", *platforms]
+    def markers(self) -> dict[str, str]:
+        """What the conditions of requirements are evaluated with."""
+        windows = self.system == "windows"
+        return {
+            "implementation_name": "cpython",
+            "implementation_version": f"{self.python}.0",
+            "platform_python_implementation": "CPython",
+            "python_version": self.python,
+            "python_full_version": f"{self.python}.0",
+            "platform_machine": "AMD64" if windows else self.machine,
+            "os_name": "nt" if windows else "posix",
+            "platform_system": "Windows" if windows else "Linux",
+            "sys_platform": "win32" if windows else "linux",
+        }
+
+    def options(self, platforms: Sequence[str] = ()) -> list[str]:
+        """pip's options for its wheels, or for those of them that have one of these tags."""
+        platforms = platforms or self.platforms()
+        tags = (f"--platform={platform}" for platform in platforms)
+        return ["--only-binary=:all:", f"--python-version={self.python}", *tags]
 
 
 class Download(NamedTuple):
@@ -59,19 +100,20 @@ class Download(NamedTuple):
 
 
 def download(
-    what: str, requirements: Sequence[str], options: Sequence[str], constraints: Sequence[str] = ()
+    what: str,
+    requirements: Sequence[str],
+    options: Sequence[str],
+    constraints: Sequence[str] = (),
+    markers: Mapping[str, str] | None = None,
 ) -> Download:
+    """Without `markers`, the conditions of requirements are evaluated for our own Python."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "requirements").write_text("\n".join(requirements))
         (folder / "constraints").write_text("\n".join(constraints))
-        # pip asks an sdist's build backend for its name. Ours answers, so none of its code runs.
-        (folder / "setuptools").mkdir()
-        (folder / "setuptools/__init__.py").touch()
-        (folder / "setuptools/build_meta.py").write_bytes(read_script("metadata_only.py"))
         arguments = ["download", "--no-build-isolation", "--dest", str(folder / "files"), *options]
         arguments += ["-r", str(folder / "requirements"), "-c", str(folder / "constraints")]
-        done = _pip(what, arguments, PYTHONPATH=scratch)
+        done = _pip(what, arguments, markers)
         return Download({f.name: f.read_bytes() for f in folder.glob("files/*")}, done.stderr)
 
 
@@ -87,16 +129,21 @@ def versions(project: str, target: Target) -> list[str]:
     return listed
 
 
-def _pip(what: str, arguments: Sequence[str], **variables: str) -> subprocess.CompletedProcess[str]:
+def _pip(
+    what: str, arguments: Sequence[str], markers: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    script = read_script("run_pip.py").decode()
+    # The setting `python` would hand the work to a second pip, which our script does not govern.
+    pip = [sys.executable, "-P", "-c", script, json.dumps(markers or {}), "--python="]
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "pip", *arguments],
-        env=os.environ | _OURS | variables,
+        [*pip, *arguments],
+        env=os.environ | _OURS,
         capture_output=True,
         errors="replace",
     )
     if not done.returncode:
         return done
-    words = without_credentials(done.stderr)
+    words = _PATH.sub("/…", without_credentials(done.stderr))
     lines = [line.strip() for line in words.splitlines() if line.strip()]
     cause = f"pip cannot get {what}: {' '.join(lines[-4:])[-600:]}"
     if "DO NOT MATCH THE HASHES" in words:

@@ -51,7 +51,9 @@ def published_wheel(
     if (content := storage.cache_get("published", pinned[name])) is None:
         version = name.split("-")[1]
         announce(f"downloading the wheel of fue {version}")
-        if not (content := _download(version, target.options()).get(name)):
+        # A release may have several wheels that fit, and pip might prefer another.
+        platforms = sorted({tag.platform for tag in parse_wheel_filename(name)[3]})
+        if not (content := _download(version, target.options(platforms)).get(name)):
             raise NotFoundError(f"the package index does not have {name}")
         storage.cache_put("published", pinned[name], download.verified(content, pinned[name], name))
     return name, content

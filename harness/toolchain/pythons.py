@@ -1,5 +1,7 @@
 """The CPython of a build: one that this machine has, or else conda-forge's."""
 
+import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -9,7 +11,7 @@ from typing import NamedTuple
 
 from harness import storage
 from harness.download import without_credentials
-from harness.errors import EvidenceError
+from harness.errors import EvidenceError, UsageError
 from harness.toolchain import environment, folders, pip
 from harness.toolchain.backend import Announce
 from harness.toolchain.scripts import read_script
@@ -23,6 +25,7 @@ PINNED = {
     "3.15": "3.15.1",
 }
 _RATTLER = "py-rattler==0.30.0"  # large, so it is fetched only when a Python is
+_MIRROR = "FUE_HARNESS_CONDA_MIRROR"
 _SUBDIRS = {"linux-x86_64": "linux-64", "linux-aarch64": "linux-aarch64", "win-amd64": "win-64"}
 # It prints nothing unless it is an ordinary CPython with the headers that an extension needs.
 _DESCRIBE = """
@@ -50,14 +53,20 @@ def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Pytho
                 return found
     if not (version := PINNED.get(target.python)):
         raise EvidenceError(
-            f"Python {target.python} is not here, and the harness fetches only {', '.join(PINNED)}"
+            f"Python {target.python} is needed, and the harness fetches only {', '.join(PINNED)}",
+            _how_to_use_your_own(target, local=local),
         )
 
     subdir = _SUBDIRS[target.platform()]
 
     def fetch(root: Path) -> None:
         announce(f"fetching Python {version} for {subdir} from conda-forge into the cache (200 MB)")
-        _fetch(version, subdir, root)
+        if failure := _fetch(version, subdir, root):
+            remedy = f"Check the network, or set {_MIRROR} to the URL of a mirror of conda-forge."
+            raise EvidenceError(
+                f"cannot fetch Python {version} from conda-forge: {failure}",
+                f"{remedy} {_how_to_use_your_own(target, local=local)}".strip(),
+            )
 
     key = storage.cache_key("conda-forge", version, subdir)
     if target.system == "windows":
@@ -65,6 +74,14 @@ def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Pytho
         return Python(version, root / "python.exe", (root,))
     root = folders.made(key, fetch, "bin", "lib")
     return Python(version, root / "bin" / f"python{target.python}", (root,))
+
+
+def _how_to_use_your_own(target: pip.Target, *, local: bool) -> str:
+    """Nothing, where no Python of this machine could be the target's."""
+    if (target.system, target.machine) != (sys.platform, platform.machine()):
+        return ""
+    advice = f"To use your own, put python{target.python}, with its headers, on the PATH"
+    return f"{advice}." if local else f"{advice}, and give --backend host."
 
 
 @cache
@@ -76,7 +93,19 @@ def _described(program: str, target: pip.Target) -> Python | None:
     return Python(version, Path(path)) if fits else None
 
 
-def _fetch(version: str, subdir: str, root: Path) -> None:
+def _channel() -> str:
+    if not (mirror := os.environ.get(_MIRROR)):
+        return "conda-forge"
+    # Anything else would be taken for the name of a public channel, which anyone may own.
+    if not mirror.startswith(("https://", "http://", "file://")):
+        raise UsageError(f"{_MIRROR} must be a URL that starts with https://, http:// or file://")
+    return mirror
+
+
+def _fetch(version: str, subdir: str, root: Path) -> str | None:
+    """Returns why it failed, if it did."""
+    channel = _channel()
+
     def install(folder: Path) -> None:
         for name, wheel in pip.download(
             _RATTLER, [_RATTLER], ["--only-binary=:all:"]
@@ -86,10 +115,8 @@ def _fetch(version: str, subdir: str, root: Path) -> None:
     library = folders.made(storage.cache_key(_RATTLER, sys.version), install)
     script = read_script("fetch_python.py").decode()
     command = [sys.executable, "-I", "-c", script, str(library), version, subdir, str(root)]
-    done = subprocess.run(command, capture_output=True, errors="replace")
-    if done.returncode:
-        last_words = without_credentials(done.stderr).strip().rpartition("\n")[2]
-        raise EvidenceError(
-            f"cannot fetch Python {version} from conda-forge: {last_words}",
-            "Check the network, or put that Python, with its headers, on the PATH.",
-        )
+    done = subprocess.run(command, input=channel, capture_output=True, errors="replace")
+    if not done.returncode:
+        return None
+    last_words = without_credentials(done.stderr).strip().rpartition("\n")[2]
+    return last_words or f"exit {done.returncode}"

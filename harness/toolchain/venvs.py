@@ -1,6 +1,7 @@
 """A virtual environment in a sandbox, with one Python and one set of libraries."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from harness.errors import EvidenceError
 from harness.toolchain.backend import Announce, Sandbox
 from harness.toolchain.environment import environment_for
-from harness.toolchain.pip import Target
+from harness.toolchain.pip import COMMON_GLIBC, Target
 from harness.toolchain.pythons import Python
 from harness.toolchain.scripts import read_script
 from harness.values.build import Dependencies
@@ -24,13 +25,22 @@ class Venv(NamedTuple):
     libraries: list[str]
 
 
-class Venvs(NamedTuple):
+class Venvs:
     """Makes them for one build. `open_sandbox` gives a sandbox that can read some folders."""
 
-    open_sandbox: Callable[[Sequence[Path]], Sandbox]
-    python: Python
-    target: Target
-    announce: Announce
+    def __init__(
+        self,
+        open_sandbox: Callable[[Sequence[Path]], Sandbox],
+        python: Python,
+        target: Target,
+        announce: Announce,
+    ) -> None:
+        if target.system == "linux":
+            target = target._replace(glibc=_glibc_of(open_sandbox([])))
+        self.open_sandbox = open_sandbox
+        self.python = python
+        self.target = target
+        self.announce = announce
 
     def make(
         self, requirements: Iterable[str], choice: Dependencies, place: str, *, emulated: bool
@@ -63,6 +73,14 @@ class Venvs(NamedTuple):
             raise EvidenceError(f"Python {self.python.version} does not run: {done.errors.strip()}")
         if (found := b"".join(printed).decode().strip()) != self.target.platform():
             raise EvidenceError(f"the build's Python is for {found}, not {self.target.platform()}")
+
+
+def _glibc_of(sandbox: Sandbox) -> int:
+    """36 for 2.36. Another CPU's C library comes from the same release of the system."""
+    printed: list[bytes] = []
+    sandbox.call(["sh", "-c", "getconf GNU_LIBC_VERSION"], printed.append)
+    found = re.match(rb"glibc 2\.(\d+)", b"".join(printed))
+    return int(found[1]) if found else COMMON_GLIBC
 
 
 def _start_through_qemu(sandbox: Sandbox, link: str, qemu: Sequence[str], python: str) -> None:

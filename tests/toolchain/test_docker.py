@@ -53,6 +53,20 @@ def test_the_container_is_confined_and_then_gone(docker_client):
     wait_for(lambda: not docker_client.containers.list(all=True, filters={"id": container.id}))
 
 
+def test_a_proxy_serves_only_to_make_images(docker_client, open_sandbox, tmp_path, monkeypatch):
+    open_sandbox("docker")  # so that its image is made without this proxy
+    proxies = {"default": {"httpProxy": "http://ana:sesame@127.0.0.1:1"}}
+    (tmp_path / "config.json").write_text(json.dumps({"proxies": proxies}))
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    variables = []
+    open_sandbox("docker").call(["env"], variables.append)
+    assert b"LC_ALL=C" in variables
+    assert b"sesame" not in b"".join(variables)
+    showing = FAILING.replace(b"no such compiler", b"by $http_proxy")
+    with pytest.raises(ImageError, match=r"\nby http://127\.0\.0\.1:1\n"):
+        DockerBackend(showing, print).open(CHECKOUT.build("sse2"))
+
+
 def test_builds_with_one_toolchain_share_its_image(docker_client):
     images = SubjectFactory(RECIPES, "docker").backend.images
     sse2, typx, x87 = (images.image_for(b) for b in CHECKOUT.builds(["sse2", "typx", "x87"]))

@@ -6,11 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from harness.bank.workspace import RECIPES
-from harness.errors import CompileError
+from harness.errors import CompileError, EvidenceError
 from harness.subjects.factory import SubjectFactory
 from harness.subjects.subject import Progress
 from harness.toolchain import pythons
 from harness.toolchain.pip import Target
+from harness.toolchain.published import published_wheel
 from harness.values.fit import Request
 from tests.support import CHECKOUT, model
 
@@ -49,6 +50,20 @@ def test_the_environment_has_what_the_wheel_declares_and_no_more(session, backen
     assert {"numpy", "scipy", "cffi", "matplotlib"} <= names
     assert not names & {"setuptools", "pip", "wheel", "pytest", "fue-harness"}
     assert "manylinux" in subject.provenance.artifact
+
+
+def test_a_wheel_fits_up_to_the_glibc_that_runs_it(session, backend):
+    name, content = published_wheel(session.source.published, Target("3.11", "x86_64"), print)
+
+    def tagged(minor):
+        label = f"{name.rpartition('-')[0]}-manylinux_2_{minor}_x86_64.whl"
+        return replace(session.source, label=label, wheel=content)
+
+    with SubjectFactory(RECIPES, backend) as factory:
+        minor = int(factory.make(session.source, WHEEL).provenance.libc.split(".")[1])
+        assert loglik(factory.make(tagged(minor), WHEEL)) == LOGLIK
+        with pytest.raises(EvidenceError, match="does not fit"):
+            factory.make(tagged(minor + 1), WHEEL)
 
 
 def test_an_edit_to_c_compiles_one_file_and_equals_a_clean_build(session, backend, monkeypatch):
