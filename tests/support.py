@@ -269,9 +269,7 @@ def table(name):
 
 
 def records(workspace):
-    """The shipped ones, and then those that were filed."""
-    files = Workspace(workspace).bugs.glob("BUG-*.md")
-    return sorted(files, key=lambda file: (file.name.startswith("BUG-8"), file.name))
+    return sorted(Workspace(workspace).bugs.glob("BUG-*.md"))
 
 
 def snapshot(folder):

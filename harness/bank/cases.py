@@ -78,6 +78,7 @@ class Bank:
         self._reports = {
             printable(report.relative_to(folder).as_posix()[:-4]): report
             for folder in workspace.references.glob("[!.]*")
+            if folder != workspace.baselines  # it is large, and holds no report
             for report in visible_files(folder)
             if report.suffix == ".out"
         }

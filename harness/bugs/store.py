@@ -20,7 +20,7 @@ from harness.values.text import visible
 
 INDEX = "INDEX.md"  # README.md belongs to upstream's own tool
 # Upstream counts from 1, and its reader wants four digits. So our records have ranges of their own.
-FILED, SHIPPED_IDS = range(8001, 9000), range(9001, 10000)
+SHIPPED_IDS, FILED = range(8001, 9000), range(9001, 10000)
 
 
 class Store:
@@ -37,7 +37,7 @@ class Store:
         return [Record(path, storage.read_stored(path)) for path in self.files()]
 
     def find(self, name: str) -> Record:
-        """By its id, or by the end of its number: 14 finds BUG-9014."""
+        """By its id, or by the end of its number: 14 finds BUG-8014."""
         found = self._named(name)
         if not found:
             raise UsageError(f"{self.folder} has no record with the id {name}")
@@ -58,7 +58,7 @@ class Store:
         number, records = int(digits), self.records()
         if exact := [record for record in records if record.id == _id(number)]:
             return exact
-        ids = [_id(numbers[number - 1]) for numbers in (FILED, SHIPPED_IDS) if 0 < number < 1000]
+        ids = [_id(numbers[number - 1]) for numbers in (SHIPPED_IDS, FILED) if 0 < number < 1000]
         return [record for record in records if record.id in ids]
 
     def known(self) -> KnownFaults:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from harness.suite.session import Session
 
 app = typer.Typer(no_args_is_help=True, help="List, accept, close and check the bug records.")
-Id = Annotated[str, typer.Argument(metavar="ID", help="BUG-9007, or 7.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="BUG-8007, or 7.")]
 
 
 @command(app, "list")
@@ -48,7 +48,7 @@ def show(
 @command(app, base=True)
 def accept(
     session: "Session",
-    bugs: Annotated[list[str], typer.Argument(metavar="ID...", help="BUG-9007, or 7.")],
+    bugs: Annotated[list[str], typer.Argument(metavar="ID...", help="BUG-8007, or 7.")],
     reason: Annotated[str, o.option("--reason", "Why these failures are tolerated.")],
     binary: o.Binary = None,
     made_by: o.MadeBy = None,

@@ -14,11 +14,11 @@ from harness.values.text import command
 
 # The engine's shortcuts that can move logL, with the records that describe them.
 _SHORTCUTS = {
-    "response_lags": ("cuts the response of δ(B) at 40 lags", "BUG-9008"),
-    "closing_march": ("leaves Easter out of the series' last March", "BUG-9016"),
+    "response_lags": ("cuts the response of δ(B) at 40 lags", "BUG-8008"),
+    "closing_march": ("leaves Easter out of the series' last March", "BUG-8016"),
     "exact_easter": ("dates Easter by a rule for the years 1900 to 2099", ""),
 }
-_NOTHING_FREE = ("computes no likelihood when nothing is free", "BUG-9007")
+_NOTHING_FREE = ("computes no likelihood when nothing is free", "BUG-8007")
 
 
 def known_faults(store: Store, finding: Finding) -> Iterator[str]:

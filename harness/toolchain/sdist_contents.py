@@ -35,8 +35,9 @@ def _may_ship(path: PurePosixPath, files: dict[str, bytes]) -> bool:
         return True
     if any(path.name.encode() in files[name] for name in filter(is_build_script, files)):
         return True
-    manifest = files.get("MANIFEST.in", b"").decode(errors="replace").replace("\\\n", " ")
-    return any(_takes(line.split(), path) for line in manifest.splitlines())
+    manifest = files.get("MANIFEST.in", b"").decode(errors="replace")
+    rules = re.sub(r"\\\r?\n", " ", manifest).splitlines()  # a backslash continues a line
+    return any(_takes(rule.split(), path) for rule in rules)
 
 
 def _takes(rule: list[str], path: PurePosixPath) -> bool:

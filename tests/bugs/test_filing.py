@@ -45,7 +45,7 @@ def test_a_record_is_ready_to_act_on(workspace, engine):
     cli("run", "--engine", engine(LOWER), "--no-file", cwd=workspace, code=1)
     assert len(records(workspace)) == 1
     done = cli("run", "--engine", engine(LOWER), "--json", cwd=workspace, code=1)
-    assert {result["bug"] for result in done.json["results"]} == {"BUG-8001"}
+    assert {result["bug"] for result in done.json["results"]} == {"BUG-9001"}
     text = records(workspace)[1].read_text()
     build = done.json["builds"][1]
     for fact in (build["engine_sha256"], build["cpu"], build["compiler"], "-m32 -O0"):
@@ -61,7 +61,7 @@ def test_a_record_is_ready_to_act_on(workspace, engine):
     cli(*shlex.split(re.search(r"^fue-harness (run .*)", text, re.M)[1]), cwd=workspace, code=1)
     assert "2 report(s), all valid" in cli("check", program=[BIN / "fue-bug"], cwd=workspace).out
     assert "which is not YAML" in cli("bugs", "list", cwd=workspace).out
-    assert "BUG-8001" in (workspace / "bugs/INDEX.md").read_text()
+    assert "BUG-9001" in (workspace / "bugs/INDEX.md").read_text()
     assert cli("bugs", "show", "42", cwd=workspace).out == records(workspace)[1].read_text()
 
 
@@ -76,8 +76,8 @@ def test_another_kind_gets_its_own_record_and_severity(workspace, engine):
 
 def test_accepting_holds_for_the_observed_values_alone(workspace, engine):
     cli("run", "--engine", engine(WIDER_ERRORS), cwd=workspace, code=1)
-    cli("bugs", "accept", "BUG-8001", "--reason", " ", cwd=workspace, code=2)
-    cli("bugs", "accept", "BUG-8001", "--reason", "a small-sample factor", cwd=workspace)
+    cli("bugs", "accept", "BUG-9001", "--reason", " ", cwd=workspace, code=2)
+    cli("bugs", "accept", "BUG-9001", "--reason", "a small-sample factor", cwd=workspace)
     assert cli("run", "--engine", engine(WIDER_ERRORS), "--json", cwd=workspace).verdicts() == {
         "known"
     }
@@ -104,7 +104,7 @@ def test_a_return_reopens_the_record_and_a_persons_words_survive(workspace, engi
     replace_in(path, "This looks for the cause:", f"{written[3]} This looks for the cause:")
     cli("bugs", "accept", "1", "--reason", "for now", cwd=workspace)
     cli("bugs", "close", "1", "--engine", engine(), cwd=workspace)
-    assert "BUG-8001 reopened" in cli("run", "--engine", engine(LOWER), cwd=workspace, code=1).out
+    assert "BUG-9001 reopened" in cli("run", "--engine", engine(LOWER), cwd=workspace, code=1).out
     cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
     cli("run", "--engine", engine(HIGHER), cwd=workspace, code=1)
     assert records(workspace) == [path]
@@ -140,7 +140,7 @@ def test_a_matrix_files_one_record_from_its_json(workspace, engine, tmp_path):
     for file in files:
         options = ("--engine", engine(LOWER), "-b", file.stem, "--no-file", "--results", file)
         cli("run", *options, cwd=workspace, code=1)
-    assert "BUG-8001 filed" in cli("bugs", "file", *files, cwd=workspace).out
+    assert "BUG-9001 filed" in cli("bugs", "file", *files, cwd=workspace).out
     before = snapshot(workspace)
     cli("bugs", "file", *files, cwd=workspace)
     assert snapshot(workspace) == before

@@ -55,13 +55,13 @@ def test_patches_apply_one_after_another(tmp_path, session):
     commit(folder := write_engine(tmp_path / "fue", whole=True), "the release")
     git_apply(folder, printed_patch(folder, "12"))
     second = printed_patch(folder, "11")
-    assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-9011", "BUG-9022"]
+    assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-8011", "BUG-8022"]
     git_apply(folder, second)
-    wanted = mended(session.source.tree(), with_needed_fixes("BUG-9011", RECORDS))
+    wanted = mended(session.source.tree(), with_needed_fixes("BUG-8011", RECORDS))
     for name in session.source.shipped():
         assert (folder / name).read_bytes() == wanted[name]
     done = cli("bugs", "show", "11", "--patch", cwd=folder, code=2)
-    assert "has the fix of BUG-9011 already" in done.err
+    assert "has the fix of BUG-8011 already" in done.err
 
 
 @needs_git
@@ -81,17 +81,17 @@ def test_a_fix_that_does_not_fit_is_refused(tree):
 
 def test_a_record_without_a_fix_has_no_patch():
     done = cli("bugs", "show", "1", "--patch", code=2)
-    assert (done.out, "there is no patch for BUG-9001" in done.err) == ("", True)
+    assert (done.out, "there is no patch for BUG-8001" in done.err) == ("", True)
 
 
 def test_a_shipped_patch_is_at_hand_in_a_workspace_without_its_record(tmp_path):
     cli("init", tmp_path)
-    shown = cli("bugs", "show", "BUG-9012", "--patch", "--json", cwd=tmp_path).json
-    assert shown["includes"] == ["BUG-9012", "BUG-9013"]
+    shown = cli("bugs", "show", "BUG-8012", "--patch", "--json", cwd=tmp_path).json
+    assert shown["includes"] == ["BUG-8012", "BUG-8013"]
 
 
 def test_a_malformed_fix_is_a_problem_of_its_record(bank):
-    replace_in(next((bank / "bugs").glob("BUG-9015-*.md")), " find:", " fnid:")
+    replace_in(next((bank / "bugs").glob("BUG-8015-*.md")), " find:", " fnid:")
     (problem,) = Store(Workspace(bank)).problems()
-    assert "BUG-9015" in problem
+    assert "BUG-8015" in problem
     assert "fnid" in problem

@@ -60,7 +60,7 @@ def test_it_names_upstreams_bugs_and_writes_notes_and_a_page(tmp_path):
 def test_it_names_our_records_and_shows_every_value(workspace, engine):
     no_cut = ("fue_api.c", "Tm.Nomega[j] : 40;", "Tm.Nomega[j] : Ts.nobs;")
     text = cli("diff", "0.1.17", engine(no_cut), "delta_cut_at_40_lags", code=1).out
-    assert "Mended: Responses of δ(B) are cut at 40 lags (BUG-9008)" in text
+    assert "Mended: Responses of δ(B) are cut at 40 lags (BUG-8008)" in text
     assert re.search(r"delta1.1: \S+ \(error \S+ t \S+\) → \S+ \(error \S+ t \S+\)", text)
 
     before = snapshot(workspace)

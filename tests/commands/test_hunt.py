@@ -31,7 +31,7 @@ from tests.support import (
     when_fitting,
 )
 
-# The same objection as BUG-9031's.
+# The same objection as BUG-8031's.
 ONE_IN_13 = after_fitting("if (spec->nobs % 13 == 5) result->loglik += 0.5;")
 CRASH = after_fitting("if (spec->nobs % 13 == 5) *(volatile int *)0 = 1;")
 REFUSAL = after_fitting("if (spec->nobs % 13 == 5) result->ifault = 2;")
@@ -81,7 +81,7 @@ def test_other_new_faults_fail(hunt, engine, edit, words):
 def test_known_faults_pass_on_an_edited_engine_and_repeat(hunt, engine, tmp_path):
     pinned = hunt("--seed", CRASHES, models=1)
     files = snapshot(tmp_path / "finds")
-    assert [find["bug"] for find in pinned["finds"]] == ["BUG-9009"]
+    assert [find["bug"] for find in pinned["finds"]] == ["BUG-8009"]
     assert (
         hunt("--engine", engine(COMMENT), "--seed", CRASHES, models=1)["finds"] == pinned["finds"]
     )
@@ -106,7 +106,7 @@ def test_only_an_accepted_record_explains(workspace):
         Examiner([], {}, False, Store(home).known(), {"sse2": []})
         for home in (CHECKOUT, Workspace(workspace))
     )
-    assert shipped.explaining(crash) == ("BUG-9009",)
+    assert shipped.explaining(crash) == ("BUG-8009",)
     assert not shipped.explaining(crash._replace(new=True))
     assert not shipped.explaining(crash._replace(fault=fault._replace(mark="Aborted")))
     assert not empty.explaining(crash)

@@ -36,13 +36,13 @@ def test_the_pinned_engine_passes_with_its_known_differences():
     }
     assert len(done.json["results"]) == 3 * 39
     assert known == {
-        ("box_jenkins/a1", "sse2"): "BUG-9001",
-        ("box_jenkins/a1", "sse2-library"): "BUG-9001",
-        ("sample_1.2002_12.2007/RIPC.1", "x87"): "BUG-9002",
-        ("sample_1.2002_12.2007/RIPC.1", "sse2-library"): "BUG-9002",
-        ("Coint/R.1", "x87"): "BUG-9003",
-        ("Coint/R.4", "x87"): "BUG-9004",
-        ("Coint/R.4", "sse2-library"): "BUG-9004",
+        ("box_jenkins/a1", "sse2"): "BUG-8001",
+        ("box_jenkins/a1", "sse2-library"): "BUG-8001",
+        ("sample_1.2002_12.2007/RIPC.1", "x87"): "BUG-8002",
+        ("sample_1.2002_12.2007/RIPC.1", "sse2-library"): "BUG-8002",
+        ("Coint/R.1", "x87"): "BUG-8003",
+        ("Coint/R.4", "x87"): "BUG-8004",
+        ("Coint/R.4", "sse2-library"): "BUG-8004",
     }
 
 
@@ -106,7 +106,7 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
     edit = ("fue_api.c", "= qn_last_nit;", "= qn_last_nit + (spec->nobs == 70);")
     text = cli("run", "--engine", engine(edit), cwd=workspace, code=1).out
     assert "steptol  3.66685e-11  2.27374e-13" in text
-    assert "or iteration count: 1 case(s) on sse2, x87; BUG-9001" in text
+    assert "or iteration count: 1 case(s) on sse2, x87; BUG-8001" in text
     assert " e1" not in text
     rerun = next(line for line in text.splitlines() if "rerun:" in line)
     assert "1 regression" in cli(*shlex.split(rerun)[2:], cwd=workspace, code=1).out

@@ -80,7 +80,7 @@ def test_init_leaves_their_tracker_alone_and_writes_a_workflow(engine):
     theirs = snapshot(folder / "bugs")
     cli("init", ".", "--with-bank", "--github", cwd=folder)
     result = cli("run", "a1", "-b", "sse2", "--json", cwd=folder).results()["a1", "sse2"]
-    assert result["bug"] == "BUG-9001"
+    assert result["bug"] == "BUG-8001"
     assert snapshot(folder / "bugs") == theirs
     workflow = folder / ".github/workflows/fue-harness.yml"
     assert (
@@ -93,9 +93,9 @@ def test_init_leaves_their_tracker_alone_and_writes_a_workflow(engine):
 
 def test_two_branches_that_each_filed_a_record_are_renumbered(workspace, engine):
     cli("run", "-b", "x87", "--engine", engine(LOWER), cwd=workspace, code=1)
-    (workspace / "bugs/BUG-8001-merged.md").write_text(UPSTREAM.replace("0001", "8001"))
+    (workspace / "bugs/BUG-9001-merged.md").write_text(UPSTREAM.replace("0001", "9001"))
     assert "bugs renumber" in cli("bugs", "check", cwd=workspace, code=1).out
-    assert "is now BUG-8002" in cli("bugs", "renumber", cwd=workspace).out
+    assert "is now BUG-9002" in cli("bugs", "renumber", cwd=workspace).out
     assert "all valid" in cli("check", program=[BIN / "fue-bug"], cwd=workspace).out
 
 
@@ -147,7 +147,7 @@ def test_an_intended_change_takes_one_accept(checkout, engine):
         "Changed, only the standard errors or covariances changed: 3 case(s) on sse2, x87"
         in preview
     )
-    assert "BUG-8001 would be closed as intended" in preview
+    assert "BUG-9001 would be closed as intended" in preview
     assert snapshot(checkout / "cases") == before
     cli("accept", *SSE2_AND_X87, "--reason", "a small-sample factor", cwd=checkout)
     cli("run", cwd=checkout)

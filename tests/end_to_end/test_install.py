@@ -16,7 +16,7 @@ def test_version_and_completion(installed, tmp_path):
 
 def test_the_wheel_has_its_templates(installed, tmp_path):
     cli("run", "a1", "-b", "sse2", "--html", "page.html", program=installed, cwd=tmp_path)
-    assert "BUG-9001" in (tmp_path / "page.html").read_text()
+    assert "BUG-8001" in (tmp_path / "page.html").read_text()
 
 
 def test_help_loads_nothing_heavy():

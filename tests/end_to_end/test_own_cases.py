@@ -35,8 +35,8 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
     for edit in (LOWER, HIGHER):
         user("run", "--engine", engine(edit), code=1)
         assert len(records(home)) == 1
-    user("bugs", "close", "BUG-8001", "--engine", engine(LOWER), code=1)
-    user("bugs", "close", "BUG-8001", "--engine", engine())
+    user("bugs", "close", "BUG-9001", "--engine", engine(LOWER), code=1)
+    user("bugs", "close", "BUG-9001", "--engine", engine())
     assert "status: fixed" in records(home)[0].read_text()
     user("run", "--engine", engine())
     assert "1 report(s), all valid" in cli("check", program=[BIN / "fue-bug"], cwd=home).out

@@ -11,8 +11,8 @@ NEGATED_RESIDUALS = ("fue_api.c", "= a[1][i];", "= -a[1][i];")
 FIRST_RESIDUAL_LOST = after_fitting("result->residuals[0] = 0;")
 
 EXACT_LOG_2PI = ("internal/drvmlest.c", "LOG2PI = 1.837877066", "LOG2PI = 1.8378770664093453")
-NO_CUT_AT_40_LAGS = ("fue_api.c", "Tm.Nomega[j] : 40;", "Tm.Nomega[j] : Ts.nobs;")  # BUG-9008
-WHOLE_SCALE = (  # BUG-9018
+NO_CUT_AT_40_LAGS = ("fue_api.c", "Tm.Nomega[j] : 40;", "Tm.Nomega[j] : Ts.nobs;")  # BUG-8008
+WHOLE_SCALE = (  # BUG-8018
     "src/fue/report.py",
     "def write_pre(",
     "class _Whole(float):\n"
@@ -28,19 +28,19 @@ SINGLE_PENALTY = (
     "factor * math.log(n_eff)\n",
     "factor / 2 * math.log(n_eff)\n",
 )
-KEPT_FIT = (  # BUG-9024
+KEPT_FIT = (  # BUG-8024
     "src/fue/model.py",
     "result = FitResult(raw_with_sigma)\n        self._result = result",
     "result = FitResult(raw_with_sigma)\n        self._result = self._result or result",
 )
-HALF_YEARLY_FACTORS = [  # BUG-9032, for the factor 1 - B
+HALF_YEARLY_FACTORS = [  # BUG-8032, for the factor 1 - B
     (
         "fue_api.c",
         "Tm.nrdiff  = spec->nrdiff;",
         "Tm.nrdiff = spec->nrdiff + (Tm.sper == 2 && spec->ifadf[0]);",
     ),
 ]
-INVERTED_MA = [  # BUG-9011
+INVERTED_MA = [  # BUG-8011
     (
         FORECAST,
         "theta_coefs = _unscramble(list(ma_est) + ff_ma, ma_s_est, freq)",
@@ -74,7 +74,7 @@ static void release_model(void)
     ROWS(Tm.Ma1f, Tm.NumMa1f, 0) ONES(Tm.Im1f) ONES(Tm.qfre1)
 }
 """
-NO_LEAK = [  # BUG-9034
+NO_LEAK = [  # BUG-8034
     ("fue_api.c", "FueResult *fue_estimate(", _RELEASE_MODEL + "FueResult *fue_estimate("),
     ("fue_api.c", "if (npar == 0) {\n        result", "if (npar == 0) { release_model(); result"),
     after_fitting("release_model();"),

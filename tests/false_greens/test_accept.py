@@ -44,7 +44,7 @@ def test_a_hang_deletes_no_baseline(bank, engine):
 def test_a_changed_line_is_shown_beside_a_fix(project):
     work = project("f", "transfer_function", builds=("wheel",))
     work.edit((REPORT, f"{DELTAS} {{i + 1}}", f"{DELTAS} {{i}}"))
-    work.patch("BUG-9024")
+    work.patch("BUG-8024")
     preview = work.accept().out
     assert "Better, since a known fault has gone" in preview
     assert f"-{DELTAS} 1:\n    +{DELTAS} 0:" in preview
@@ -100,7 +100,7 @@ def test_two_branches_that_accept_one_case_conflict_until_accept(project):
 def test_a_new_leak_is_refused_though_the_old_ones_are_mended(project):
     work = project("f", builds=("sanitized",))
     work.edit(("fue_api.c", "    free_matrix(a,   1, 1,    1, nresiduals);", ""))
-    work.patch("BUG-9034")
+    work.patch("BUG-8034")
     assert "it has a new leak: a = matrix(" in work.accept(code=1).err
 
 
@@ -112,11 +112,11 @@ def test_a_known_fault_that_is_wrong_in_a_new_way_is_a_change(project):
 
 def test_a_warning_that_is_deleted_reopens_its_record(project):
     work = project("box_cox_out_of_range", builds=("wheel",))
-    work.patch("BUG-9037")
+    work.patch("BUG-8037")
     work.accept()
-    assert work.statuses()["BUG-9037"] == "fixed"
+    assert work.statuses()["BUG-8037"] == "fixed"
     replace_in(work.folder / "src/fue/forecast.py", "warnings.warn(", "(lambda *_, **__: 0)(")
-    assert "BUG-9037 reopened" in work("run", code=1).out
+    assert "BUG-8037 reopened" in work("run", code=1).out
 
 
 def test_a_drawing_is_not_said_to_be_confirmed(project):
@@ -129,7 +129,7 @@ def test_a_drawing_is_not_said_to_be_confirmed(project):
 
 def test_an_edit_between_accept_and_the_commit_keeps_the_control(project):
     work = project("f", builds=("wheel",))
-    work.patch("BUG-9023")
+    work.patch("BUG-8023")
     work.accept()
     replace_in(work.folder / "pyproject.toml", '"0.1.17"', '"0.1.18"')
     commit(work.folder, "Release 0.1.18")

@@ -79,7 +79,7 @@ def test_a_wheel_for_this_cpu_alone_dies_on_an_older_one(engine):
 
 def test_the_release_passes_on_its_oldest_versions_with_the_records_of_the_wheel():
     done = cli("run", "f", "ma_flipped", "refused/", "-b", "wheel-oldest", "--no-file", "--json")
-    assert done.results()["ma_flipped", "wheel-oldest"]["bug"] == "BUG-9014"
+    assert done.results()["ma_flipped", "wheel-oldest"]["bug"] == "BUG-8014"
     described = json.dumps(done.json["builds"])
     assert all(part in described for part in ("Python 3.10.", "numpy 1.24.0", "matplotlib 3.7.0"))
 
@@ -98,7 +98,7 @@ def test_a_build_that_shares_baselines_has_its_own_only_where_a_record_says(work
 
     (workspace / "builds/near.yaml").write_text(shared)
     advice = re.search(r"Next: fue-harness (.*)", cli("run", *near, cwd=workspace, code=1).out)
-    assert "BUG-8001 is closed" in cli(*advice[1].split(), cwd=workspace).out
+    assert "BUG-9001 is closed" in cli(*advice[1].split(), cwd=workspace).out
     assert not [*own.iterdir()]
     assert cli("run", *near, "--json", cwd=workspace).verdicts() == {"agrees"}
 

@@ -49,7 +49,7 @@ def test_a_report_names_its_kind_function_file_and_line(engine, backend):
         "signed integer overflow in fue_estimate: csrc/fue_api.c:"
     )
     assert known["message"].startswith("heap-buffer-overflow in elf: csrc/internal/elfvarma.c:39")
-    assert (overflow["verdict"], known["bug"]) == ("regression", "BUG-9009")
+    assert (overflow["verdict"], known["bug"]) == ("regression", "BUG-8009")
 
 
 def test_changed_lines_that_no_case_ran_are_named_everywhere(workspace, engine, tmp_path):

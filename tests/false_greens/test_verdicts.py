@@ -64,9 +64,9 @@ def test_an_edited_package_is_not_its_own_control(project):
 @pytest.mark.parametrize(
     ("bug", "fix", "cases", "build"),
     [
-        ("BUG-9023", [edits.SINGLE_PENALTY], ["f"], "wheel"),
-        ("BUG-9032", edits.HALF_YEARLY_FACTORS, ["half_yearly_factor", "f"], "x87"),
-        ("BUG-9034", edits.NO_LEAK, ["f", "nothing_free", "shorter_than_a_year"], "sanitized"),
+        ("BUG-8023", [edits.SINGLE_PENALTY], ["f"], "wheel"),
+        ("BUG-8032", edits.HALF_YEARLY_FACTORS, ["half_yearly_factor", "f"], "x87"),
+        ("BUG-8034", edits.NO_LEAK, ["f", "nothing_free", "shorter_than_a_year"], "sanitized"),
     ],
     ids=lambda value: value if str(value).startswith("BUG") else "",
 )
@@ -94,7 +94,7 @@ def test_other_fixes_of_the_package_close_their_records(project, tmp_path):
     work = project("box_cox_square", "nothing_free", builds=("wheel",))
     before = work.statuses()
     work.accept("--engine", write_wheel(tmp_path, edits.WHOLE_SCALE, edits.KEPT_FIT))
-    assert work.statuses() == before | {"BUG-9018": "fixed", "BUG-9024": "fixed"}
+    assert work.statuses() == before | {"BUG-8018": "fixed", "BUG-8024": "fixed"}
 
 
 @pytest.mark.parametrize("fault", [edits.NEGATED_RESIDUALS, edits.FIRST_RESIDUAL_LOST])
@@ -151,8 +151,8 @@ def test_a_correct_fit_in_place_of_none_is_an_improvement(workspace, engine, end
 def test_a_fix_that_exposes_a_known_bug_names_it(project, tmp_path):
     work = project("clean", "yearly_ma_outside", builds=("wheel",))
     fixed = ("--engine", write_wheel(tmp_path, *edits.INVERTED_MA))
-    assert "this check fails because of BUG-9012" in work("run", *fixed, code=1).out
-    assert "BUG-9012" in work.accept(*fixed, code=1).err
+    assert "this check fails because of BUG-8012" in work("run", *fixed, code=1).out
+    assert "BUG-8012" in work.accept(*fixed, code=1).err
 
 
 def test_bisect_blames_no_fix_that_was_accepted(project):

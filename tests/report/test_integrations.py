@@ -84,7 +84,7 @@ def test_junit_tells_known_and_unavailable_from_a_pass(tmp_path):
     cli("run", *options, "--strict", code=3, FUE_HARNESS_ARCHIVE=tmp_path)
     tests = ElementTree.parse(tmp_path / "x.xml").findall(".//testcase")
     assert [[child.tag for child in test] for test in tests] == [["skipped"], [], ["error"]]
-    assert "BUG-9001" in tests[0][0].get("message")
+    assert "BUG-8001" in tests[0][0].get("message")
 
 
 def test_the_page_is_self_contained_and_draws_where_builds_part(tmp_path):
@@ -94,8 +94,8 @@ def test_the_page_is_self_contained_and_draws_where_builds_part(tmp_path):
     assert "svg" in [tag for tag, _ in parsed.tags]
     assert not [tag for tag, attributes in parsed.tags if "src" in attributes or tag == "link"]
     links = [attributes["href"] for tag, attributes in parsed.tags if tag == "a"]
-    assert "#BUG-9001" in links
-    assert "BUG-9001" in [attributes.get("id") for _, attributes in parsed.tags]
+    assert "#BUG-8001" in links
+    assert "BUG-8001" in [attributes.get("id") for _, attributes in parsed.tags]
 
 
 def test_junit_readers_find_no_package_in_a_builds_name(tmp_path):

@@ -120,13 +120,13 @@ def adopted(tmp_path_factory):
     for path in (folder / "builds").glob("*.yaml"):
         if path.stem not in (*BUILDS, "x87", "engines"):
             path.unlink()
-    shutil.copy(next(ROOT.glob("bugs/BUG-9034-*.md")), folder / "bugs")
+    shutil.copy(next(ROOT.glob("bugs/BUG-8034-*.md")), folder / "bugs")
     project = Project(folder)
     project.add(0, "first")
     project.add(1, "second")
     assert not project.accept()
     project.run(BUILDS)
-    project.accept_record("BUG-8001")
+    project.accept_record("BUG-9001")
     assert project.accept()
     return folder
 
@@ -331,7 +331,7 @@ class Maintainer(RuleBasedStateMachine):
 
     def check_that_no_fix_excuses_a_fault(self):
         new_fixes = {f for f in FIXES if all(f in old for old in self.accepted.values())}
-        if not self.records["BUG-9034"].expected:  # then the leak is no longer known
+        if not self.records["BUG-8034"].expected:  # then the leak is no longer known
             new_fixes.discard(("leak", EVERY_CASE))
         if not (new_fixes := new_fixes - self.project.faults):
             return
