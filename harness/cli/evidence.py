@@ -61,9 +61,12 @@ def verify(
 ) -> "Reply":
     """Check an audit's evidence offline. Exits 0 only if it is intact and records a pass."""
     from harness.commands.audit import rerun as derivation
+    from harness.commands.audit.given_files import with_given_files
     from harness.commands.audit.verify import verify
 
     result = verify(folder, key)
+    if session.engine_choice and not result.problems:
+        result = with_given_files(session, result)
     if (rerun or session.engine_choice) and not result.problems:
         session = derivation.with_audited_engine(session, result)
         if rerun:

@@ -7,14 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from cryptography.hazmat.primitives import serialization as pem
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from google.protobuf.json_format import ParseDict
 from in_toto_attestation.predicates.provenance.v1.provenance_pb2 import Provenance
 from in_toto_attestation.predicates.test_result.v0 import test_result_pb2
 from in_toto_attestation.v1 import statement_pb2
 from in_toto_attestation.v1.statement import Statement
 
+from tests.signing import key_pair, payload
 from tests.support import (
     ARCHIVE,
     BIN,
@@ -36,21 +35,6 @@ from tests.support import (
 USUAL = ("sse2", "x87", "wheel", "sanitized")
 CACHED = cached_compiles()
 RIPC = "tests/real_cases/PRICES/IPC/Mensual/sample_1.2002_12.2007/RIPC.1.out"
-
-
-def key_pair(folder, name):
-    key, private, public = Ed25519PrivateKey.generate(), folder / name, folder / f"{name}.pub"
-    private.write_bytes(
-        key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
-    )
-    public.write_bytes(
-        key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo)
-    )
-    return private, public
-
-
-def payload(path):
-    return base64.b64decode(json.loads(path.read_bytes())["payload"])
 
 
 def assert_valid_statements(bundle):
@@ -89,7 +73,8 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path, bank):
     for words in ("upstream's BUG-0015, mended in 0.1.17", "a fit gained: crash", "may ship"):
         assert words in done.out
     assert "Standard errors depend on the path of the search" in (bundle / "changes.md").read_text()
-    assert len(list(bundle.iterdir())) == 13
+    assert len(list(bundle.iterdir())) == 12
+    assert not (bundle / "provenance-wheel.json").exists()  # upstream built it
     subjects = {
         s["name"]: s["digest"] for s in json.loads(payload(bundle / "test-result.json"))["subject"]
     }

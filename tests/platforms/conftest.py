@@ -1,13 +1,8 @@
-import io
 import os
-import zipfile
 
 import pytest
 
 from harness import storage
-from harness.toolchain.pip import Target
-from harness.toolchain.published import published_wheel
-from tests.support import CHECKOUT
 
 WANTED = bool(os.environ.get("FUE_HARNESS_TEST_WINE"))
 
@@ -16,25 +11,6 @@ WANTED = bool(os.environ.get("FUE_HARNESS_TEST_WINE"))
 def wine():
     if not WANTED:
         pytest.skip("it takes 1.2 GB for Wine; FUE_HARNESS_TEST_WINE=1 runs it")
-
-
-@pytest.fixture
-def save_wheel():
-    """save_wheel(folder, system, edit) saves a published wheel, as edit(files) changes it."""
-
-    def save(folder, system="linux", edit=lambda files: None):
-        pinned = CHECKOUT.releases().wheels_of("0.1.17")
-        name, content = published_wheel(pinned, Target("3.11", "x86_64", system), print)
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            files = {member: archive.read(member) for member in archive.namelist()}
-        edit(files)
-        folder.mkdir(exist_ok=True)
-        with zipfile.ZipFile(folder / name, "w") as archive:
-            for member, text in files.items():
-                archive.writestr(member, text)
-        return folder / name
-
-    return save
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pytest
 from harness.commands.audit.distribution import wheel_faults
 from harness.errors import UsageError
 from harness.toolchain.source import load_distribution
+from tests.platforms.wheels import WINDOWS, save_wheel
 from tests.support import cli
 
 METADATA = "fue-0.1.17.dist-info/METADATA"
@@ -28,9 +29,9 @@ def renaming(old, new):
 STALE = replacing("fue/forecast.py", b"xi[nobs + l]", b"xi[nobs + l - 1]")
 
 
-def test_the_published_wheels_are_those_of_their_sdist(dist, save_wheel):
+def test_the_published_wheels_are_those_of_their_sdist(dist):
     save_wheel(dist)
-    save_wheel(dist, "windows")  # which has CRLF, and its requirements in another order
+    save_wheel(dist, WINDOWS)  # which has CRLF, and its requirements in another order
     assert wheel_faults(load_distribution(dist)) == []
 
 
@@ -51,14 +52,14 @@ def test_the_published_wheels_are_those_of_their_sdist(dist, save_wheel):
         (replacing(COMMANDS, b"fue.cli:main", b"fue.cli:old"), "fue-py = fue.cli:old"),
     ],
 )
-def test_a_wheel_that_is_not_the_sdists_is_named(dist, save_wheel, edit, fault):
+def test_a_wheel_that_is_not_the_sdists_is_named(dist, edit, fault):
     save_wheel(dist)
-    wheel = save_wheel(dist, "windows", edit)
+    wheel = save_wheel(dist, WINDOWS, edit)
     (found,) = wheel_faults(load_distribution(dist))
     assert found.startswith(wheel.name) and fault in found
 
 
-def test_a_wheel_of_another_version_or_a_cut_one_is_a_fault(dist, save_wheel):
+def test_a_wheel_of_another_version_or_a_cut_one_is_a_fault(dist):
     wheel = save_wheel(dist)
     wheel.with_name(wheel.name.replace("0.1.17", "0.1.16")).write_bytes(wheel.read_bytes())
     wheel.write_bytes(wheel.read_bytes()[:-1000])
@@ -66,7 +67,7 @@ def test_a_wheel_of_another_version_or_a_cut_one_is_a_fault(dist, save_wheel):
     assert "its name is not that of the sdist" in old and "cannot be read" in cut
 
 
-def test_a_folder_needs_exactly_one_sdist(dist, save_wheel, tmp_path):
+def test_a_folder_needs_exactly_one_sdist(dist, tmp_path):
     with pytest.raises(UsageError, match="has none"):
         load_distribution(save_wheel(tmp_path / "wheels").parent)
     (dist / "fue-0.1.16.tar.gz").touch()
@@ -74,11 +75,11 @@ def test_a_folder_needs_exactly_one_sdist(dist, save_wheel, tmp_path):
         load_distribution(dist)
 
 
-def test_an_audit_fails_on_a_wheel_that_it_cannot_run(quick, dist, save_wheel, tmp_path):
+def test_an_audit_fails_on_a_wheel_that_it_cannot_run(quick, dist, tmp_path):
     sound = save_wheel(dist)
     stale = save_wheel(tmp_path / "other", edit=STALE)
     stale = stale.rename(dist / "fue-0.1.17-cp311-cp311-musllinux_1_2_x86_64.whl")
-    bare = save_wheel(tmp_path / "other", "windows", lambda files: files.pop(PYD))
+    bare = save_wheel(tmp_path / "other", WINDOWS, lambda files: files.pop(PYD))
     bare = bare.rename(dist / "fue-0.1.17-cp311-cp311-win_arm64.whl")
     done = cli("audit", "--engine", dist, "--out", tmp_path / "out", cwd=quick, code=1)
     assert f"{stale.name}: fue/forecast.py differs" in done.out
@@ -86,7 +87,7 @@ def test_an_audit_fails_on_a_wheel_that_it_cannot_run(quick, dist, save_wheel, t
     assert "not run (cp311-cp311-musllinux_1_2_x86_64, cp311-cp311-win_arm64)" in done.out
 
     evidence = json.loads((tmp_path / "out/test-result.json").read_text())
-    hashes = {subject["name"]: subject["digest"].get("sha256") for subject in evidence["subject"]}
-    for file in (sound, stale, bare, dist / "fue-0.1.17.tar.gz"):
-        assert hashes[file.name] == hashlib.sha256(file.read_bytes()).hexdigest()
+    hashes = {r["name"]: r["digest"].get("sha256") for r in evidence["predicate"]["configuration"]}
+    for file in (sound, stale, bare):
+        assert hashes[f"dist/{file.name}"] == hashlib.sha256(file.read_bytes()).hexdigest()
     assert evidence["predicate"]["result"] == "FAILED"

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.platforms.wheels import WINDOWS, save_wheel
 from tests.support import cli, series, start, wait_for
 
 OTHER_BASIN = Path(__file__).parents[2] / "series/platform/other_basin_on_windows.inp"
@@ -22,11 +23,11 @@ Model.fit = _troubled
 
 
 @pytest.fixture
-def troubled(save_wheel, tmp_path):
+def troubled(tmp_path):
     def edit(files):
         files["fue/model.py"] += TROUBLE.format(mark=str(tmp_path / "hanging")).encode()
 
-    return save_wheel(tmp_path, "windows", edit)
+    return save_wheel(tmp_path, WINDOWS, edit)
 
 
 def processes_of_wine(below):

@@ -16,10 +16,7 @@ TEST_RESULT = "test-result.json"
 CHECKSUMS = "SHA256SUMS"
 PAGE = "report.html"
 RELEASE_NOTES = "changes.md"
-
-
-def provenance_file(build: str) -> str:
-    return f"provenance-{build}.json"
+PROVENANCE = "provenance-"  # and then the name of a build
 
 
 def require_empty(folder: Path) -> None:
@@ -40,7 +37,7 @@ def write_bundle(folder: Path, audit: Audit, page: str, signer: Signer | None) -
         files[RELEASE_NOTES] = release_notes(audit.comparison).encode(errors="backslashreplace")
     for build, made in statements.compiled(audit):
         statement = statements.provenance_statement(audit, build, made)
-        files[provenance_file(build.name)] = encoded(statement)
+        files[f"{PROVENANCE}{build.name}.json"] = encoded(statement)
     files[TEST_RESULT] = encoded(statements.test_statement(audit, files))
     files[CHECKSUMS] = checksums({name: storage.sha256(files[name]) for name in files})
     require_empty(folder)

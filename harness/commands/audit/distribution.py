@@ -6,14 +6,16 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from packaging.metadata import parse_email
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, canonicalize_version, parse_wheel_filename
 
+from harness.suite.session import Session
 from harness.toolchain.environment import MAX_UNPACKED_BYTES
 from harness.toolchain.published import is_pure
-from harness.toolchain.source import Source
+from harness.toolchain.source import Source, is_distribution
 from harness.toolchain.wheels import project_table
 
 Files = Mapping[str, bytes]
@@ -24,6 +26,12 @@ _BINARIES = {
     "macosx": (r"(\.abi3|\.cpython-{version}\w?-darwin)?\.so", (b"\xcf\xfa", b"\xca\xfe")),
     "": (r"(\.abi3|\.cpython-{version}\w?-[\w-]+)?\.so", (b"\x7fELF",)),
 }
+
+
+def is_dist_folder(session: Session) -> bool:
+    """Whether the engine is a folder of files to upload. It may have lost all its wheels."""
+    choice = session.engine_choice
+    return isinstance(choice, str) and Path(choice).is_dir() and is_distribution(Path(choice))
 
 
 def wheel_faults(source: Source) -> list[str]:

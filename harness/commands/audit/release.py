@@ -19,6 +19,8 @@ from harness.suite.stored import has_baselines
 from harness.suite.suite import Suite
 from harness.suite.two_engines import Comparison
 from harness.toolchain.published import is_pure, newest_python
+from harness.toolchain.source import Source
+from harness.values.build import Provenance
 from harness.values.outcome import Gap
 from harness.values.run import Run
 
@@ -39,6 +41,11 @@ class Audit(NamedTuple):
         changes = self.comparison.changes if self.comparison else []
         moves = (move_between(c.case.name, c.build, c.old.fit, c.new.fit) for c in changes)
         return [move for move in moves if move]
+
+
+def came_with(source: Source, made: Provenance) -> bool:
+    """Whether a subject is a wheel that someone else built."""
+    return bool(source.wheel) or source.published.get(made.artifact) == made.binary_sha256
 
 
 def audit_suite(
@@ -67,7 +74,7 @@ def audit(session: Session, programs: Sequence[Program], untested_because: str |
     suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine], OTHER_PLATFORMS)
     run = suite.run(strict=True, thorough=True, fresh=True)
     run = with_changes_required(suite, run, untested_because)
-    recipes = (suite.recipes[made.build] for made in run.builds)
+    recipes = (suite.recipes[m.build] for m in run.builds if not came_with(session.source, m))
     again = session.subjects([recipe for recipe in recipes if not held_to(recipe)], fresh=True)
     second = {subject.name: subject.provenance.binary_sha256 for subject in again}
     first = {made.build: made.binary_sha256 for made in run.builds}

@@ -1,4 +1,4 @@
-"""An audit as in-toto statements: SLSA provenance for each binary, a test result for the bank."""
+"""An audit as in-toto statements: SLSA provenance for what we compiled, and a test result."""
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from harness import __version__, storage
 from harness.bugs.store import Store
 from harness.check.moves import Move
-from harness.commands.audit.release import Audit
+from harness.commands.audit.release import Audit, came_with
 from harness.subjects.program import Program
 from harness.suite.stored import baseline_hashes
 from harness.values.build import Build, Provenance
@@ -24,7 +24,7 @@ STATEMENT = "https://in-toto.io/Statement/v1"
 PROVENANCE = "https://slsa.dev/provenance/v1"
 TEST_RESULT = "https://in-toto.io/attestation/test-result/v0.1"
 # Prefixes of the names in a test result's configuration.
-SUMMARY, FILE, CASE, PROGRAM = "audit", "bundle/", "case/", "program/"
+SUMMARY, FILE, CASE, PROGRAM, DIST = "audit", "bundle/", "case/", "program/", "dist/"
 
 
 class Resource(Struct, frozen=True, omit_defaults=True):
@@ -95,7 +95,13 @@ class CaseRecord(Struct, frozen=True):
 
 
 def compiled(audit: Audit) -> list[tuple[Build, Provenance]]:
-    """The subjects that we made, without any ready-made program."""
+    """The subjects of which we are the builder."""
+    source = audit.suite.session.source
+    return [(build, made) for build, made in _builds(audit) if not came_with(source, made)]
+
+
+def _builds(audit: Audit) -> list[tuple[Build, Provenance]]:
+    """The subjects, without any ready-made program."""
     pairs = ((audit.suite.recipes[made.build], made) for made in audit.run.builds)
     return [(recipe, made) for recipe, made in pairs if isinstance(recipe, Build)]
 
@@ -127,8 +133,8 @@ def provenance_statement(audit: Audit, build: Build, made: Provenance) -> Statem
 
 def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
     """It holds the hashes of the bundle's other files, so that one signature covers them."""
-    run, first = audit.run, audit.run.builds[0]
-    definitions, builds = zip(*compiled(audit), strict=True)
+    run, first, source = audit.run, audit.run.builds[0], audit.suite.session.source
+    definitions, builds = zip(*_builds(audit), strict=True)
     summary = Summary(
         format=storage.RESULT_FORMAT,
         harness=__version__,
@@ -147,6 +153,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
+    configuration += [_resource(DIST + name, source.published[name]) for name in source.unpublished]
     configuration += [*_workspace_files(audit), *_cases(audit)]
     for program in (r for r in audit.suite.recipes.values() if isinstance(r, Program)):
         configuration += [_resource(PROGRAM + name, sha) for name, sha in program.files.items()]
@@ -164,12 +171,11 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         tests("known"),
         failed,
     )
-    source = audit.suite.session.source
-    subjects = [_tree(f"fue {first.engine}", first.engine_sha256), *map(_binary, builds)]
+    # Other tools take the result as true of every subject, so a wheel is one only if it was run.
+    binaries = {(made.artifact or made.build, made.binary_sha256): made for made in builds}
+    subjects = [_tree(f"fue {first.engine}", first.engine_sha256), *map(_binary, binaries.values())]
     if source.sdist_sha256:
         subjects.insert(0, _resource(source.sdist_name, source.sdist_sha256))
-    uploads = [_resource(name, source.published[name]) for name in source.unpublished]
-    subjects += [upload for upload in uploads if upload not in subjects]
     return Statement(STATEMENT, subjects, TEST_RESULT, result)
 
 

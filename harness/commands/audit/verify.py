@@ -16,7 +16,6 @@ from harness.errors import UsageError
 from harness.report.reply import Document, Reply, telling
 from harness.values.finding import PASSING
 from harness.values.outcome import Gap, Outcome
-from harness.values.run import UNTESTED
 
 Signature = Literal["verified", "unsigned", "not checked", "invalid"]
 _SIGNATURES = {
@@ -33,6 +32,8 @@ class Verification(NamedTuple):
     summary: Summary | None = None
     cases: dict[str, CaseRecord] = {}  # noqa: RUF012
     hashes: dict[str, str] = {}  # noqa: RUF012 (of all that the test result names)
+    uploads: dict[str, str] = {}  # noqa: RUF012 (the hashes of the sdist and the wheels given)
+    folder_checked: bool = False  # whether a dist folder was compared with those
     rerun: str | None = None  # what deriving the numbers again showed
     gaps: tuple[Gap, ...] = ()
 
@@ -40,10 +41,12 @@ class Verification(NamedTuple):
     def outcome(self) -> Outcome:
         """True evidence of an audit that did not pass is no pass either."""
         if self.problems or not self.summary:
-            told = f"the bundle has {len(self.problems)} problem(s)"
+            told = f"{len(self.problems)} problem(s) with the evidence"
             return Outcome(compared=1, failures=len(self.problems) or 1, summary=told)
-        status, gaps = self.summary.status, list(self.gaps)
-        gaps += [gap for gap in self.summary.gaps if gap.what.startswith(UNTESTED)]
+        status, gaps = self.summary.status, [*self.gaps, *self.summary.gaps]
+        if _below(statements.DIST, self.hashes) and not self.folder_checked:
+            what = "The files to upload were not compared with the audited ones"
+            gaps.append(Gap(what, "no folder was given", "Name it with --engine.", "stated"))
         if status == "INCOMPLETE":
             gaps.append(Gap("the audit did not compare everything", "see its report.html"))
         if self.signature == "not checked":
@@ -63,6 +66,8 @@ class Verification(NamedTuple):
         if summary and not self.problems:
             lines.append(f"audited {summary.finished}")
             lines += dict.fromkeys(made.hash_in_words() for made in summary.builds)
+            if self.folder_checked:
+                lines.append(f"The folder holds the {len(self.uploads)} audited file(s), no more.")
             lines += filter(None, [_SIGNATURES.get(self.signature)])
         document: Document = {
             "intact": not self.problems,
@@ -94,11 +99,7 @@ def verify(folder: Path, key_file: Path | None) -> Verification:
         state = "changed, and cannot be read" if bundle.TEST_RESULT in files.names else "missing"
         return Verification([f"{bundle.TEST_RESULT}: {state}"])
 
-    own = {
-        n.removeprefix(statements.FILE): h
-        for n, h in hashes.items()
-        if n.startswith(statements.FILE)
-    }
+    own = _below(statements.FILE, hashes)
     problems = list(files.differences(own))
     verdicts = {result.verdict for record in cases.values() for result in record.results.values()}
     faults = (*summary.irreproducible, *summary.faulty_wheels, *summary.slowdowns)
@@ -108,11 +109,24 @@ def verify(folder: Path, key_file: Path | None) -> Verification:
     if key and not envelope:
         problems.append(f"{bundle.TEST_RESULT}: not signed, though a key was given")
     elif key:
-        signed = [bundle.TEST_RESULT, *(bundle.provenance_file(b.build) for b in summary.builds)]
+        signed = [bundle.TEST_RESULT, *(name for name in own if name.startswith(bundle.PROVENANCE))]
         unsigned = [name for name in signed if not _is_signed(files.read(name), key)]
         problems += [f"{name}: not signed by this key" for name in unsigned]
         signature = "invalid" if unsigned else "verified"
-    return Verification(problems, signature, summary, cases, hashes)
+    uploads = _run_as_given(statement, summary) | _below(statements.DIST, hashes)
+    return Verification(problems, signature, summary, cases, hashes, uploads)
+
+
+def _below(prefix: str, hashes: dict[str, str]) -> dict[str, str]:
+    return {name.removeprefix(prefix): hashes[name] for name in hashes if name.startswith(prefix)}
+
+
+def _run_as_given(statement: Statement, summary: Summary) -> dict[str, str]:
+    """The sdist and the wheels among the subjects, other than those that the audit built."""
+    built = {made.binary_sha256 for made in summary.builds if made.compiler.startswith("built ")}
+    hashes = {subject.name: subject.digest.get("sha256", "") for subject in statement.subject}
+    archives = (name for name in hashes if name.endswith((".whl", ".tar.gz")))
+    return {name: hashes[name] for name in archives if hashes[name] not in ("", *built)}
 
 
 def _contents(
