@@ -1,6 +1,7 @@
-"""Compare each wheel of a dist folder with the sdist beside it. Nothing is run."""
+"""Inspect each wheel of a dist folder, and compare it with the sdist beside it. Nothing is run."""
 
 import configparser
+import csv
 import io
 import re
 import zipfile
@@ -8,24 +9,28 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from installer.records import InvalidRecordEntry, parse_record_file
+from installer.sources import WheelFile
 from packaging.metadata import parse_email
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, canonicalize_version, parse_wheel_filename
 
+from harness.commands.audit.extension import extension_faults
 from harness.suite.session import Session
 from harness.toolchain.environment import MAX_UNPACKED_BYTES
-from harness.toolchain.published import is_pure
 from harness.toolchain.source import Source, is_distribution
 from harness.toolchain.wheels import project_table
 
 Files = Mapping[str, bytes]
-_EXTENSION = "fue/_fue_engine"
-# By the start of a platform tag: the name of the extension after its stem, and its first bytes.
-_BINARIES = {
-    "win": (r"(\.{python}-\w+)?\.pyd", (b"MZ",)),
-    "macosx": (r"(\.abi3|\.cpython-{version}\w?-darwin)?\.so", (b"\xcf\xfa", b"\xca\xfe")),
-    "": (r"(\.abi3|\.cpython-{version}\w?-[\w-]+)?\.so", (b"\x7fELF",)),
-}
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    configparser.Error,
+    csv.Error,
+    InvalidRecordEntry,
+    ValueError,
+)
+_TOP_LEVEL = re.compile(r"fue|fue\.libs|fue-[^-]+\.dist-info")
 
 
 def is_dist_folder(session: Session) -> bool:
@@ -35,7 +40,7 @@ def is_dist_folder(session: Session) -> bool:
 
 
 def wheel_faults(source: Source) -> list[str]:
-    """One line for each way in which a wheel is not what its sdist says."""
+    """One line for each way in which a wheel is broken, or is not what its sdist says."""
     return [
         f"{name}: {fault}"
         for name, content in source.unpublished.items()
@@ -47,12 +52,16 @@ def _faults(name: str, content: bytes, source: Source) -> Iterator[str]:
     try:
         files = _unpacked(content)
         yield from _metadata_faults(name, files, source)
-    except (zipfile.BadZipFile, zlib.error, configparser.Error, ValueError) as error:
+        record_faults = _record_faults(name, content, files)
+    except _UNREADABLE as error:
         yield f"it cannot be read: {error}"
         return
     yield from _file_faults(files, source)
-    if not is_pure(name) and not _has_extension(name, files):
-        yield f"it lacks the extension {_EXTENSION} for its Python and platform"
+    yield from record_faults
+    for top in sorted({file.partition("/")[0] for file in files}):
+        if not _TOP_LEVEL.fullmatch(top):
+            yield f"it installs {top} at the top level, beside the package"
+    yield from extension_faults(name, files)
 
 
 def _unpacked(wheel: bytes) -> Files:
@@ -61,6 +70,20 @@ def _unpacked(wheel: bytes) -> Files:
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
             raise ValueError("it unpacks to more than the limit of 1 GiB")
         return {member.filename: archive.read(member) for member in members}
+
+
+def _record_faults(name: str, content: bytes, files: Files) -> list[str]:
+    """RECORD must give the hash of each file, and name no other."""
+    faults = []
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        archive.filename = name
+        try:
+            WheelFile(archive).validate_record()
+        except WheelFile.validation_error as error:
+            faults = [issue.removeprefix(f"In {name}, ") for issue in error.issues]
+    rows = parse_record_file(_dist_info(files, "RECORD").decode().splitlines())
+    lost = [path for path, _, _ in rows if path not in files and not path.endswith("/")]
+    return faults + [f"RECORD lists {path}, which is not there" for path in lost]
 
 
 def _metadata_faults(name: str, files: Files, source: Source) -> Iterator[str]:
@@ -107,11 +130,3 @@ def _file_faults(files: Files, source: Source) -> Iterator[str]:
                 yield f"{name} differs from the sdist's"
         elif name.endswith((".py", ".pth")):
             yield f"{name} is missing" if name in in_sdist else f"{name} is not in the sdist"
-
-
-def _has_extension(wheel: str, files: Files) -> bool:
-    """Whether it holds an extension that its Python would import, in its system's binary format."""
-    python, _, platform = wheel.removesuffix(".whl").split("-")[-3:]
-    suffix, starts = next(_BINARIES[system] for system in _BINARIES if platform.startswith(system))
-    pattern = _EXTENSION + suffix.format(python=python, version=python.removeprefix("cp"))
-    return any(re.fullmatch(pattern, name) and files[name].startswith(starts) for name in files)

@@ -104,7 +104,7 @@ def _wheels_not_run(session: Session, run: Run) -> list[Gap]:
     tags = ", ".join(name.removesuffix(".whl").split("-", 2)[2] for name in others)
     return [
         Gap(
-            f"{len(others)} wheels were only compared with the sdist, and not run",
+            f"{len(others)} wheels were only inspected, and not run",
             tags,
             weight="stated",
         )
