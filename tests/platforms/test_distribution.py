@@ -102,6 +102,7 @@ def test_a_wheel_that_is_not_the_sdists_is_named(dist, edit, fault):
         (LINUX, replacing(SO, b"$ORIGIN/../fue.libs", b"/tmp/build/fue.libs"), "needs libgsl-"),
         (WINDOWS, replacing(PYD, b"KERNEL32.dll", b"gslcblas.dll"), "needs gslcblas.dll"),
         (WINDOWS, replacing(PYD, b"VCRUNTIME140.dll", b"python310.dll\0\0\0"), "needs python310"),
+        (MACOS, replacing(SO, b"libgsl.28", b"libgsl\xff28"), "cannot be read"),
         (ARM, with_code_of(LINUX, SO), f"{SO} holds code for x86_64, not aarch64"),
         (ARM, with_code_of(LINUX, "fue.libs/libgsl-"), "23.1.0 holds code for x86_64, not aarch64"),
         (MUSL, with_code_of(LINUX, "fue.libs/libgsl-"), "27.0.0 needs libm.so.6"),
@@ -137,8 +138,8 @@ def test_a_wheel_is_held_to_all_that_its_name_promises(dist, platform, tag, faul
         (omit_the_extension, f"{SO} is not mentioned in RECORD"),
         (lambda files: files.update({SO: files[SO] + b"\0"}), f"{SO} didn't match RECORD"),
         (without("fue-0.1.17.dist-info/top"), "top_level.txt, which is not there"),
-        (without(RECORD), "Unable to retrieve `RECORD`"),
-        (lambda files: files.update({RECORD: b"a,b\n"}), "cannot be read"),
+        (without(RECORD), "cannot be read: RECORD: "),
+        (lambda files: files.update({RECORD: b"a,b\n"}), "cannot be read: RECORD: "),
     ],
 )
 def test_record_must_list_just_the_files_of_the_wheel(dist, edit, fault):

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from installer.records import InvalidRecordEntry, parse_record_file
+from installer.records import parse_record_file
 from installer.sources import WheelFile
 from packaging.metadata import parse_email
 from packaging.requirements import Requirement
@@ -27,7 +27,8 @@ _UNREADABLE = (
     zlib.error,
     configparser.Error,
     csv.Error,
-    InvalidRecordEntry,
+    EOFError,
+    RuntimeError,  # zipfile's, for encryption and for unknown compression
     ValueError,
 )
 _TOP_LEVEL = re.compile(r"fue|fue\.libs|fue-[^-]+\.dist-info")
@@ -52,16 +53,18 @@ def _faults(name: str, content: bytes, source: Source) -> Iterator[str]:
     try:
         files = _unpacked(content)
         yield from _metadata_faults(name, files, source)
-        record_faults = _record_faults(name, content, files)
+        yield from _file_faults(files, source)
+        yield from _top_level_faults(files)
+        yield from _record_faults(name, content, files)
+        yield from extension_faults(name, files)
     except _UNREADABLE as error:
         yield f"it cannot be read: {error}"
-        return
-    yield from _file_faults(files, source)
-    yield from record_faults
-    for top in sorted({file.partition("/")[0] for file in files}):
+
+
+def _top_level_faults(files: Files) -> Iterator[str]:
+    for top in sorted({name.partition("/")[0] for name in files}):
         if not _TOP_LEVEL.fullmatch(top):
             yield f"it installs {top} at the top level, beside the package"
-    yield from extension_faults(name, files)
 
 
 def _unpacked(wheel: bytes) -> Files:
@@ -80,6 +83,8 @@ def _record_faults(name: str, content: bytes, files: Files) -> list[str]:
         try:
             WheelFile(archive).validate_record()
         except WheelFile.validation_error as error:
+            if error.__cause__:  # so RECORD itself is absent or malformed
+                raise ValueError(f"RECORD: {error.__cause__}") from error
             faults = [issue.removeprefix(f"In {name}, ") for issue in error.issues]
     rows = parse_record_file(_dist_info(files, "RECORD").decode().splitlines())
     lost = [path for path, _, _ in rows if path not in files and not path.endswith("/")]
