@@ -33,9 +33,18 @@ def audit(
             metavar="TEXT",
         ),
     ] = None,
+    untested_file: Annotated[
+        list[str] | None,
+        o.option(
+            "--untested-file",
+            "Keep that reason to these files, or allow a missing wheel. Repeat for more.",
+            metavar="PATTERN",
+        ),
+    ] = None,
 ) -> "Reply":
     """Say whether an engine may ship, and leave evidence that anyone can check."""
     from harness.commands.audit.command import audit_release
+    from harness.commands.audit.waivers import waiver_of
 
     programs = session.program(binary, made_by)
     return audit_release(
@@ -44,7 +53,7 @@ def audit(
         programs=programs,
         key=key,
         file=not no_file,
-        untested_because=untested_because,
+        waiver=waiver_of(untested_because, untested_file or ()),
     )
 
 

@@ -3,6 +3,8 @@
 import json
 from functools import partial
 
+import pytest
+
 from tests.support import LOWER, cached_compiles, cli, records, renew_checksums
 
 harness = partial(cli, prelude=cached_compiles())
@@ -49,3 +51,34 @@ def test_false_fits_with_a_band_to_match(cores):
     harness("audit", "--out", "b", cwd=cores)
     forge(cores / "b", move, raise_loglik)
     assert "a2 on sse2: loglik" in harness("verify", "b", "--rerun", cwd=cores, code=1).out
+
+
+def test_a_waiver_holds_only_for_the_files_that_it_names(cores, engine):
+    unreached = "for (j = 1; j <= Ts.nobs; j++) DataMat[i][j] = (double) j;"
+    folder = engine(("fue_api.c", unreached, unreached.replace("(double) j", "j + 1.0")))
+    added = [f"csrc/notes/{number}.c" for number in range(9)]  # more than a gap shows
+    (folder / "csrc/notes").mkdir()
+    for name in added:
+        (folder / name).write_text("int unused;\n")
+    options = ("--engine", folder, "--untested-because", "notes", "--untested-file", "csrc/notes/*")
+
+    done = harness("audit", "--out", "a", *options, "--json", cwd=cores, code=3)
+    assert done.json["waived"] == [f"the whole of {name}" for name in added]
+    assert "(csrc/fue_api.c:853). Add a case" in done.err.splitlines()[-1]
+
+    harness("audit", "--out", "b", *options, "--untested-file", "csrc/fue_api.c", cwd=cores)
+    verified = harness("verify", "b", "--json", cwd=cores)
+    assert verified.json["waived"] == ["csrc/fue_api.c:853", *done.json["waived"]]
+    assert f"{added[-1]}; allowed because: notes" in verified.err
+
+    forge(cores / "a", lambda summary: summary.update(status="PASSED", gaps=[]), lambda _: None)
+    again = harness("verify", "a", "--rerun", "--engine", folder, cwd=cores, code=3)
+    assert "(csrc/fue_api.c:853)" in again.out
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [(("--untested-file", "a.c"), "needs a reason"), (("--untested-because", " "), "is empty")],
+)
+def test_a_waiver_needs_a_reason(tmp_path, options, words):
+    assert words in cli("audit", "--out", tmp_path / "b", *options, code=2).err

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import tarfile
 import zipfile
 from functools import cache
 
@@ -56,3 +57,17 @@ def record_of(files):
         return f"{name},sha256={digest.decode()},{len(files[name])}\n"
 
     return "".join([*map(row, files.keys() - {RECORD}), f"{RECORD},,\n"]).encode()
+
+
+def edit_sdist(folder, file, old, new):
+    (sdist,) = folder.glob("*.tar.gz")
+    original = io.BytesIO(sdist.read_bytes())
+    with tarfile.open(fileobj=original) as source, tarfile.open(sdist, "w:gz") as edited:
+        for member in filter(tarfile.TarInfo.isfile, source):
+            content = source.extractfile(member).read()
+            if member.name == f"fue-0.1.17/{file}":
+                assert old in content
+                content = content.replace(old, new, 1)
+            member.size = len(content)
+            edited.addfile(member, io.BytesIO(content))
+    return sdist

@@ -1,7 +1,10 @@
 """Read the headers of a shared library in ELF, PE or Mach-O. Nothing is loaded."""
 
 import io
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    import lief
 
 Format = Literal["ELF", "PE", "Mach-O"]
 _CPUS = {"X86": "i686", "ARM64": "aarch64", "ARM": "armv7l", "PPC64": "ppc64le", "SYSZ": "s390x"}
@@ -40,13 +43,10 @@ def read_binaries(content: bytes, kind: Format) -> list[Binary]:
     if kind == "PE" and (pe := lief.PE.parse(stream)):
         return [binary(pe, list(map(str, pe.libraries)), [])]
     if kind == "Mach-O" and (fat := lief.MachO.parse(stream)):
-        own_name = lief.MachO.LoadCommand.TYPE.ID_DYLIB
-        return [
-            binary(
-                code,
-                [library.name for library in code.libraries if library.command != own_name],
-                [rpath.path for rpath in code.rpaths],
-            )
-            for code in fat
-        ]
+        return [binary(code, _dylibs(code), [r.path for r in code.rpaths]) for code in fat]
     return []
+
+
+def _dylibs(code: "lief.MachO.Binary") -> list[str]:
+    """Those that it loads. One of its entries is its own name."""
+    return [library.name for library in code.libraries if library.command.name != "ID_DYLIB"]

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from harness.commands.audit import bundle, release
 from harness.commands.audit.signing import load_signer
+from harness.commands.audit.waivers import Waiver
 from harness.commands.run import page
-from harness.errors import UsageError
 from harness.report import github
 from harness.report.comparison import by_cause
 from harness.report.documents import run_document
@@ -26,13 +26,11 @@ def audit_release(
     programs: Sequence[Program],
     key: Path | None,
     file: bool,
-    untested_because: str | None,
+    waiver: Waiver,
 ) -> Reply:
-    if untested_because is not None and not untested_because.strip():
-        raise UsageError("--untested-because is empty", "Say why those changes need no case.")
     bundle.require_empty(out)
     signer = load_signer(key) if key else None
-    audit = release.audit(session, programs, untested_because)
+    audit = release.audit(session, programs, waiver)
     outcome, notes = audit.run.outcome, _notes(audit, programs)
     verdict = f"engine {session.source.label} {'may not' if outcome.exit_code else 'may'} ship"
     title = f"{outcome.status}: {verdict}."
@@ -46,6 +44,7 @@ def audit_release(
         "faulty_wheels": run.faulty_wheels,
         "slowdowns": run.slowdowns,
         "untested_because": run.untested_because,
+        "waived": audit.waived,
         "against": audit.against,
         "moves": audit.moves,
     }

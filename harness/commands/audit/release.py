@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS, SECOND_ENGINE
 from harness.check.moves import Move, move_between
 from harness.commands.audit.distribution import wheel_faults
+from harness.commands.audit.missing_wheels import tags_of
+from harness.commands.audit.sdist import build_sdist
 from harness.commands.audit.since_base import since_base
+from harness.commands.audit.waivers import Waiver, with_all_tested
 from harness.subjects.program import Program
-from harness.suite.changes import with_changes_required
 from harness.suite.selection import possible_builds, without_baselines
 from harness.suite.session import Recipe, Session, held_to
 from harness.suite.stored import has_baselines
@@ -33,6 +35,8 @@ class Audit(NamedTuple):
     second_binaries: dict[str, str]  # by build, the hash of the second compile
     started: str
     finished: str
+    waiver: Waiver
+    waived: list[str]
     against: str | None = None
     comparison: Comparison | None = None  # with the base
 
@@ -67,48 +71,42 @@ def audit_suite(
     return Suite(session, recipes, gaps=gaps, optional=[program.name for program in bare])
 
 
-def audit(session: Session, programs: Sequence[Program], untested_because: str | None) -> Audit:
+def audit(session: Session, programs: Sequence[Program], waiver: Waiver) -> Audit:
     started = _now()
     label = session.base.label if session.against else None  # a bad name fails before the long work
     second_engine = [SECOND_ENGINE] if has_baselines(session.workspace, SECOND_ENGINE) else []
     suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine], OTHER_PLATFORMS)
     run = suite.run(strict=True, thorough=True, fresh=True)
-    run = with_changes_required(suite, run, untested_because)
+    run, waived = with_all_tested(suite, run, waiver)
     recipes = (suite.recipes[m.build] for m in run.builds if not came_with(session.source, m))
     again = session.subjects([recipe for recipe in recipes if not held_to(recipe)], fresh=True)
     second = {subject.name: subject.provenance.binary_sha256 for subject in again}
     first = {made.build: made.binary_sha256 for made in run.builds}
-    since = since_base(suite, run)
+    since, sdist = since_base(suite, run), build_sdist(session)
     run = replace(
         run,
         slowdowns=since.slowdowns,
         irreproducible=tuple(build for build in second if second[build] != first[build]),
-        faulty_wheels=tuple(wheel_faults(session.source)),
+        faulty_wheels=(*sdist.faults, *wheel_faults(session.source)),
         gaps=(
             *run.gaps,
             *since.gaps,
+            *sdist.gaps,
             *_wheels_not_run(session, run),
             *_pure_wheel(session, bool(second_engine)),
         ),
         # Only names: the evidence must hold no path of this machine.
         rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
-    return Audit(suite, run, second, started, _now(), label, since.comparison)
+    return Audit(suite, run, second, started, _now(), waiver, waived, label, since.comparison)
 
 
 def _wheels_not_run(session: Session, run: Run) -> list[Gap]:
     ran = {made.artifact for made in run.builds}
     if not (others := [name for name in session.source.unpublished if name not in ran]):
         return []
-    # Their tags, since every name starts with the same project and version.
-    tags = ", ".join(name.removesuffix(".whl").split("-", 2)[2] for name in others)
-    return [
-        Gap(
-            f"{len(others)} wheels were only inspected, and not run",
-            tags,
-            weight="stated",
-        )
-    ]
+    what = f"{len(others)} wheels were only inspected, and not run"
+    return [Gap(what, tags_of(others), weight="stated")]
 
 
 def _pure_wheel(session: Session, is_tested: bool) -> list[Gap]:

@@ -6,12 +6,13 @@ from harness.bank.workspace import USUAL_BUILDS
 from harness.check.diff import USUAL_ROUNDING, diff
 from harness.commands.audit import release
 from harness.commands.audit.distribution import wheel_faults
+from harness.commands.audit.sdist import build_sdist
 from harness.commands.audit.statements import CASE
 from harness.commands.audit.verify import Verification
+from harness.commands.audit.waivers import Waiver, with_all_tested
 from harness.errors import EvidenceError
 from harness.format1.results import completed_claim
 from harness.subjects.program import Program
-from harness.suite.changes import with_changes_required
 from harness.suite.session import Recipe, Session, held_to
 from harness.suite.stored import baseline_hashes
 from harness.values.finding import PASSING, Finding
@@ -37,9 +38,12 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
             )
     run = suite.run(strict=True, thorough=True, fresh=True)
     if summary.status == "PASSED":  # otherwise the bundle claims nothing of the changes
-        run = with_changes_required(suite, run, summary.untested_because)
-    problems = [f for f in wheel_faults(session.source) if f not in summary.faulty_wheels]
-    gaps = [gap for gap in run.outcome.gaps if gap.weight != "stated"]
+        waiver = Waiver(summary.untested_because, summary.untested_files)
+        run, _ = with_all_tested(suite, run, waiver)
+    sdist = build_sdist(session)
+    faults = (*sdist.faults, *wheel_faults(session.source))
+    problems = [fault for fault in faults if fault not in summary.faulty_wheels]
+    gaps = [gap for gap in (*run.outcome.gaps, *sdist.gaps) if gap.weight != "stated"]
     for made in run.builds:
         theirs = claimed.get(made.build)
         tight = not theirs or theirs.platform() == made.platform()

@@ -70,6 +70,8 @@ class Summary(Struct, frozen=True):
     unreached: tuple[Place, ...] = ()
     faulty_wheels: tuple[str, ...] = ()
     untested_because: str = ""
+    untested_files: tuple[str, ...] = ()  # the patterns to which that reason was kept
+    waived: tuple[str, ...] = ()
     slowdowns: tuple[str, ...] = ()
 
 
@@ -149,6 +151,8 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         unreached=run.unreached,
         faulty_wheels=run.faulty_wheels,
         untested_because=run.untested_because,
+        untested_files=audit.waiver.files,
+        waived=tuple(audit.waived),
         slowdowns=run.slowdowns,
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]

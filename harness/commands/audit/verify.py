@@ -78,6 +78,7 @@ class Verification(NamedTuple):
             "rerun": self.rerun,
             "unreached": summary and summary.unreached,
             "untested_because": summary and summary.untested_because,
+            "waived": summary and summary.waived,
         }
         return telling(document, lines, self.outcome)
 
