@@ -1,5 +1,6 @@
 import hashlib
 import json
+import sys
 
 import pytest
 
@@ -146,6 +147,18 @@ def test_record_must_list_just_the_files_of_the_wheel(dist, edit, fault):
     save_wheel(dist, LINUX, edit, renew_record=False)
     (found,) = wheel_faults(load_distribution(dist))
     assert fault in found
+
+
+def test_inspecting_prints_nothing_even_at_the_exit(dist):
+    save_wheel(dist, LINUX, lambda files: files.update({SO: files[SO][:4000]}))
+    script = f"""
+import gc, pathlib
+from harness.commands.audit.distribution import wheel_faults
+from harness.toolchain.source import load_distribution
+assert wheel_faults(load_distribution(pathlib.Path({str(dist)!r})))
+gc.freeze()  # as the command does
+"""
+    assert cli("-c", script, program=[sys.executable]).text == ""
 
 
 def test_a_wheel_of_another_version_or_a_cut_one_is_a_fault(dist):

@@ -31,6 +31,7 @@ def read_binaries(content: bytes, kind: Format) -> list[Binary]:
         return Binary(_CPUS.get(cpu, cpu.lower()), exports, needs, path)
 
     lief.logging.disable()
+    lief.disable_leak_warning()  # our exit collects no garbage, which it would report at length
     stream = io.BytesIO(content)
     if kind == "ELF" and (elf := lief.ELF.parse(stream)):
         entries = list(elf.dynamic_entries)
