@@ -33,9 +33,18 @@ def audit(
             metavar="TEXT",
         ),
     ] = None,
+    untested_file: Annotated[
+        list[str] | None,
+        o.option(
+            "--untested-file",
+            "Keep that reason to these files, or allow a missing wheel. Repeat for more.",
+            metavar="PATTERN",
+        ),
+    ] = None,
 ) -> "Reply":
     """Say whether an engine may ship, and leave evidence that anyone can check."""
     from harness.commands.audit.command import audit_release
+    from harness.commands.audit.waivers import waiver_of
 
     programs = session.program(binary, made_by)
     return audit_release(
@@ -44,7 +53,7 @@ def audit(
         programs=programs,
         key=key,
         file=not no_file,
-        untested_because=untested_because,
+        waiver=waiver_of(untested_because, untested_file or ()),
     )
 
 
@@ -61,9 +70,12 @@ def verify(
 ) -> "Reply":
     """Check an audit's evidence offline. Exits 0 only if it is intact and records a pass."""
     from harness.commands.audit import rerun as derivation
+    from harness.commands.audit.given_files import with_given_files
     from harness.commands.audit.verify import verify
 
     result = verify(folder, key)
+    if session.engine_choice and not result.problems:
+        result = with_given_files(session, result)
     if (rerun or session.engine_choice) and not result.problems:
         session = derivation.with_audited_engine(session, result)
         if rerun:

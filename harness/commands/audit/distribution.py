@@ -1,33 +1,47 @@
-"""Compare each wheel of a dist folder with the sdist beside it. Nothing is run."""
+"""Inspect each wheel of a dist folder, and compare it with the sdist beside it. Nothing is run."""
 
 import configparser
+import csv
 import io
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
+from installer.records import parse_record_file
+from installer.sources import WheelFile
 from packaging.metadata import parse_email
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, canonicalize_version, parse_wheel_filename
 
+from harness.commands.audit.extension import extension_faults
+from harness.suite.session import Session
 from harness.toolchain.environment import MAX_UNPACKED_BYTES
-from harness.toolchain.published import is_pure
-from harness.toolchain.source import Source
+from harness.toolchain.source import Source, is_distribution
 from harness.toolchain.wheels import project_table
 
 Files = Mapping[str, bytes]
-_EXTENSION = "fue/_fue_engine"
-# By the start of a platform tag: the name of the extension after its stem, and its first bytes.
-_BINARIES = {
-    "win": (r"(\.{python}-\w+)?\.pyd", (b"MZ",)),
-    "macosx": (r"(\.abi3|\.cpython-{version}\w?-darwin)?\.so", (b"\xcf\xfa", b"\xca\xfe")),
-    "": (r"(\.abi3|\.cpython-{version}\w?-[\w-]+)?\.so", (b"\x7fELF",)),
-}
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    configparser.Error,
+    csv.Error,
+    EOFError,
+    RuntimeError,  # zipfile's, for encryption and for unknown compression
+    ValueError,
+)
+_TOP_LEVEL = re.compile(r"fue|fue\.libs|fue-[^-]+\.dist-info")
+
+
+def is_dist_folder(session: Session) -> bool:
+    """Whether the engine is a folder of files to upload. It may have lost all its wheels."""
+    choice = session.engine_choice
+    return isinstance(choice, str) and Path(choice).is_dir() and is_distribution(Path(choice))
 
 
 def wheel_faults(source: Source) -> list[str]:
-    """One line for each way in which a wheel is not what its sdist says."""
+    """One line for each way in which a wheel is broken, or is not what its sdist says."""
     return [
         f"{name}: {fault}"
         for name, content in source.unpublished.items()
@@ -39,12 +53,18 @@ def _faults(name: str, content: bytes, source: Source) -> Iterator[str]:
     try:
         files = _unpacked(content)
         yield from _metadata_faults(name, files, source)
-    except (zipfile.BadZipFile, zlib.error, configparser.Error, ValueError) as error:
+        yield from _file_faults(files, source)
+        yield from _top_level_faults(files)
+        yield from _record_faults(name, content, files)
+        yield from extension_faults(name, files)
+    except _UNREADABLE as error:
         yield f"it cannot be read: {error}"
-        return
-    yield from _file_faults(files, source)
-    if not is_pure(name) and not _has_extension(name, files):
-        yield f"it lacks the extension {_EXTENSION} for its Python and platform"
+
+
+def _top_level_faults(files: Files) -> Iterator[str]:
+    for top in sorted({name.partition("/")[0] for name in files}):
+        if not _TOP_LEVEL.fullmatch(top):
+            yield f"it installs {top} at the top level, beside the package"
 
 
 def _unpacked(wheel: bytes) -> Files:
@@ -53,6 +73,22 @@ def _unpacked(wheel: bytes) -> Files:
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
             raise ValueError("it unpacks to more than the limit of 1 GiB")
         return {member.filename: archive.read(member) for member in members}
+
+
+def _record_faults(name: str, content: bytes, files: Files) -> list[str]:
+    """RECORD must give the hash of each file, and name no other."""
+    faults = []
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        archive.filename = name
+        try:
+            WheelFile(archive).validate_record()
+        except WheelFile.validation_error as error:
+            if error.__cause__:  # so RECORD itself is absent or malformed
+                raise ValueError(f"RECORD: {error.__cause__}") from error
+            faults = [issue.removeprefix(f"In {name}, ") for issue in error.issues]
+    rows = parse_record_file(_dist_info(files, "RECORD").decode().splitlines())
+    lost = [path for path, _, _ in rows if path not in files and not path.endswith("/")]
+    return faults + [f"RECORD lists {path}, which is not there" for path in lost]
 
 
 def _metadata_faults(name: str, files: Files, source: Source) -> Iterator[str]:
@@ -99,11 +135,3 @@ def _file_faults(files: Files, source: Source) -> Iterator[str]:
                 yield f"{name} differs from the sdist's"
         elif name.endswith((".py", ".pth")):
             yield f"{name} is missing" if name in in_sdist else f"{name} is not in the sdist"
-
-
-def _has_extension(wheel: str, files: Files) -> bool:
-    """Whether it holds an extension that its Python would import, in its system's binary format."""
-    python, _, platform = wheel.removesuffix(".whl").split("-")[-3:]
-    suffix, starts = next(_BINARIES[system] for system in _BINARIES if platform.startswith(system))
-    pattern = _EXTENSION + suffix.format(python=python, version=python.removeprefix("cp"))
-    return any(re.fullmatch(pattern, name) and files[name].startswith(starts) for name in files)
