@@ -96,7 +96,7 @@ def test_links_lead_somewhere():
             path = page.parent / target if target else page
             assert path.exists(), (page, target)
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
-            assert anchor in [re.sub(r"[`?']", "", h.lower().replace(" ", "-")) for h in headings]
+            assert anchor in [re.sub(r"[`?',]", "", h.lower().replace(" ", "-")) for h in headings]
 
 
 def test_every_build_has_its_tox_environment_and_matrix_job():

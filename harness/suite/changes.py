@@ -1,6 +1,6 @@
 """What differs from the base, and how much of that no case ran."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -16,34 +16,22 @@ from harness.values.build import Build
 from harness.values.outcome import Gap
 from harness.values.run import UNTESTED, WHOLE_FILE, Place, Run, spans
 
-_REMEDY = "Add a case that gets there"
 
+def with_changes(suite: Suite, run: Run, *, since_release: bool = False) -> Run:
+    """The run with its changed files, and with a gap that lists the untested changes.
 
-def with_changes(suite: Suite, run: Run) -> Run:
-    """The run with its changed files, and with a gap that lists the untested changes."""
-    run, gap = _traced(suite, run, lambda: suite.session.last_accepted)
+    They are those since the last accept, unless `since_release`.
+    """
+    run, gap = _traced(suite, run, since_release)
     return replace(run, gaps=(*run.gaps, gap)) if gap else run
 
 
-def with_changes_required(suite: Suite, run: Run, because: str | None) -> Run:
-    """For an audit, which untested changes make incomplete unless there is a reason for them."""
-    run, gap = _traced(suite, run, lambda: suite.session.base)
-    if not gap:
-        return run
-    if because:
-        gap = Gap(gap.what, f"{gap.reason}; allowed because: {because}", weight="stated")
-    else:
-        remedy = f"{_REMEDY}, or say why there is none with --untested-because TEXT."
-        gap = Gap(gap.what, gap.reason, remedy)
-    return replace(run, gaps=(*run.gaps, gap), untested_because=because or "")
-
-
-def _traced(suite: Suite, run: Run, load_base: Callable[[], Source]) -> tuple[Run, Gap | None]:
+def _traced(suite: Suite, run: Run, since_release: bool) -> tuple[Run, Gap | None]:
     session = suite.session
     if not any(made.engine_sha256 for made in run.builds) or session.source.wheel:
         return run, None
     try:
-        before = load_base()
+        before = session.base if since_release else session.last_accepted
         files = changed_files(before, session.source)
         run = replace(run, base=before.label, changed=tuple(files))
         untested = _untested(suite, before, files)
@@ -52,7 +40,7 @@ def _traced(suite: Suite, run: Run, load_base: Callable[[], Source]) -> tuple[Ru
     if not untested:
         return run, None
     what = f"{UNTESTED} since {before.label}, which no case ran"
-    gap = Gap(what, spans(untested), f"{_REMEDY}.", "stated")
+    gap = Gap(what, spans(untested), "Add a case that gets there.", "stated")
     return replace(run, unreached=tuple(untested)), gap
 
 

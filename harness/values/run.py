@@ -117,7 +117,7 @@ class Run(Struct, frozen=True, kw_only=True):
         tally = [f"{count} {_VERDICT_WORDS.get(verdict, verdict)}" for verdict, count in counts]
         tally += [f"two compiles of {build} differ" for build in self.irreproducible]
         if self.faulty_wheels:
-            tally.append(f"{len(self.faulty_wheels)} fault(s) in the wheels")
+            tally.append(f"{len(self.faulty_wheels)} fault(s) in the sdist or the wheels")
         if self.slowdowns:
             tally.append(f"far slower than {self.base}")
         return f"{cases} case(s) on {builds}: {', '.join(tally)}"

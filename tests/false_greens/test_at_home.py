@@ -74,7 +74,7 @@ def test_a_new_function_and_a_reworded_line_file_nothing(project):
     work.edit(NEW_FUNCTION, REWORDED)
     done = work("run", code=1)
     assert "2 regression" in done.out
-    assert "Next: fue-harness accept --reason TEXT" in done.out
+    assert re.search(r"Next: fue-harness accept .*--reason TEXT", done.out)
     work.accept()
     assert filed(work) == []
     work("run")
@@ -109,6 +109,16 @@ def test_run_measures_from_the_last_accept(project):
     commit(work.folder, "comment")
     done = work("run", "--json").json
     assert (done["base"], done["changed"]) == (accepted, ["src/fue/forecast.py"])
+
+
+def test_an_audit_still_measures_from_the_release(project):
+    work = project("f")
+    without_slow_audit_builds(work.folder)
+    work.edit(REWORDED, NEW_FUNCTION)
+    work.accept()
+    commit(work.folder, "a function that no case calls")
+    done = work("audit", "--out", "../evidence", "--json", prelude=cached_compiles(), code=3).json
+    assert {place["file"] for place in done["unreached"]} == {"src/fue/diagnostics.py"}
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ class Untested(NamedTuple):
 
 def with_all_tested(suite: Suite, run: Run, waiver: Waiver) -> tuple[Run, list[str]]:
     """The run with gaps for untested changes and missing wheels, and each thing that is waived."""
-    run = with_changes(suite, run)
+    run = with_changes(suite, run, since_release=True)
     others = [gap for gap in run.gaps if not gap.what.startswith(UNTESTED)]
     parts = [_changes(gap, run.unreached, waiver) for gap in run.gaps if gap not in others]
     parts.append(_wheels(missing_wheels(suite.session), waiver))
