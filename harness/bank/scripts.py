@@ -3,22 +3,18 @@
 import ast
 import contextlib
 import re
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-
-from packaging.requirements import Requirement
 
 from harness import storage
 from harness.errors import FileError, UsageError
+from harness.formats.script_header import read_needs
 from harness.values.finding import Case
 from harness.values.fit import Script
 from harness.values.model import Model
 
 SCRIPT_SUFFIX = ".py"
 _DEFINES_OBSERVE = re.compile(rb"^(\xef\xbb\xbf)?def +observe\b", re.MULTILINE)
-# The header of PEP 723, in which a script lists the libraries that it needs.
-_HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*?)# ///$", re.MULTILINE)
 _PRIVATE = re.compile(r"_(?!_)")
 _NOT_OURS = (ast.alias, ast.keyword)  # what is imported, and an argument's keyword
 
@@ -66,10 +62,10 @@ def load_script(path: Path, name: str) -> Case:
     files[path.name] = storage.read_bytes(path)
     names = [file.name for file in (path, *named_files(path))]
     inputs = {name: files[name].replace(b"\r\n", b"\n") for name in names}
-    dependencies = _dependencies(path, files)
+    needs = read_needs(files[path.name], path)
     meanings = [_meaning(name, content) for name, content in inputs.items()]
-    digest = _joint_hash([*meanings, repr(dependencies).encode()])
-    script = Script(path.name, tuple(files.items()), dependencies, digest)
+    digest = _joint_hash([*meanings, repr(needs.libraries + needs.wheels).encode()])
+    script = Script(path.name, tuple(files.items()), needs.libraries, digest)
     return Case(name, Model(()), _joint_hash(inputs.values()), path, script=script)
 
 
@@ -107,22 +103,6 @@ def _syntax(node: object, private_names: dict[str, int]) -> object:
 
 def _is_docstring(node: object) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-def _dependencies(path: Path, files: Mapping[str, bytes]) -> tuple[str, ...]:
-    text = files[path.name].decode(errors="replace").replace("\r\n", "\n")
-    if not (header := _HEADER.search(text)):
-        return ()
-    try:
-        table = tomllib.loads("\n".join(line[2:] for line in header[1].splitlines()))
-        if not isinstance(listed := table.get("dependencies", []), list):
-            raise TypeError("dependencies must be a list")
-        requirements = list(map(Requirement, listed))
-    except (ValueError, TypeError) as error:
-        line = text.count("\n", 0, header.start()) + 1
-        raise FileError(path, line, f"the `# /// script` header is not valid: {error}") from error
-    # The package under test is there already, and must not be replaced by a published one.
-    return tuple(sorted(str(r) for r in requirements if r.name.lower() != "fue"))
 
 
 def require_model(case: Case) -> Case:

@@ -9,10 +9,12 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from harness import storage
+from harness.formats.script_header import read_needs
 from harness.subjects import package_protocol, protocol
 from harness.subjects.driver import Driver
 from harness.subjects.package_outputs import proof_outputs
 from harness.subjects.subject import Subject
+from harness.toolchain.pinned_wheels import pinned_wheel
 from harness.toolchain.source import CORE
 from harness.values.build import Build
 from harness.values.fit import SHORTFALL, Fit, Request, Settings
@@ -62,7 +64,7 @@ class Package(Subject):
             places[request.script.dependencies if request.script else ()].append(place)
         answers: dict[int, T] = {}
         for libraries, group in places.items():
-            asked = [requests[place] for place in group]
+            asked = [self._with_wheels(requests[place]) for place in group]
             replies = self._driver_with(libraries).ask(
                 [package_protocol.encode(request, watch=watch) for request in asked],
                 self.pace.jobs,
@@ -71,6 +73,15 @@ class Package(Subject):
             )
             answers.update(zip(group, replies, strict=True))
         return [answers[place] for place in range(len(requests))]
+
+    def _with_wheels(self, request: Request) -> Request:
+        """They are fetched only now, so that a run of the C core alone needs none."""
+        if not (script := request.script):
+            return request
+        needs = read_needs(dict(script.files)[script.name], script.name)
+        announce = self.pace.progress.announce
+        wheels = [(name, pinned_wheel(name, sha256, announce)) for name, sha256 in needs.wheels]
+        return replace(request, script=replace(script, files=(*script.files, *wheels)))
 
     def _driver_with(self, libraries: tuple[str, ...]) -> Driver:
         if libraries and libraries not in self._other_drivers:

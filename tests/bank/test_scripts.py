@@ -76,7 +76,32 @@ def test_its_input_is_its_text_and_the_files_that_it_names(folder):
     assert digest_after("table.csv", b"9") != first
 
 
-@pytest.mark.parametrize("line", ["dependencies = [", "dependencies = 'a'", "dependencies = ['-']"])
+def wheels(name, sha256="0" * 64, key="wheels"):
+    return f"tool.fue-harness.{key} = [{{name = '{name}', sha256 = '{sha256}'}}]"
+
+
+def test_the_wheels_that_it_lists_are_part_of_its_input(folder):
+    def digest_with(line):
+        (folder / "check.py").write_text(f"# /// script\n# {line}\n# ///\n{SCRIPT}")
+        return load_file(folder / "check.py").script.digest
+
+    first = digest_with(wheels("a-1-py3-none-any.whl"))
+    assert digest_with(wheels("a-1-py3-none-any.whl") + "  # why") == first
+    assert digest_with(wheels("a-2-py3-none-any.whl")) != first
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "dependencies = [",
+        "dependencies = 'a'",
+        "dependencies = ['-']",
+        wheels("drtran"),
+        wheels("a-1-py3-none-../any.whl"),
+        wheels("a-1-py3-none-any.whl", sha256="abc"),
+        wheels("a-1-py3-none-any.whl", key="wheel"),
+    ],
+)
 def test_a_bad_header_is_refused(folder, line):
     (folder / "check.py").write_text(f"# /// script\n# {line}\n# ///\n{SCRIPT}")
     with pytest.raises(FileError, match="header is not valid"):
