@@ -24,23 +24,24 @@ def init(
         bool, o.option("--with-bank", "Copy the shipped cases, baselines and records too.")
     ] = False,
     github: Annotated[
-        bool, o.option("--github", "Write a workflow for the engine's repository.")
+        bool, o.option("--github", "Write a workflow, and the wheel that it installs.")
     ] = False,
 ) -> "Reply":
     """Make a workspace: a folder for cases, baselines and bug records."""
     from harness.bank.workspace import is_workspace
-    from harness.commands import init as making
+    from harness.commands.init import init_workspace
+    from harness.commands.workflow import plan_workflow
     from harness.report.reply import telling
 
-    workflow, lines = making.workflow_path(folder) if github else None, []
+    workflow, lines = plan_workflow(folder) if github else None, []
     if not (workflow and is_workspace(folder)):
-        making.init_workspace(folder, with_bank)
+        init_workspace(folder, with_bank)
         step = "run" if with_bank else "add FILE..."
         lines.append(
             f"Made a workspace in {folder.resolve().name}. Next, in it: fue-harness {step}"
         )
     if workflow:
-        lines.append(making.write_workflow(workflow, folder))
+        lines.append(workflow.write())
     return telling({"workspace": str(folder)}, lines)
 
 

@@ -1,12 +1,9 @@
 """`init`: make a workspace, in a folder that may already hold the engine's own bug records."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
-from importlib import metadata, resources
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from harness import storage
 from harness.bank.baselines import baseline_folder
@@ -24,8 +21,6 @@ from harness.bugs.numbering import renumbered
 from harness.bugs.store import Store
 from harness.errors import UsageError
 from harness.toolchain.checkout import Checkout
-
-_WORKFLOW = ".github/workflows/fue-harness.yml"
 
 
 def init_workspace(folder: Path, with_bank: bool) -> None:
@@ -75,39 +70,3 @@ def _unignoring(folder: Path) -> dict[Path, bytes]:
         name = re.sub(rb"[][*?\\]", rb"\\\g<0>", os.fsencode(path.name))
         files[rules] = before + b"!/" + name + b"/\n"
     return files
-
-
-def workflow_path(folder: Path) -> Path:
-    """Where the engine's repository would keep it."""
-    if not (checkout := Checkout.holding(folder.resolve())):
-        raise UsageError(f"--github needs the engine's checkout, and {folder} is not inside one")
-    if (path := checkout.folder / _WORKFLOW).exists():
-        raise UsageError(f"{_WORKFLOW} is there already")
-    return path
-
-
-def write_workflow(path: Path, folder: Path) -> str:
-    """Returns what is left for the user to do."""
-    template = resources.files("harness.report").joinpath("templates/workflow.yml").read_text()
-    place, origin = folder.resolve().relative_to(path.parents[2]).as_posix(), _installed_from()
-    # JSON is YAML. The start of an expression is written as one that gives that text.
-    values = {"WORKSPACE": place, "ORIGIN": origin}
-    for name, value in values.items():
-        template = template.replace(f"@{name}@", json.dumps(value).replace("${{", "${{ '${{' }}"))
-    storage.write_atomically(path, template)
-    if origin:
-        return f"Wrote {_WORKFLOW}."
-    return (
-        f"Wrote {_WORKFLOW}. It installs fue-harness with pip: set the repository's variable "
-        "FUE_HARNESS_SOURCE to the URL to install it from."
-    )
-
-
-def _installed_from() -> str:
-    """The git commit that pip installed us from, without any credentials."""
-    direct = json.loads(metadata.distribution("fue-harness").read_text("direct_url.json") or "{}")
-    url = urlsplit(direct.get("url", ""))
-    if "vcs_info" not in direct or url.scheme != "https":
-        return ""
-    public = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
-    return f"git+{public}@{direct['vcs_info']['commit_id']}"
