@@ -4,6 +4,7 @@ import ast
 import contextlib
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from harness import storage
@@ -32,7 +33,11 @@ def named_files(script: Path) -> list[Path]:
     """The files beside a script that have its stem, or that it imports or names in a string."""
     beside, found = files_beside(script), [script]
     for module in found:  # it grows, since an imported module may name more
-        words = _strings_and_imports(module) if module.suffix == SCRIPT_SUFFIX else set()
+        words = (
+            _strings_and_imports(storage.read_bytes(module))
+            if module.suffix == SCRIPT_SUFFIX
+            else ()
+        )
         found += [
             file
             for file in beside
@@ -41,17 +46,18 @@ def named_files(script: Path) -> list[Path]:
     return found[1:]
 
 
-def _strings_and_imports(module: Path) -> set[str]:
+@cache  # many scripts share a module
+def _strings_and_imports(code: bytes) -> frozenset[str]:
     words = set()
     with contextlib.suppress(SyntaxError, ValueError):  # running it reports that
-        for node in ast.walk(ast.parse(storage.read_bytes(module))):
+        for node in ast.walk(ast.parse(code)):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 words.add(PurePosixPath(node.value).name)
             elif isinstance(node, ast.Import):
                 words.update(alias.name + SCRIPT_SUFFIX for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module:
                 words.add(node.module + SCRIPT_SUFFIX)
-    return words
+    return frozenset(words)
 
 
 def load_script(path: Path, name: str) -> Case:
@@ -73,6 +79,7 @@ def _joint_hash(contents: Iterable[bytes]) -> str:
     return storage.sha256("".join(map(storage.sha256, contents)).encode())
 
 
+@cache
 def _meaning(name: str, content: bytes) -> bytes:
     """A module without its comments, docstrings, layout and private names. Other files as is."""
     if not name.endswith(SCRIPT_SUFFIX):

@@ -40,6 +40,11 @@ def init(
         lines.append(
             f"Made a workspace in {folder.resolve().name}. Next, in it: fue-harness {step}"
         )
+        if with_bank:
+            lines.append(
+                "The baselines are those of the pinned release. To start from another engine: "
+                "fue-harness accept --expect-failures --reason TEXT"
+            )
     if workflow:
         lines.append(workflow.write())
     return telling({"workspace": str(folder)}, lines)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import harness
 from harness import storage
-from harness.bank.workspace import FOLDERS, SHIPPED
+from harness.bank.workspace import SHIPPED, Workspace
 from harness.errors import UsageError
 
 _PACKAGE = Path(harness.__file__).resolve().parent
@@ -47,8 +47,8 @@ def _own_files() -> list[tuple[str, Path]]:
     """By their names in the wheel, as pyproject.toml lays it out."""
     files = {_PLUGIN: _PACKAGE.parent / _PLUGIN}
     files |= _files_below(_PACKAGE, "harness")
-    for folder in FOLDERS:
-        files |= _files_below(SHIPPED / folder, f"harness/shipped/{folder}")
+    for folder in Workspace(SHIPPED).folders:
+        files |= _files_below(folder, f"harness/shipped/{folder.name}")
     return sorted(files.items())
 
 

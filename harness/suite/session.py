@@ -124,7 +124,12 @@ class Session:
         if isinstance(recipe, Program):
             return ready_made(recipe, self.factory.pace)
         build = self.workspace.build(recipe) if isinstance(recipe, str) else recipe
-        return self.factory.subject(self.source, self.settled(build), fresh=fresh)
+        source = self.source
+        if build.subject == "package":
+            # By its version, so that a checkout at a release's tag gives the release's results.
+            undeclared = self.workspace.releases().undeclared.get(str(source.version()), ())
+            source = replace(source, undeclared=undeclared)
+        return self.factory.subject(source, self.settled(build), fresh=fresh)
 
     def settled(self, build: Build) -> Build:
         """The build, with a version in place of `python: newest`."""

@@ -40,7 +40,7 @@ class Source(Struct, frozen=True):
     package: dict[str, bytes] = {}  # the rest, by its paths in the repository
     published: dict[str, str] = {}  # the hashes of a release's wheels, by file name
     unpublished: dict[str, bytes] = {}  # the content of those, where they came in a folder
-    undeclared: tuple[str, ...] = ()  # libraries that an old release needs
+    undeclared: tuple[str, ...] = ()  # libraries that its version needs, and forgot to require
     sdist_name: str = ""
     sdist_sha256: str = ""
     wheel: bytes | None = None  # where a wheel is all that was given
@@ -173,12 +173,7 @@ def load_release(version: str, releases: Releases, announce: Announce = silently
         (content,) = pip.download_sdist(version, digest).files.values()
         storage.cache_put("downloads", digest, content)
     source = _from_sdist(content, f"fue-{version}.tar.gz")
-    return replace(
-        source,
-        label=version,
-        published=releases.wheels_of(version),
-        undeclared=releases.undeclared.get(version, ()),
-    )
+    return replace(source, label=version, published=releases.wheels_of(version))
 
 
 def load_archive(path: Path) -> Source:
