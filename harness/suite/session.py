@@ -124,12 +124,13 @@ class Session:
         if isinstance(recipe, Program):
             return ready_made(recipe, self.factory.pace)
         build = self.workspace.build(recipe) if isinstance(recipe, str) else recipe
-        source = self.source
-        if build.subject == "package":
-            # By its version, so that a checkout at a release's tag gives the release's results.
-            undeclared = self.workspace.releases().undeclared.get(str(source.version()), ())
-            source = replace(source, undeclared=undeclared)
+        source = self.with_libraries(self.source) if build.subject == "package" else self.source
         return self.factory.subject(source, self.settled(build), fresh=fresh)
+
+    def with_libraries(self, source: Source) -> Source:
+        """Those that its version forgot to require. So a release's tag gives that one's results."""
+        undeclared = self.workspace.releases().undeclared.get(str(source.version()), ())
+        return replace(source, undeclared=undeclared)
 
     def settled(self, build: Build) -> Build:
         """The build, with a version in place of `python: newest`."""

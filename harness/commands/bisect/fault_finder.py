@@ -28,7 +28,8 @@ class FaultFinder:
         self._answers: dict[str, Fit] = {}  # by case, the first fit that did not hang
 
     def failures(self, source: Source, cases: Sequence[Case]) -> list[CaseFault]:
-        subject = self.suite.session.factory.make(source, self.suite.session.settled(self.build))
+        session = self.suite.session
+        subject = session.factory.make(session.with_libraries(source), session.settled(self.build))
         if all(case.name in self._answers for case in cases):  # so a hang is told quickly
             subject = subject.impatient(list(self._answers.values()))
         try:
