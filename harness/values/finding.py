@@ -235,8 +235,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     @property
     def to_file(self) -> tuple[Occurrence, ...]:
         """A record is for a fault. Any other change only needs to be accepted."""
+        if not self.is_suspect:
+            return ()
         moved = any(found.name in _FIGURES_OF_A_FIT for found in self.unexcused)
-        return self.unexplained if self.is_suspect and (self.obstacle or moved) else ()
+        return self.unexplained if self.obstacle or moved else ()
 
     @property
     def kind(self) -> Kind | None:

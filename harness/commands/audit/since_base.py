@@ -97,7 +97,8 @@ def _long_series() -> Model:
     for t in range(_OBSERVATIONS):
         earlier_shock, shock = shock, math.sin(t * t) + math.sin(3 * t * t + t)
         noise = 0.6 * noise + shock + 0.3 * earlier_shock
-        effect = 0.7 * effect + 2.0 * (t >= _OBSERVATIONS // 2)
+        jump = 2.0 if t >= _OBSERVATIONS // 2 else 0.0
+        effect = 0.7 * effect + jump
         data.append(round(10 + effect + noise, 3))
     step = Input("step", (Coefficient(1.0),), (Coefficient(0.5),), at=_OBSERVATIONS // 2)
     return Model(

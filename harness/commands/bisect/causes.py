@@ -16,7 +16,7 @@ from harness.toolchain.checkout import EDITED
 from harness.toolchain.source import CORE, Source
 from harness.values.build import Build
 from harness.values.fault import Fault, gravity
-from harness.values.finding import Case
+from harness.values.finding import PASSING, Case
 
 _MOST_CAUSES = 8
 _MOST_PIECES = 60
@@ -69,15 +69,19 @@ class CauseSearch:
                 yield build
 
     def _exhaust(self, finder: FaultFinder) -> None:
-        while not self._patch or self._left:
-            source = self._patch.applied(self._left) if self._patch else self._session.source
+        if self._patch and not self._left:
+            return
+        findings = finder.judged(self._session.source, finder.suite.cases)
+        # Undoing part of a change, such as half a rename, can break cases that the engine passes.
+        cases = [finding.case for finding in findings if finding.verdict not in PASSING]
+        while cases and (not self._patch or self._left):
             try:
-                failures = finder.failures(source, finder.suite.cases)
+                if self._patch:
+                    findings = finder.judged(self._patch.applied(self._left), cases)
             except CompileError:
-                if not self.causes:
-                    raise
                 self.unfinished = "the other changes do not compile without these lines"
                 return
+            failures = finder.faults_in(findings)
             if not failures:
                 return
             if len(self.causes) == _MOST_CAUSES:

@@ -28,6 +28,9 @@ class FaultFinder:
         self._answers: dict[str, Fit] = {}  # by case, the first fit that did not hang
 
     def failures(self, source: Source, cases: Sequence[Case]) -> list[CaseFault]:
+        return self.faults_in(self.judged(source, cases))
+
+    def judged(self, source: Source, cases: Sequence[Case]) -> list[Finding]:
         session = self.suite.session
         subject = session.factory.make(session.with_libraries(source), session.settled(self.build))
         if all(case.name in self._answers for case in cases):  # so a hang is told quickly
@@ -39,6 +42,9 @@ class FaultFinder:
         for finding in findings:
             if finding.fit and finding.fit.status != "timeout":
                 self._answers.setdefault(finding.case.name, finding.fit)
+        return findings
+
+    def faults_in(self, findings: Sequence[Finding]) -> list[CaseFault]:
         held = [finding for finding in findings if finding.verdict != "new"]
         found = [CaseFault(f.case, d.fault) for f in held if f.is_suspect for d in f.unexcused]
         return found + self._since_base([f for f in findings if f.verdict == "new"])

@@ -81,6 +81,14 @@ def test_two_faults_and_hunks_that_compile_only_together(engine, workspace):
     ]
 
 
+def test_what_is_left_of_a_change_is_not_blamed_for_cases_that_pass(engine, workspace):
+    """The two edits cancel, except on f. With the first undone, the second spoils the others."""
+    raised = ("fue_api.c", "logelf + 2.0 * npar;", "logelf + 2.0 * npar + 2.0;")
+    lowered = after_fitting("if (spec->nobs != 70) result->aic -= 2.0;")
+    done = cli("bisect", "-b", "x87", "--engine", engine(raised, lowered), "--json", cwd=workspace)
+    assert [cause["cases"] for cause in done.json["causes"]] == [["f"]]
+
+
 def test_a_line_of_the_packages_python_is_named_with_its_function(session):
     tree, file = session.source.tree(), "src/fue/_engine.py"
     edited = tree[file].replace(b"raw.loglik", b"-raw.loglik")
