@@ -10,7 +10,7 @@ from harness.values.checks import BASELINE
 from harness.values.fault import Fault, gravity
 
 # Each works on the result of those before it.
-_STAGES = ("read", "fit", "forecast", "rewrite", "report")
+_STAGES = ("engine", "read", "fit", "forecast", "rewrite", "report")
 
 
 def by_objection(results: Sequence[FailedResult]) -> list[list[FailedResult]]:
@@ -66,17 +66,20 @@ def _parts(result: FailedResult) -> Iterator[FailedResult]:
 
 def _stage(fault: Fault) -> int:
     """Its place among the stages. Other aspects stand alone, and come last."""
-    return _STAGES.index(fault.aspect) if fault.aspect in _STAGES else len(_STAGES)
+    runs_another_engine = (fault.check, fault.mark) == ("package.engine", "")
+    name = "engine" if runs_another_engine else fault.aspect
+    return _STAGES.index(name) if name in _STAGES else len(_STAGES)
 
 
 def _follows(group: Sequence[FailedResult], earlier: Sequence[FailedResult]) -> bool:
     """Whether most of the cases with this objection fail an earlier check too."""
     fault, other = group[0].fault, earlier[0].fault
     if fault.aspect == "script":  # it has inputs of its own, and goes through every stage
-        return other.aspect in _STAGES
-    is_related = fault.aspect == other.aspect or {fault.aspect, other.aspect} <= set(_STAGES)
+        return _stage(other) < len(_STAGES)
+    are_stages = max(_stage(fault), _stage(other)) < len(_STAGES)
     cases = _cases(group)
-    return is_related and 2 * len(cases & _cases(earlier)) > len(cases)
+    most_fail_both = 2 * len(cases & _cases(earlier)) > len(cases)
+    return most_fail_both and (are_stages or fault.aspect == other.aspect)
 
 
 def _cases(results: Sequence[FailedResult]) -> set[str]:

@@ -60,9 +60,9 @@ def _rate(difference: Difference) -> str:
 
 
 def title(results: Sequence[FailedResult]) -> str:
-    """An objection says more of the cause than a change does."""
+    """The first objection is the cause, and the other differences follow from it."""
     found = [difference for result in results for difference in result.unexcused]
-    objections = [d for d in found if d.is_objection]
+    objections = [d for d in results[0].unexcused if d.is_objection]
     cases = list(dict.fromkeys(result.case for result in results))
     where = cases[0] if len(cases) == 1 else f"{len(cases)} cases"
     builds = ", ".join(dict.fromkeys(result.build for result in results))

@@ -13,6 +13,7 @@ from harness.values.run import Run
 _GROUPS = 12
 _DETAILED = 2  # the gravest
 _FILES = 3
+_CANDIDATES = 3  # a longer list of records is no hint
 _LINES = 8  # of a text that changed
 
 
@@ -73,7 +74,8 @@ def _show_builds(run: Run, verbose: bool) -> None:
 
 def _show_group(group: faults.Group, detailed: bool) -> None:
     worst = group.findings[0]
-    similar = " or ".join(sorted({bug for f in group.findings for bug in f.similar_bugs}))
+    candidates = sorted({bug for f in group.findings for bug in f.similar_bugs})
+    similar = " or ".join(candidates) if len(candidates) <= _CANDIDATES else ""
     title = f"{group.title}; see {similar}" if similar and not detailed else group.title
     paragraph(title, "bold yellow" if worst.verdict == "fixed" else "bold red")
     if similar and detailed:

@@ -91,6 +91,17 @@ def test_one_slip_files_one_record(project):
     assert "a-wrong-logl" in record.name
 
 
+def test_a_forgotten_requirement_files_one_record(project):
+    """Without cffi the package runs its Python engine, which fails many other checks."""
+    work = project("f", "ma_runs_away", "infinite_errors_unconverged", builds=("wheel",))
+    work.edit(("pyproject.toml", '\n    "cffi>=1.15",', ""))
+    results = work("run", "--json", code=1).json["results"]
+    failed = {fault["check"] for result in results for fault in result["unexplained"]}
+    assert {"package.engine", "fit.converged"} <= failed
+    (record,) = filed(work)
+    assert "wrong-engine" in record.name
+
+
 def test_every_command_in_a_record_of_the_package_is_taken(project):
     work = project("f", builds=("wheel",))
     work.edit(LOWER)
