@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from harness.values.model import DATED_INPUTS, HARMONIC_INPUTS, OPERATORS, Coefficient, Input, Model
 
 # Upstream's Python reader looks for words in these titles.
@@ -19,6 +21,15 @@ def write_inp(model: Model, title: str = "Input file for program FUE") -> str:
     # The C program skips exactly five lines.
     banner = ["*" * 72, f"* {' '.join(title.split())}", "* Written by fue-harness", "*" * 72, ""]
     return "\n".join([*banner, *_lines(model), ""])
+
+
+def write_for_program(model: Model) -> str:
+    """The C program reads by position, so a section or a word too many puts it out of step."""
+    inputs = tuple(
+        replace(entry, name="non-standard") if entry.kind == "regressor" else entry
+        for entry in model.inputs
+    )
+    return write_inp(replace(model, name="series", forecast=None, inputs=inputs))
 
 
 def _lines(model: Model) -> Iterator[str]:

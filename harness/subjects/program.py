@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from harness import storage
 from harness.errors import FileError, UsageError
-from harness.formats.inp_writer import write_inp
+from harness.formats.inp_writer import write_for_program
 from harness.formats.out import read_out
 from harness.parallel import in_parallel
 from harness.subjects import protocol
@@ -99,8 +99,7 @@ class ReadyMade(Subject):
         return fits
 
     def _fit(self, request: Request, folder: Path) -> Fit:
-        content = request.content or write_inp(request.model).encode(errors="surrogateescape")
-        (folder / "case.inp").write_bytes(content)
+        (folder / "case.inp").write_text(write_for_program(request.model))
         likelihood = "aml" if request.settings.likelihood == "approximate" else "eml"
         check = "nochk" if request.settings.invertible is False else "chk"
         displays = ("DISPLAY", "WAYLAND_DISPLAY")

@@ -6,9 +6,13 @@ import signal
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from harness.bank.cases import Bank
-from tests.support import BIN, CHECKOUT, cli, needs_archive, records, series, start, wait_for
+from harness.formats.inp import read_inp
+from harness.formats.inp_writer import write_for_program, write_inp
+from harness.storage import sha256
+from tests.support import BIN, CHECKOUT, cli, model, needs_archive, records, series, start, wait_for
 
 FUE_PY = BIN / "fue-py"
 
@@ -66,6 +70,19 @@ def test_it_has_baselines_and_its_ending_counts(workspace, program, lines, statu
     cli("accept", *options, "--reason", "no", cwd=workspace, code=1)
 
 
+def test_its_input_is_in_the_layout_of_the_c_program(workspace, program, tmp_path):
+    """That skips five lines, takes two words at most for a name, and knows no forecast section."""
+    odd = replace(model("f"), name="yields of batches", forecast=(12, 1.0))
+    without_banner = write_inp(odd).split("\n", 5)[5]
+    (workspace / "series/odd.inp").write_text(without_banner)
+    copying = program(f"cp case.inp '{tmp_path}/given'")
+    cli("run", "odd", "--binary", copying, cwd=workspace, code=1)
+    given = (tmp_path / "given").read_bytes()
+    lines = [line.split() for line in given.decode().splitlines()]
+    assert (lines[5][1], len(lines[8]), lines[10]) == ("Frequency", 4, ["0"])
+    assert read_inp(given, "given").model.digest() == odd.digest()
+
+
 def test_one_that_always_hangs_is_given_up_on(bank, program):
     options = ("--binary", program("sleep 99"), "--jobs", 1, "--timeout", 0.1)
     assert "8 case(s) were not run" in cli("run", "box_jenkins", *options, cwd=bank, code=1).out
@@ -101,7 +118,8 @@ def test_made_by_names_its_arithmetic(bank, fit_on, tmp_path):
     fits = fit_on("x87", [case.request().with_settings(hessian="bfgs") for case in cases])
     for case, fit in zip(cases, fits, strict=True):
         rows = enumerate(zip(fit.estimates, fit.std_errors, strict=True), 1)
-        (tmp_path / case.sha256).write_text(
+        given = write_for_program(case.model).encode()
+        (tmp_path / sha256(given)).write_text(
             f"{['GRADIENT', 'PARAMETER'][fit.termcode - 1]} STOPPING\n"
             f"AFTER {fit.iterations} ITERATIONS [GRADIENT NORM = {fit.gradient_norm:.4f}]\n"
             + "".join(f"{value:.6f} ({error:.6f}) [{k}]\n" for k, (value, error) in rows)
