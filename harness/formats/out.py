@@ -1,6 +1,7 @@
 """Read .out reports, and the optimiser's own words."""
 
 import re
+from itertools import product
 
 from harness import storage
 from harness.errors import FileError
@@ -18,6 +19,8 @@ _NUMBER = r"([+-]?(?:\d{1,320}(?:\.\d{1,30})?|nan|inf))"
 _STOP = re.compile(rf"AFTER (\d{{1,9}}) ITERATIONS \[GRADIENT NORM = *(?:{_NUMBER}|N/A)\]")
 _ESTIMATE = re.compile(rf"^[ \t]*{_NUMBER}[ \t]*\( *{_NUMBER}\)[ \t]*\[ *(\d{{1,9}})\]", re.M)
 _TRACE = re.compile(rf"F: {_NUMBER}")
+# Wide fields run together, so only the number of decimals parts them.
+_COVARIANCE = re.compile(r"-?(?:\d{1,320}\.\d{9}|nan|inf)")
 _DECLARED = re.compile(r"^Parameters[ \t]*:[ \t]*(\d{1,9})", re.M)
 
 
@@ -60,6 +63,16 @@ def read_out(content: bytes, path: str) -> Report:
         std_errors=tuple(Printed.parse(row[1]) for row in rows),
         finite_differences="Standard errors: fdhess" in text,
     )
+
+
+def read_covariance(text: str, size: int) -> list[Printed]:
+    """The whole matrix by rows, from its printed lower half. Empty unless all of that is there."""
+    section = text.partition("Estimated covariance")[2].partition("Estimated correlation")[0]
+    rows = [_COVARIANCE.findall(line) for line in section.splitlines() if "->" in line]
+    if list(map(len, rows)) != list(range(1, size + 1)):
+        return []
+    places = product(range(size), repeat=2)
+    return [Printed.parse(rows[max(place)][min(place)]) for place in places]
 
 
 def _labelled(label: str, text: str) -> Printed | None:

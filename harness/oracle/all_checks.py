@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from harness.oracle.notes import Notes
 from harness.oracle.scripts import check_script
 from harness.storage import sha256
-from harness.values.checks import LEAK, NUMERICAL_CHECKS, STATUS
+from harness.values.checks import LEAK, NUMERICAL_CHECKS, PRINTED_CHECKS, STATUS
 from harness.values.fault import Kind, objection
 from harness.values.finding import Review
-from harness.values.fit import NO_ANSWER, SANITIZER, Fit, Request
+from harness.values.fit import NO_ANSWER, REPORT, SANITIZER, Fit, Request
 from harness.values.package import PackageCalls
 
 # Threads that take turns at small arrays spend as long on the turns as on the arrays.
@@ -27,7 +27,27 @@ def ask_oracle(request: Request, fit: Fit) -> Review:
         check_script(notes, fit)
         return notes.review()
     with _ONE_AT_A_TIME:
-        return _of_package(request, fit, fit.calls) if fit.calls else _of_fit(request, fit)
+        if fit.calls:
+            return _of_package(request, fit, fit.calls)
+        if REPORT in fit.outputs and fit.precision:
+            return _of_report(request, fit, str(fit.outputs[REPORT]))
+        return _of_fit(request, fit)
+
+
+def _of_report(request: Request, fit: Fit, text: str) -> Review:
+    """A fit that is known only by its report."""
+    from harness.oracle import printed_report
+
+    model, notes = request.model, Notes()
+    if residuals := printed_report.residuals_in(model, text):
+        precision = fit.precision | {"residuals": max(figure.precision for figure in residuals)}
+        values = tuple(figure.value for figure in residuals)
+        fit = replace(fit, residuals=values, precision=precision)
+    core = _of_fit(request, fit)
+    if len(fit.estimates) == len(model.seeds()) and core.checks()["fit.loglik"] != "failed":
+        printed_report.check(notes, model, fit, text)
+    notes.skip_rest(PRINTED_CHECKS, "its estimates or its logL are wrong")
+    return core.updated_by(notes.review())
 
 
 def _of_package(request: Request, fit: Fit, calls: PackageCalls) -> Review:

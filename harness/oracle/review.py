@@ -62,8 +62,8 @@ def review(request: Request, fit: Fit) -> Review:
         return ended(value.doubt or "logL or sigma2 is wrong", **found)
     if value.doubt:
         notes.start("fit.last_digits").skip(value.doubt)
-    if fit.precision:
-        notes.skip_rest(["fit.residuals"], "the harness reads no residuals from a report")
+    if fit.precision and not fit.residuals:
+        notes.skip_rest(["fit.residuals"], "the report prints none")
     elif len(fit.residuals) == model.observations_used():
         check_residuals(notes.start("fit.residuals"), value, fit)
     if fit.estimates:
@@ -101,7 +101,7 @@ def _check_consistency(notes: Notes, model: Model, fit: Fit) -> None:
     half_unit = fit.precision.get("std_errors", 0.0)
     check_covariance(notes.start("fit.covariance"), model, fit, half_unit)
     count, found = model.observations_used(), len(fit.residuals)
-    if found != count and not fit.precision:
+    if found != count and (found or not fit.precision):
         check = notes.start("fit.residuals")
         check.wrong("number of residuals", str(count), str(found), mark="count")
 

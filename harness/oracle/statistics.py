@@ -50,8 +50,13 @@ def ljung_box(correlations: Vector, count: int) -> Vector:
 
 
 def hannan_quinn(variance: float, parameters: int, count: int) -> float:
-    return math.log(variance) + 2 * parameters * math.log(math.log(count)) / count
+    return _log(variance) + 2 * parameters * math.log(math.log(count)) / count
 
 
 def schwarz(variance: float, parameters: int, count: int) -> float:
-    return math.log(variance) + parameters * math.log(count) / count
+    return _log(variance) + parameters * math.log(count) / count
+
+
+def _log(variance: float) -> float:
+    """A report may print a small variance as zero."""
+    return math.log(variance) if variance > 0 else math.nan

@@ -23,11 +23,12 @@ from harness.subjects.core import cpu_name
 from harness.subjects.hangs import NOT_RUN, Hangs
 from harness.subjects.subject import Pace, Subject
 from harness.values.build import Arithmetic, Provenance
-from harness.values.fit import Fit, Request, Settings
+from harness.values.fit import REPORT, Fit, Request, Settings
 
 # The program's whole group is killed when our end of its input closes, even by kill -9.
 _WATCHED = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -KILL 0) & ); exec "$@" 3<&-'
 _LAST_BYTES = 300
+PROGRAM = "program:"  # starts its name as a build, and its command as an engine of `diff`
 
 
 class Program(Struct, frozen=True):
@@ -44,22 +45,22 @@ class Program(Struct, frozen=True):
         return ("--binary", shlex.join(words), *made_by)
 
 
-def find_program(text: str, made_by: str | None = None) -> Program:
+def find_program(text: str, made_by: str | None = None, option: str = "--binary") -> Program:
     """A path, a name on PATH, or a command such as `wine fue.exe`."""
     if os.name != "posix":
-        raise UsageError("--binary needs Linux or macOS", "On Windows, use WSL.")
+        raise UsageError(f"{option} needs Linux or macOS", "On Windows, use WSL.")
     try:
         words = [text] if Path(text).is_file() else shlex.split(text)
     except ValueError as error:
-        raise UsageError(f"--binary {text!r} is not a command: {error}") from error
+        raise UsageError(f"{option} {text!r} is not a command: {error}") from error
     first = words and (shutil.which(words[0]) or shutil.which(Path(".", words[0]).absolute()))
     if not first:
-        raise UsageError(f"--binary {text!r} is not a program that can be run")
+        raise UsageError(f"{option} {text!r} is not a program that can be run")
     # It runs in a scratch folder, where relative paths would lead nowhere.
     command = [str(Path(w).absolute()) if Path(w).is_file() else w for w in (first, *words[1:])]
     files = [path for path in map(Path, command) if path.is_file()]
     hashes = {f.name: storage.sha256(storage.read_bytes(f, storage.MAX_STORE_BYTES)) for f in files}
-    return Program(f"program:{files[-1].name}", tuple(command), hashes, made_by)
+    return Program(PROGRAM + files[-1].name, tuple(command), hashes, made_by)
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,15 @@ class ReadyMade(Subject):
         if code not in (0, 1):
             return Fit("crash", protocol.ending(-code, code))
         try:
-            fit = read_out(storage.read_bytes(folder / "case.out"), "case.out").as_fit()
+            content = storage.read_bytes(folder / "case.out")
+            fit = read_out(content, "case.out").as_fit()
         except FileError:
             return Fit("refused" if code else "crash", f"exit({code}) without a whole report")
         names = request.model.parameter_names() if fit.estimates else ()
-        return replace(fit, parameters=names, outputs={"fit.exit_code": (float(code),)})
+        text = storage.decode(content).replace("\r\n", "\n")
+        return replace(
+            fit, parameters=names, outputs={"fit.exit_code": (float(code),), REPORT: text}
+        )
 
 
 def ready_made(program: Program, pace: Pace) -> ReadyMade:

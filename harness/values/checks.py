@@ -7,6 +7,7 @@ CheckStatus = Literal["passed", "failed", "skipped"]
 BASELINE = "baseline"  # the result equals the accepted one
 REFERENCE = "reference"  # the result matches the figures of a past run
 EXACT = "fit.exact"  # the engine's shortcuts do not move logL
+AGREEMENT = "agreement"  # a ready-made program and the engine end at one logL
 
 # The oracle's checks. Each code starts with the aspect that it belongs to.
 NUMERICAL_CHECKS = (
@@ -21,6 +22,10 @@ PACKAGE_CHECKS = (
     *("rewrite.file", "rewrite.reload", "rewrite.refit"),
     *("report.figures", "report.schwarz"),
 )
+# The package's statistic is among its `report.figures`. A program's has a code of its own, so that
+# the record of the C program's fault can excuse nothing in the package.
+JARQUE_BERA = "report.jarque_bera"
+PRINTED_CHECKS = ("report.figures", "report.schwarz", JARQUE_BERA)  # of a program's report
 SCRIPT = "script.passes"  # a script case has no exception and no failed assert
 STATUS, STATE, LEAK = "fit.status", "memory.state", "memory.leak"
 
@@ -50,6 +55,7 @@ FAILURE_WORDS = {
     "rewrite.refit": "a .pre file that refits to another optimum",
     "report.figures": "a wrong figure in the report",
     "report.schwarz": "a wrong Schwarz criterion",
+    JARQUE_BERA: "a wrong Jarque–Bera statistic",
     SCRIPT: "a script case that fails",
     "platforms": "a platform that gives a different answer",
     STATE: "a fit that depends on earlier fits",

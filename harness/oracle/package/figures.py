@@ -1,4 +1,4 @@
-"""The figures that the package's report must print: where each stands, and its right value."""
+"""The figures that a report must print: where each stands, and its right value."""
 
 import math
 import re
@@ -23,10 +23,11 @@ class Figures(NamedTuple):
     values: Iterable[float]
     section: str = ""  # the words that open the part of the report to look in
     labels: Sequence[str] = ()  # of each value, where its position would say too little
+    slack: Sequence[float] = ()  # of each value, where it follows from rounded ones
 
 
 def of_the_fit(model: Model, result: Result) -> Iterator[Figures]:
-    count, variance = len(result.residuals), result.sigma2
+    count, variance = model.observations_used(), result.sigma2
     yield Figures("observations", r"Observations:#\.", [len(model.data)])
     yield Figures("parameters", r"Parameters *:#\.", [len(result.estimates)])
     if result.niter is not None and result.gnorm is not None:
@@ -51,7 +52,7 @@ def of_the_fit(model: Model, result: Result) -> Iterator[Figures]:
         terms = _rows(range(1, len(operator)), -operator[1:])
         yield Figures(f"operator_{name}", rf" *{name}\[#\] *=#", terms)
     yield Figures("sigma2", r"sigma2:# \(#\)", [variance, variance * math.sqrt(2 / count)])
-    yield Figures("sigma", "sigma *:#", [math.sqrt(variance)])
+    yield Figures("sigma", "sigma *:#", [np.sqrt(variance)])
     yield Figures("logelf", "logelf:#", [result.loglik])
     criterion = statistics.hannan_quinn(variance, 1 + free_arma(model), count)
     yield Figures("hannan_quinn", "Hannan-Quinn *=#", [criterion])
@@ -65,10 +66,7 @@ def free_arma(model: Model) -> int:
 
 def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
     count, summary = len(residuals), statistics.moments(residuals)
-    elapsed = model.first_period - 1.0 + np.arange(len(model.data) - count, len(model.data))
-    years, periods = model.first_year + elapsed // model.period, elapsed % model.period + 1
-    dates = np.column_stack([periods, years] if model.period > 1 else [years])
-    date = "#/#" if model.period > 1 else "#"
+    dates, date = _dates(model, count)
     span = [count, *dates[0], *dates[-1]]
     yield Figures("span_of_residuals", f"# observations: from{date} to{date}", span)
     labels = ("Mean", "Standard error of mean", "Variance", "Standard deviation")
@@ -81,13 +79,7 @@ def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
     scores = (residuals - summary.mean) / summary.deviation
     if abs(scores).max() <= PLOTTED_DEVIATIONS:
         numbers, far = np.arange(1, count + 1), abs(scores) >= 2
-        plotted, start = _rows(numbers, dates, residuals), f"#{date}"
-        if model.period > 99:
-            # The number touches the period, so only the columns at either end can be told apart.
-            first_digits = [int(str(number)[:4]) for number in numbers]
-            plotted = _rows(first_digits, periods % 1000, years, residuals)
-            start = r"([ \d]{4})[ \d]*?(\d{1,3})/#"
-        yield Figures("residuals", rf"{start} ?[ @][|+*].{{51}}[|+*][ @]#", plotted, "series plot")
+        yield plotted_residuals(model, residuals)
         outliers = _rows(numbers[far], dates[far], scores[far])
         yield Figures("outliers", rf" *\|#{date}# *\|", outliers, "Table of standardized")
         outside = [int((abs(scores) >= limit).sum()) for limit in (1, 2)]
@@ -95,6 +87,32 @@ def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
         yield Figures("residuals_outside_the_bands", r"# values outside \S+# %.*", shares)
     yield from _correlations(model, residuals)
     yield from _contributions(model, scores, dates)
+
+
+def plotted_residuals(model: Model, residuals: Vector) -> Figures:
+    dates, date = _dates(model, len(residuals))
+    numbers = np.arange(1, len(residuals) + 1)
+    plotted, start = _rows(numbers, dates, residuals), f"#{date}"
+    if model.period > 99:
+        # The number touches the period, so only the columns at either end can be told apart.
+        first_digits = [int(str(number)[:4]) for number in numbers]
+        plotted = _rows(first_digits, dates[:, 0] % 1000, dates[:, 1], residuals)
+        start = r"([ \d]{4})[ \d]*?(\d{1,3})/#"
+    return Figures("residuals", rf"{start} ?[ @][|+*].{{51}}[|+*][ @]#", plotted, "series plot")
+
+
+def differenced_series(series: Vector) -> Figures:
+    """The C program prints it, and the package does not."""
+    return Figures("differenced_series", r" *w\[#\] *=#", _rows(range(1, len(series) + 1), series))
+
+
+def _dates(model: Model, count: int) -> tuple[Vector, str]:
+    """Those of the last observations, and the pattern of one."""
+    elapsed = model.first_period - 1.0 + np.arange(len(model.data) - count, len(model.data))
+    years, periods = model.first_year + elapsed // model.period, elapsed % model.period + 1
+    if model.period > 1:
+        return np.column_stack([periods, years]), "#/#"
+    return np.column_stack([years]), "#"
 
 
 def _correlations(model: Model, residuals: Vector) -> Iterator[Figures]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.formats.out import read_termcode
 from harness.oracle import statistics
-from harness.oracle.notes import Notes, Value
+from harness.oracle.notes import Check, Notes, Value
 from harness.oracle.package import figures
 from harness.oracle.package.figures import Figures
 from harness.oracle.package.fitted import Fitted
@@ -31,7 +31,7 @@ def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
         return
     model, result = fitted
     residuals = np.array(result.residuals)
-    if not _has_statistics(result):
+    if not has_statistics(result):
         check.skip(_NO_STATISTICS)
         return
     if result.termcode and (announced := read_termcode(text)) != result.termcode:
@@ -41,13 +41,13 @@ def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
         check.wrong("method of the standard errors", result.se_method, None, mark="se_method")
     for group in (figures.of_the_fit(model, result), figures.of_the_residuals(model, residuals)):
         for entry in group:
-            if mismatch := _first_mismatch(entry, text):
+            if mismatch := first_mismatch(entry, text):
                 check.wrong(*mismatch, mark=entry.name)
                 break
     notes.start("report.drawings").skip("they are only compared with the baseline")
 
 
-def _has_statistics(result: Result) -> bool:
+def has_statistics(result: Result) -> bool:
     residuals = np.array(result.residuals)
     return len(residuals) >= 3 and result.sigma2 > 0 and bool(residuals.std() > 1e-9)
 
@@ -57,24 +57,36 @@ def check_schwarz(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     if (text := calls.write_out.value) is None:
         return
     check = notes.start("report.schwarz")
-    if not _has_statistics(fitted.result):
+    if not has_statistics(fitted.result):
         check.skip(_NO_STATISTICS)
         return
-    variance, count = fitted.result.sigma2, len(fitted.result.residuals)
-    parameters = 1 + figures.free_arma(fitted.model)
-    usual, doubled = (
-        Figures("schwarz", "Schwarz *=#", [statistics.schwarz(variance, k * parameters, count)])
-        for k in (1, 2)
-    )
-    if mismatch := _first_mismatch(usual, text):
-        check.wrong(*mismatch, mark="" if _first_mismatch(doubled, text) else "doubled_penalty")
+    check_either(check, schwarz(fitted, 1), schwarz(fitted, 2), text)
 
 
-def _first_mismatch(entry: Figures, text: str) -> tuple[str, Value, Value, float] | None:
-    """The quantity, what it should be, what is printed, and how far the two may differ."""
+def schwarz(fitted: Fitted, penalties: int) -> Figures:
+    parameters = penalties * (1 + figures.free_arma(fitted.model))
+    # A wrong number of residuals is a fault of its own. A program's report may print none.
+    count = len(fitted.result.residuals) or fitted.model.observations_used()
+    value = statistics.schwarz(fitted.result.sigma2, parameters, count)
+    return Figures("schwarz" if penalties == 1 else "doubled_penalty", "Schwarz *=#", [value])
+
+
+def check_either(check: Check, right: Figures, known_slip: Figures, text: str) -> None:
+    """A figure that is wrong in the known way is marked with the name of that."""
+    if mismatch := first_mismatch(right, text):
+        check.wrong(*mismatch, mark="" if first_mismatch(known_slip, text) else known_slip.name)
+
+
+def printed_rows(entry: Figures, text: str) -> list[tuple[str, ...]]:
+    """The numbers of each line that has this pattern, as they are printed."""
     pattern = f"\n{entry.pattern.replace('#', _NUMBER)} *$"  # found far sooner than ^
     lines = re.finditer(pattern, "\n" + _section(text, entry.section), re.MULTILINE)
-    printed = [field for line in lines for field in line.groups()]
+    return [line.groups() for line in lines]
+
+
+def first_mismatch(entry: Figures, text: str) -> tuple[str, Value, Value, float] | None:
+    """The quantity, what it should be, what is printed, and how far the two may differ."""
+    printed = [field for row in printed_rows(entry, text) for field in row]
     values = list(map(float, entry.values))
     for position, (value, field) in enumerate(zip_longest(values, printed), 1):
         quantity = entry.name + (f"[{position}]" if len(values) > 1 else "")
@@ -84,6 +96,8 @@ def _first_mismatch(entry: Figures, text: str) -> tuple[str, Value, Value, float
             return quantity, value, field, 0.0
         decimals = len(field.partition(".")[2])
         allowed = 0.5 * 10.0**-decimals + _ROUNDING * abs(value) + 1e-12 if decimals else 0.0
+        if entry.slack:
+            allowed += entry.slack[position - 1]
         undefined = not math.isfinite(value) and not math.isfinite(float(field))
         if not undefined and not abs(float(field) - value) <= allowed:
             return quantity, value, float(field), allowed
