@@ -12,6 +12,7 @@ from harness.parallel import in_parallel
 from harness.report.comparison import comparison_document, release_notes, terminal_lines
 from harness.report.console import outline
 from harness.report.reply import Reply
+from harness.subjects.program import PROGRAM, Program, find_program
 from harness.subjects.subject import Subject
 from harness.suite.session import Session
 from harness.suite.two_engines import SideBySide, explained, side_by_side
@@ -30,8 +31,10 @@ def diff_engines(
     html: Path | None,
 ) -> Reply:
     cases = session.cases(choices) if choices else _whole_bank(session)
-    old, new = _made_alike(*(session.with_engine(engine).source for engine in engines))
-    has_packages = old.has_package and new.has_package
+    old, new = (_engine(session, engine) for engine in engines)
+    if isinstance(old, Source) and isinstance(new, Source):
+        old, new = _made_alike(old, new)
+    has_packages = all(given.has_package for given in (old, new) if isinstance(given, Source))
     sides, gaps = [], _absent(cases)
     for build in session.workspace.builds(builds or ["wheel" if has_packages else "sse2"]):
         side, left_out = _on_build(session, old, new, build, cases, is_named=bool(choices))
@@ -61,6 +64,18 @@ def diff_engines(
     )
 
 
+def _engine(session: Session, text: str) -> Source | Program:
+    if text.startswith(PROGRAM):
+        return find_program(text.removeprefix(PROGRAM), option=PROGRAM)
+    return session.with_engine(text).source
+
+
+def _subject(session: Session, given: Source | Program, build: Build) -> Subject:
+    if isinstance(given, Program):
+        return session.subject(given)
+    return session.with_engine(given).subject(build)
+
+
 def _whole_bank(session: Session) -> list[Case]:
     bank = Bank(session.workspace, announce=session.factory.progress.announce)
     return [bank.load(name) for name in bank.select()]
@@ -74,11 +89,14 @@ def _made_alike(old: Source, new: Source) -> tuple[Source, Source]:
 
 
 def _on_build(
-    session: Session, old: Source, new: Source, build: Build, cases: Sequence[Case], is_named: bool
+    session: Session,
+    old: Source | Program,
+    new: Source | Program,
+    build: Build,
+    cases: Sequence[Case],
+    is_named: bool,
 ) -> tuple[SideBySide, list[Gap]]:
-    subjects: list[Subject] = in_parallel(
-        lambda source: session.with_engine(source).subject(build), [old, new]
-    )
+    subjects: list[Subject] = in_parallel(lambda given: _subject(session, given, build), [old, new])
     present = [case for case in cases if case.model]
     taken = [case for case in present if all(s.supports(case.request()) for s in subjects)]
     if not is_named:
@@ -86,7 +104,8 @@ def _on_build(
     gaps = []
     if left := len(present) - len(taken):
         what = f"{left} case(s) were not compared"
-        reason = f"{build.name} does not support them"
+        names = " or ".join(dict.fromkeys(subject.name for subject in subjects))
+        reason = f"{names} does not support them"
         gaps.append(Gap(what, reason, weight="blocking" if is_named else "stated"))
     return side_by_side(subjects[0], subjects[1], taken), gaps
 

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from harness import storage
 from harness.bugs.store import Store
 from harness.report import console, documents, github, terminal
-from harness.report.reply import Reply
+from harness.report.agreement import agreement_document, agreement_lines
+from harness.report.reply import Document, Reply
+from harness.suite.agreement import Agreement, agreements
 from harness.suite.changes import with_changes
 from harness.suite.disagreements import trace_disagreements
 from harness.suite.filing import file_run
@@ -40,9 +42,10 @@ def run_bank(
         from harness.commands.drift.recording import record_run
 
         record_run(suite, run)
+    with_programs = agreements(run, suite.known)
     files: dict[Path, bytes | str] = {}
     if reports.results:
-        files[reports.results] = console.json_text(documents.run_document(run))
+        files[reports.results] = console.json_text(_document(run, with_programs))
     if reports.junit:
         from harness.report.junit import junit_xml
 
@@ -51,7 +54,7 @@ def run_bank(
         files[reports.html] = page(suite, run)
     storage.write_together(files)
     github.report_to_github(run)
-    return run_reply(run, verbose)
+    return run_reply(run, verbose, with_programs)
 
 
 def _with_known_faults(suite: Suite, run: Run) -> Run:
@@ -65,14 +68,25 @@ def _with_known_faults(suite: Suite, run: Run) -> Run:
     return replace(run, recognised=tuple(dict.fromkeys(lines)))
 
 
-def run_reply(run: Run, verbose: bool = False) -> Reply:
+def run_reply(run: Run, verbose: bool = False, with_programs: Sequence[Agreement] = ()) -> Reply:
+    notes = list(agreement_lines(with_programs))
     return Reply(
-        lambda: documents.run_document(run), lambda: terminal.show_run(run, verbose), run.outcome
+        lambda: _document(run, with_programs),
+        lambda: terminal.show_run(run, verbose, notes),
+        run.outcome,
     )
+
+
+def _document(run: Run, with_programs: Sequence[Agreement]) -> Document:
+    document = documents.run_document(run)
+    if with_programs:
+        document["agreement"] = agreement_document(with_programs)
+    return document
 
 
 def page(suite: Suite, run: Run, title: str = "", notes: Sequence[str] = ()) -> str:
     from harness.report.pages import run_page  # slow to import
 
     records = Store(suite.session.workspace).records()
+    notes = [*notes, *agreement_lines(agreements(run, suite.known))]
     return run_page(run, trace_disagreements(suite, run), records, title, notes)

@@ -89,13 +89,16 @@ def terminal_lines(comparison: Comparison) -> Iterator[str]:
     for change in ordered_changes(comparison):
         yield ""
         yield change.place
-        yield f"  {CpuTime('this case', change.old.fit.cpu_seconds, change.new.fit.cpu_seconds)}"
+        if comparison.cpu:
+            seconds = (change.old.fit.cpu_seconds, change.new.fit.cpu_seconds)
+            yield f"  {CpuTime('this case', *seconds)}"
         yield from (f"  {line}" for line in changes.details(change))
 
 
 def release_notes(comparison: Comparison, notes: Sequence[str] = ()) -> str:
     parts = [f"## Results that change from {_prose(comparison.old)} to {_prose(comparison.new)}"]
-    parts.append(f"{comparison.tally}." if comparison.cpu else "The two have the same source.")
+    was_run = comparison.compared or comparison.cpu
+    parts.append(f"{comparison.tally}." if was_run else "The two have the same source.")
     for cause, found in ordered_causes(comparison):
         quantities = ", ".join(name_in_words(q.name) for q in changes.by_quantity(found))
         facts = [

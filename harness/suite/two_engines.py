@@ -10,11 +10,14 @@ from harness.check.diff import diff
 from harness.oracle.all_checks import ask_oracle
 from harness.parallel import in_parallel
 from harness.subjects.hangs import MOST_IN_A_ROW, was_not_run
+from harness.subjects.program import Program, ReadyMade
 from harness.subjects.subject import Subject
+from harness.suite.printed_results import comparable
 from harness.suite.session import Session
 from harness.toolchain.source import Source
 from harness.values.change import Change, CpuTime, Side
-from harness.values.checks import EXACT
+from harness.values.checks import EXACT, JARQUE_BERA
+from harness.values.fault import Difference
 from harness.values.finding import Case
 from harness.values.fit import Fit
 from harness.values.outcome import Gap
@@ -50,15 +53,23 @@ class Comparison(NamedTuple):
 
 
 def explained(
-    session: Session, old: Source, new: Source, sides: Sequence[SideBySide]
+    session: Session, old: Source | Program, new: Source | Program, sides: Sequence[SideBySide]
 ) -> Comparison:
-    releases = session.workspace.releases().releases
-    engines = [Engine(s.label, s.version(), s.label in releases) for s in (old, new)]
-    explainer = Explainer(engines[0], engines[1], Store(session.workspace).records())
+    first, second = _engine(session, old), _engine(session, new)
+    explainer = Explainer(first, second, Store(session.workspace).records())
     changes = [change for side in sides for change in side.changes]
     compared = sum(side.compared for side in sides)
-    cpu = [side.cpu for side in sides]
-    return Comparison(old.label, new.label, compared, changes, explainer.by_cause(changes), cpu)
+    is_timed = isinstance(old, Source) and isinstance(new, Source)
+    cpu = [side.cpu for side in sides if is_timed]
+    causes = explainer.by_cause(changes)
+    return Comparison(first.label, second.label, compared, changes, causes, cpu)
+
+
+def _engine(session: Session, given: Source | Program) -> Engine:
+    if isinstance(given, Program):
+        return Engine(given.name, None, is_release=False)
+    releases = session.workspace.releases().releases
+    return Engine(given.label, given.version(), given.label in releases)
 
 
 def side_by_side(
@@ -79,7 +90,7 @@ def side_by_side(
         if before.status == now.status:  # otherwise the two did different work
             old_seconds += before.cpu_seconds
             new_seconds += now.cpu_seconds
-        if differences := diff(before, now):
+        if differences := _differences(case, (old, before), (new, now)):
             changes.append(Change(case, build, _side(case, before), _side(case, now), differences))
     gaps = []
     if left := len(cases) - compared:
@@ -89,10 +100,25 @@ def side_by_side(
     return SideBySide(build, compared, changes, cpu, gaps)
 
 
+def _differences(
+    case: Case, old: tuple[Subject, Fit], new: tuple[Subject, Fit]
+) -> tuple[Difference, ...]:
+    """A ready-made program is compared only in what it prints."""
+    model = case.request().model
+    if isinstance(old[0], ReadyMade):
+        return diff(*comparable(model, old[1], new[1]))
+    if isinstance(new[0], ReadyMade):
+        now, before = comparable(model, new[1], old[1])
+        return diff(before, now)
+    return diff(old[1], new[1])
+
+
 def _side(case: Case, fit: Fit) -> Side:
     review = ask_oracle(case.request(), fit)
     checks = review.checks()
     # Only a logL that is right by the engine's own formula shows what its shortcuts cost.
     if checks.get("fit.loglik") != "failed" and (exact := is_exact(fit, review)) is not None:
         checks[EXACT] = "passed" if exact else "failed"
+    if checks.get("report.figures") == "passed" and fit.calls:
+        checks[JARQUE_BERA] = "passed"  # it is one of the package's figures
     return Side(fit, checks, review.objections)

@@ -12,7 +12,18 @@ from harness.bank.cases import Bank
 from harness.formats.inp import read_inp
 from harness.formats.inp_writer import write_for_program, write_inp
 from harness.storage import sha256
-from tests.support import BIN, CHECKOUT, cli, model, needs_archive, records, series, start, wait_for
+from tests.support import (
+    ARCHIVE,
+    BIN,
+    CHECKOUT,
+    cli,
+    model,
+    needs_archive,
+    records,
+    series,
+    start,
+    wait_for,
+)
 
 FUE_PY = BIN / "fue-py"
 
@@ -139,3 +150,50 @@ def test_made_by_names_its_arithmetic(bank, fit_on, tmp_path):
         )
 
     assert alarms() > alarms("--made-by", "x87") == 0
+
+
+def wrong_figures(result):
+    return {(p["check"], p.get("mark", "")) for p in result["unexplained"]}
+
+
+def test_a_wrong_ljung_box_q_fails(workspace, program):
+    options = (
+        "f",
+        "--binary",
+        program(r"sed -i -E 's/^(   9 .*[|+]) +[0-9.]+( +7)/\1  73.36\2/' case.out"),
+    )
+    (result,) = cli("run", *options, "--json", cwd=workspace, code=1).json["results"]
+    assert wrong_figures(result) == {("report.figures", "ljung_box_q")}
+    assert [d["observed"] for d in result["differences"]] == [73.36]
+    cli("accept", *options, "--reason", "no", cwd=workspace, code=1)
+
+
+def test_its_whole_report_is_its_baseline(workspace, program):
+    cli("accept", "f", "--binary", program(), "--reason", "as shipped", cwd=workspace)
+    reworded = program("sed -i 's/Unconditional/Conditional/' case.out")
+    assert (
+        "+Conditional residuals" in cli("run", "f", "--binary", reworded, cwd=workspace, code=1).out
+    )
+
+
+def test_diff_compares_it_as_far_as_it_prints(program):
+    same = cli("diff", f"program:{program()}", "0.1.17", series("f"))
+    assert "0 of 1 result(s) differ" in same.out
+    wrong = program("sed -i -E 's/(Kurtosis: +).*/\\19.000000/' case.out")
+    done = cli("diff", "0.1.17", f"program:{wrong}", series("f"), "--json", code=1)
+    (change,) = done.json["changes"]
+    assert [(d["quantity"], d["observed"]) for d in change["differences"]] == [
+        ("report.kurtosis", 9)
+    ]
+    assert "is not a program" in cli("diff", "program:absent", "0.1.17", code=2).err
+
+
+@needs_archive
+def test_a_run_shows_where_it_and_the_package_disagree(bank, tmp_path):
+    preserved = next(Path(ARCHIVE).glob("40b3*/**/Coint/R.4.out"))
+    (script := tmp_path / "fue").write_text(f"#!/bin/sh\ncp '{preserved}' case.out\n")
+    script.chmod(0o755)
+    options = ("Coint/R.4", "--binary", script)
+    cli("accept", *options, "--reason", "as shipped", cwd=bank)
+    shown = " ".join(cli("run", *options, "-b", "wheel", cwd=bank).out.split())
+    assert "Coint/R.4: 211.2148 against 251.6830; BUG-8004" in shown

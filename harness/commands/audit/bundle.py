@@ -10,12 +10,15 @@ from harness import storage
 from harness.commands.audit import signing, statements
 from harness.commands.audit.release import Audit
 from harness.errors import UsageError
+from harness.report.agreement import agreement_table
 from harness.report.comparison import release_notes
+from harness.suite.agreement import agreements
 
 TEST_RESULT = "test-result.json"
 CHECKSUMS = "SHA256SUMS"
 PAGE = "report.html"
 RELEASE_NOTES = "changes.md"
+AGREEMENT = "agreement.md"
 PROVENANCE = "provenance-"  # and then the name of a build
 
 
@@ -35,6 +38,8 @@ def write_bundle(folder: Path, audit: Audit, page: str, signer: Signer | None) -
     files = {PAGE: page.encode(errors="backslashreplace")}
     if audit.comparison:
         files[RELEASE_NOTES] = release_notes(audit.comparison).encode(errors="backslashreplace")
+    if with_programs := agreements(audit.run, audit.suite.known):
+        files[AGREEMENT] = agreement_table(with_programs).encode(errors="backslashreplace")
     for build, made in statements.compiled(audit):
         statement = statements.provenance_statement(audit, build, made)
         files[f"{PROVENANCE}{build.name}.json"] = encoded(statement)
