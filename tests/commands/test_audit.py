@@ -6,6 +6,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 from google.protobuf.json_format import ParseDict
 from in_toto_attestation.predicates.provenance.v1.provenance_pb2 import Provenance
@@ -13,6 +14,7 @@ from in_toto_attestation.predicates.test_result.v0 import test_result_pb2
 from in_toto_attestation.v1 import statement_pb2
 from in_toto_attestation.v1.statement import Statement
 
+from harness.oracle.likelihood import Likelihood
 from tests.signing import key_pair, payload
 from tests.support import (
     ARCHIVE,
@@ -25,6 +27,7 @@ from tests.support import (
     copy_archive,
     copy_of,
     keep_only,
+    model,
     needs_archive,
     renew_checksums,
     replace_in,
@@ -175,3 +178,35 @@ def test_attribute_tells_the_original_report_from_the_overwritten_one(tmp_path):
     if not overwritten:
         pytest.skip("this mirror has only the pinned commit")
     assert cli("attribute", overwritten, *builds, "--json").json["builds"] == ["sse2-library"]
+
+
+def test_a_program_at_another_optimum_stops_an_audit_until_a_record_explains_it(cores, tmp_path):
+    harness = partial(cli, cwd=cores, prelude=CACHED)
+    for path in (cores / "series").glob("*.inp"):
+        path.unlink()
+    shutil.copy(series("f"), cores / "series/mine.inp")
+    harness("accept", "--reason", "one case")
+    # A true report of a search that stopped at its seeds, so that no check objects to it.
+    seeds = model("f").seeds()
+    (loglik,), (variance,) = Likelihood(model("f")).evaluate(np.array([seeds]))
+    (tmp_path / "stopped.out").write_text(
+        "PARAMETER STOPPING\nAFTER 1 ITERATIONS [GRADIENT NORM = 1.0000]\n"
+        + "".join(f"{seed:.6f} (0.100000) [{k}]\n" for k, seed in enumerate(seeds, 1))
+        + f"sigma2: {variance:.10f}\nlogelf: {loglik:.10f}\n"
+    )
+    (program := tmp_path / "fue").write_text(f"#!/bin/sh\ncp '{tmp_path}/stopped.out' case.out\n")
+    program.chmod(0o755)
+    done = harness("audit", "--out", "b", "--binary", program, code=3)
+    assert "No record explains why program:fue and" in done.out
+    assert f"| mine | {loglik:.4f} | -264.8" in (cores / "b/agreement.md").read_text()
+
+    (cores / "bugs").mkdir(exist_ok=True)
+    (cores / "bugs/BUG-9001-it-stops-early.md").write_text(
+        "---\nid: BUG-9001\ntitle: It stops early\nstatus: open\nformat: 2\n"
+        "accepted: The engine is right.\nexpected:\n"
+        '  - {"check": "agreement", "kind": "lower_optimum", "builds": ["program:fue"], '
+        '"cases": ["mine"]}\n---\n'
+    )
+    harness("audit", "--out", "c", "--binary", program)
+    assert "| BUG-9001 |" in (cores / "c/agreement.md").read_text()
+    harness("verify", "c")

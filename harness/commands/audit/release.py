@@ -15,6 +15,7 @@ from harness.commands.audit.sdist import build_sdist
 from harness.commands.audit.since_base import since_base
 from harness.commands.audit.waivers import Waiver, with_all_tested
 from harness.subjects.program import Program
+from harness.suite.agreement import unexplained_disagreements
 from harness.suite.selection import possible_builds, without_baselines
 from harness.suite.session import Recipe, Session, held_to
 from harness.suite.stored import has_baselines
@@ -92,6 +93,7 @@ def audit(session: Session, programs: Sequence[Program], waiver: Waiver) -> Audi
             *run.gaps,
             *since.gaps,
             *sdist.gaps,
+            *unexplained_disagreements(run, suite.known),
             *_wheels_not_run(session, run),
             *_pure_wheel(session, bool(second_engine)),
         ),
