@@ -78,7 +78,9 @@ def fit(
 @command(app, without=["engine"])
 def diff(
     session: "Session",
-    old: Annotated[str, typer.Argument(metavar="OLD", help="Anything that --engine takes.")],
+    old: Annotated[
+        str, typer.Argument(metavar="OLD", help="Anything that --engine takes, or program:COMMAND.")
+    ],
     new: Annotated[str, typer.Argument(metavar="NEW", help="Likewise, such as . for a checkout.")],
     cases: Annotated[
         list[str] | None,

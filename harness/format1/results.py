@@ -100,6 +100,8 @@ def completed(old: Fit, today: Fit) -> Fit:
 def _was_never_stored(name: str, old: Fit, today: Fit) -> bool:
     if name == LEAKS:
         return old.leaked_blocks == today.leaked_blocks
+    if name == REPORT:  # the package's was kept as a hash, and a ready-made program's not at all
+        return not today.calls
     if name.startswith("script."):
         return today.status == "raised" or name.endswith(" (index)")
     return name.startswith("forecast.fuf.") or name.endswith(_MESSAGES)
