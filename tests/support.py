@@ -53,6 +53,8 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared inputs
 LOWER = ("internal/drvmlest.c", "LOG2PI = 1.837877066", "LOG2PI = 1.837977066")
 HIGHER = ("internal/drvmlest.c", "LOG2PI = 1.837877066", "LOG2PI = 1.837777066")
 STEPTOL = ("fue_api.c", "pow(DBL_EPSILON, 2.0 / 3.0)", "1e-5")
+# It files a record, since a tolerance changes, but no fit is the worse for it.
+LOOSER_STEPTOL = ("fue_api.c", "pow(DBL_EPSILON, 2.0 / 3.0)", "1.5 * pow(DBL_EPSILON, 2.0 / 3.0)")
 WIDER_ERRORS = ("internal/fdhess_se.c", "sqrt( cov[i][i] )", "1.002 * sqrt( cov[i][i] )")
 COUNTED_FROM_1 = ("fue_api.c", "= qn_last_nit;", "= qn_last_nit + 1;")
 COMMENT = ("internal/qnewtopt.c", "Dennis-Schnabel parameters", "Parameters\n of the method")

@@ -41,7 +41,7 @@ def test_known_is_a_strict_xfail(workspace, engine):
     cli("bugs", "accept", "1", "--reason", "x", cwd=workspace)
     text = pytest_in(workspace, "--fue", "--fue-engine", folder)
     assert "6 xfailed" in text
-    assert "BUG-8001" in text
+    assert "BUG-9001" in text
     assert "XPASS(strict)" in pytest_in(workspace, "--fue", code=1)
     assert "6 failed" in pytest_in(workspace, "--fue", "--fue-engine", engine(LOWER), code=1)
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness.bank import journal
 from harness.errors import FileError
-from tests.support import COUNTED_FROM_1, cli, copy_of, snapshot
+from tests.support import LOOSER_STEPTOL, cli, copy_of, snapshot
 
 SIGNALLED_AT_A_RENAME = """
 import os
@@ -29,7 +29,7 @@ def timeless(workspace):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_next_command_completes_it(workspace, engine, tmp_path, sent):
-    options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
+    options = ("-b", "x87", "--engine", engine(LOOSER_STEPTOL))
     cli("run", *options, cwd=workspace, code=1)
     before, whole = timeless(workspace), copy_of(workspace, tmp_path / "whole")
     cli("accept", *options, "--reason", "x", cwd=whole)

@@ -62,7 +62,7 @@ def test_a_record_is_ready_to_act_on(workspace, engine):
     assert "2 report(s), all valid" in cli("check", program=[BIN / "fue-bug"], cwd=workspace).out
     assert "which is not YAML" in cli("bugs", "list", cwd=workspace).out
     assert "BUG-9001" in (workspace / "bugs/INDEX.md").read_text()
-    assert cli("bugs", "show", "42", cwd=workspace).out == records(workspace)[1].read_text()
+    assert cli("bugs", "show", "9001", cwd=workspace).out == records(workspace)[1].read_text()
 
 
 def test_another_kind_gets_its_own_record_and_severity(workspace, engine):

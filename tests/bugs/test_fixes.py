@@ -9,6 +9,7 @@ from harness.bugs.fix import Fix, FixEdit, fix_of, mended, patch, with_needed_fi
 from harness.bugs.record import ID
 from harness.bugs.store import Store
 from harness.errors import UsageError
+from harness.toolchain.sdist_contents import in_its_sdist
 from tests.support import (
     CHECKOUT,
     HARNESS,
@@ -58,7 +59,7 @@ def test_patches_apply_one_after_another(tmp_path, session):
     assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-8011", "BUG-8022"]
     git_apply(folder, second)
     wanted = mended(session.source.tree(), with_needed_fixes("BUG-8011", RECORDS))
-    for name in session.source.shipped():
+    for name in in_its_sdist(session.source):
         assert (folder / name).read_bytes() == wanted[name]
     done = cli("bugs", "show", "11", "--patch", cwd=folder, code=2)
     assert "has the fix of BUG-8011 already" in done.err

@@ -20,7 +20,7 @@ def test_a_fit_in_place_of_none_is_better_if_the_oracle_confirms_it(before):
     baseline = replace(BASELINE, fit=before, review=Review())
     finding = judged(baseline=baseline)
     assert (finding.verdict, finding.to_file, finding.obstacle) == ("fixed", (), "")
-    assert judged(review=skipping("fit.loglik", "fit.status"), baseline=baseline).to_file
+    assert judged(review=skipping("fit.loglik", "fit.status"), baseline=baseline).is_suspect
 
 
 def test_a_refusal_is_better_than_a_crash_and_worse_than_a_fit():

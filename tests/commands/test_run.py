@@ -106,7 +106,7 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
     edit = ("fue_api.c", "= qn_last_nit;", "= qn_last_nit + (spec->nobs == 70);")
     text = cli("run", "--engine", engine(edit), cwd=workspace, code=1).out
     assert "steptol  3.66685e-11  2.27374e-13" in text
-    assert "or iteration count: 1 case(s) on sse2, x87; BUG-8001" in text
+    assert "or iteration count: 1 case(s) on sse2, x87\n" in text
     assert " e1" not in text
     rerun = next(line for line in text.splitlines() if "rerun:" in line)
     assert "1 regression" in cli(*shlex.split(rerun)[2:], cwd=workspace, code=1).out

@@ -10,6 +10,7 @@ import yaml
 from tests.support import (
     BIN,
     COMMENT,
+    LOOSER_STEPTOL,
     LOWER,
     ROOT,
     SSE2_AND_X87,
@@ -68,7 +69,7 @@ def test_the_control_is_the_commit_that_stored_the_baselines(checkout, engine):
         )
     engine(WIDER_UNCERTAINTY, COMMENT)
     done = cli("run", "-b", "x87", "--json", cwd=checkout).json
-    assert done["changed"] == ["csrc/fue_api.c", "csrc/internal/qnewtopt.c"]
+    assert done["changed"] == ["csrc/internal/qnewtopt.c"]
     assert [result["within_band"] for result in done["results"]] == [True] * 3
     since_then = cli("run", "-b", "x87", "--against", "HEAD", "--json", cwd=checkout).json
     assert (since_then["changed"], since_then["gaps"]) == (["csrc/internal/qnewtopt.c"], [])
@@ -147,14 +148,22 @@ def test_an_intended_change_takes_one_accept(checkout, engine):
         "Changed, only the standard errors or covariances changed: 3 case(s) on sse2, x87"
         in preview
     )
-    assert "BUG-9001 would be closed as intended" in preview
     assert snapshot(checkout / "cases") == before
     cli("accept", *SSE2_AND_X87, "--reason", "a small-sample factor", cwd=checkout)
     cli("run", cwd=checkout)
-    assert "status: wontfix" in records(checkout / "cases")[0].read_text()
+    assert records(checkout / "cases") == []
     diff = git(checkout, "diff", "cases/reference_runs").splitlines()
     assert sum(line.startswith('+   "mu": 1.10') for line in diff) == 2  # of f, on each build
     assert not any(line.startswith('+  "loglik"') for line in diff)
+
+
+def test_the_record_of_an_intended_change_is_closed_with_it(checkout, engine):
+    engine(LOOSER_STEPTOL)
+    assert "BUG-9001 filed" in cli("run", "-b", "x87", cwd=checkout, code=1).out
+    preview = cli("accept", "-b", "x87", cwd=checkout, code=2).out
+    assert "BUG-9001 would be closed as intended" in preview
+    cli("accept", "-b", "x87", "--reason", "shorter searches", cwd=checkout)
+    assert "status: wontfix" in records(checkout / "cases")[0].read_text()
 
 
 @pytest.mark.parametrize(

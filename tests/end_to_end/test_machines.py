@@ -15,8 +15,8 @@ from harness import download, storage
 from harness.errors import EvidenceError
 from tests.support import (
     ARCHIVE,
-    COUNTED_FROM_1,
     HARNESS,
+    LOOSER_STEPTOL,
     LOWER,
     cli,
     copy_of,
@@ -40,7 +40,7 @@ os.fsync = full
 
 def test_a_full_disk_loses_nothing(workspace, engine):
     before = snapshot(workspace)
-    options = ("-b", "x87", "--engine", engine(COUNTED_FROM_1))
+    options = ("-b", "x87", "--engine", engine(LOOSER_STEPTOL))
     done = cli("run", *options, prelude=FULL_WORKSPACE, cwd=workspace, code=1)
     assert "Nothing was filed" in done.out
     for arguments in (("accept", *options, "--reason", "x"), ("run", "--record")):
@@ -65,7 +65,7 @@ def test_a_damaged_cache_is_made_again(workspace, private_cache):
 
 
 def test_another_user_with_a_read_only_workspace(workspace, engine, private_cache):
-    options = ("-b", "sse2", "--engine", engine(COUNTED_FROM_1))
+    options = ("-b", "sse2", "--engine", engine(LOOSER_STEPTOL))
     cli("run", *options, cwd=workspace, code=1)
     folder = copy_of(workspace, workspace.with_name("mis cálculos"))
     program = HARNESS
@@ -89,7 +89,7 @@ def test_another_user_with_a_read_only_workspace(workspace, engine, private_cach
         assert "Nothing was filed: cannot write" in run("run", *options, code=1).out
         assert "Permission denied" in run("accept", *options, "--reason", "x", code=3).err
         shown = run("bisect", *options).out
-        assert "= qn_last_nit + 1;" in shown
+        assert "1.5 * pow(" in shown
         assert "No bug record was updated: cannot write" in shown
     finally:
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)

@@ -24,7 +24,7 @@ def test_ignored_files_are_left_out_and_new_ones_are_not(folder, session):
         large.truncate(300 * 2**20)
     source = Checkout(folder).source()
     assert not [name for name in source.tree() if "secret" in name]
-    assert (source.shipped(), "+" in source.label) == (session.source.shipped(), False)
+    assert (changed_files(session.source, source), "+" in source.label) == ([], False)
     (folder / "src/fue/new.py").touch()
     source = Checkout(folder).source()
     assert (changed_files(session.source, source), source.label[12:]) == (
