@@ -18,7 +18,6 @@ Verdict = Literal[
 ]
 PASSING: tuple[Verdict, ...] = ("agrees", "known")
 EVERY = "*"  # the case and the build of a failure that is expected in every result
-_FIGURES_OF_A_FIT = ("loglik", "termcode", "macheps", "gradtol", "steptol")
 
 
 class Case(Struct, frozen=True):
@@ -237,7 +236,7 @@ class Finding(Struct, frozen=True, kw_only=True):
         """A record is for a fault. Any other change only needs to be accepted."""
         if not self.is_suspect:
             return ()
-        moved = any(found.name in _FIGURES_OF_A_FIT for found in self.unexcused)
+        moved = any(map(_is_a_moved_figure, self.unexcused))
         return self.unexplained if self.obstacle or moved else ()
 
     @property
@@ -254,3 +253,9 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     def against(self, source: Against) -> list[Difference]:
         return [difference for difference in self.differences if difference.against == source]
+
+
+def _is_a_moved_figure(found: Difference) -> bool:
+    """A logL, a termcode or a tolerance. One that the engine only now reports has not moved."""
+    is_figure = found.name in ("loglik", "termcode") or found.kind == "settings"
+    return is_figure and found.expected is not None

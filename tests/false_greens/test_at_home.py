@@ -93,11 +93,11 @@ def test_one_slip_files_one_record(project):
 
 def test_a_forgotten_requirement_files_one_record(project):
     """Without cffi the package runs its Python engine, which fails many other checks."""
-    work = project("f", "ma_runs_away", "infinite_errors_unconverged", builds=("wheel",))
+    work = project("f", "ma_runs_away", "fuf_refuses", "frozen_at_infinity", builds=("wheel",))
     work.edit(("pyproject.toml", '\n    "cffi>=1.15",', ""))
     results = work("run", "--json", code=1).json["results"]
     failed = {fault["check"] for result in results for fault in result["unexplained"]}
-    assert {"package.engine", "fit.converged"} <= failed
+    assert {"package.engine", "baseline"} < failed
     (record,) = filed(work)
     assert "wrong-engine" in record.name
 
