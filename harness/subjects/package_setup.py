@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness import storage
@@ -21,7 +22,7 @@ from harness.toolchain.debian import MACHINES
 from harness.toolchain.pip import Target
 from harness.toolchain.source import Source, directory_hash
 from harness.toolchain.venvs import Venvs
-from harness.toolchain.wheels import Builder, Wheel, project_table
+from harness.toolchain.wheels import Builder, Wheel, project_table, top_level_faults
 from harness.values.build import Build, Provenance
 from harness.values.fit import Fit
 from harness.values.package import Probe
@@ -70,6 +71,7 @@ def install_package(
     probe = driver.probe(package_protocol.encode_probe(), pace.timeout, package_protocol.read_probe)
     death = probe if isinstance(probe, Fit) else None
     probe = Probe("c" if build.extension else "python") if isinstance(probe, Fit) else probe
+    probe = replace(probe, broken=probe.broken | top_level_faults(wheel.files()))
     if build.system == "windows" and not death and not probe.libc.startswith("Microsoft"):
         raise EvidenceError(f"{build.name} must run on Microsoft's C runtime, and has {probe.libc}")
     parts = [f"{origin} wheel", f"{probe.engine} engine", f"Python {python.version}", *libraries]

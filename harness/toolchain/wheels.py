@@ -7,7 +7,7 @@ import os
 import re
 import tomllib
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ _SCRIPTS = ("build.py", "cc.py")
 _KEPT_OBJECTS = 32
 _SHOWN_LINES = 40
 _NAMES_A_PATH = re.compile(r"-(I|L|B|o$|c$|isystem|f\w+-prefix-map)|.*/")
+_TOP_LEVEL = re.compile(r"fue|fue\.libs|fue-[^-]+\.dist-info")
 
 
 class Wheel(NamedTuple):
@@ -36,6 +37,10 @@ class Wheel(NamedTuple):
     name: str
     content: bytes
     flags: tuple[str, ...] = ()
+
+    def files(self) -> list[str]:
+        with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
+            return archive.namelist()
 
     def metadata(self) -> RawMetadata:
         try:
@@ -124,6 +129,13 @@ class Builder(NamedTuple):
         if "wanted" in result:
             return self._run(kind, tree, objects, [*wanted, *json.loads(result["wanted"])])
         return result
+
+
+def top_level_faults(files: Iterable[str]) -> dict[str, str]:
+    """Each name that a wheel should leave to other packages, with that fault in words."""
+    tops = sorted({name.partition("/")[0] for name in files})
+    strays = [top for top in tops if not _TOP_LEVEL.fullmatch(top)]
+    return {top: f"it installs {top} at the top level, beside the package" for top in strays}
 
 
 def project_table(tree: Files, name: str) -> dict[str, Any]:

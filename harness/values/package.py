@@ -108,7 +108,7 @@ class Probe(Struct, frozen=True):
     arithmetic: str = ""  # the floating-point modes that the import changed
     cpuinfo: str = ""
     libc: str = ""
-    broken: dict[str, str] = {}  # the error of each module or command that does not load
+    broken: dict[str, str] = {}  # how each module or command fails to load, or is out of place
 
 
 class PackageCalls(Struct, frozen=True):

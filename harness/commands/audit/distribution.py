@@ -3,7 +3,6 @@
 import configparser
 import csv
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -19,7 +18,7 @@ from harness.commands.audit.extension import extension_faults
 from harness.suite.session import Session
 from harness.toolchain.environment import MAX_UNPACKED_BYTES
 from harness.toolchain.source import Source, is_distribution
-from harness.toolchain.wheels import project_table
+from harness.toolchain.wheels import project_table, top_level_faults
 
 Files = Mapping[str, bytes]
 _UNREADABLE = (
@@ -31,7 +30,6 @@ _UNREADABLE = (
     RuntimeError,  # zipfile's, for encryption and for unknown compression
     ValueError,
 )
-_TOP_LEVEL = re.compile(r"fue|fue\.libs|fue-[^-]+\.dist-info")
 
 
 def is_dist_folder(session: Session) -> bool:
@@ -54,17 +52,11 @@ def _faults(name: str, content: bytes, source: Source) -> Iterator[str]:
         files = _unpacked(content)
         yield from _metadata_faults(name, files, source)
         yield from _file_faults(files, source)
-        yield from _top_level_faults(files)
+        yield from top_level_faults(files).values()
         yield from _record_faults(name, content, files)
         yield from extension_faults(name, files)
     except _UNREADABLE as error:
         yield f"it cannot be read: {error}"
-
-
-def _top_level_faults(files: Files) -> Iterator[str]:
-    for top in sorted({name.partition("/")[0] for name in files}):
-        if not _TOP_LEVEL.fullmatch(top):
-            yield f"it installs {top} at the top level, beside the package"
 
 
 def _unpacked(wheel: bytes) -> Files:
