@@ -15,10 +15,10 @@ from pathlib import Path
 
 from batch import Batch
 
-if sys.platform == "win32":
-    from spawning import answer
-else:
+if sys.platform == "linux":
     from forking import answer
+else:
+    from spawning import answer
 
 
 def main(arguments: list[str]) -> int:

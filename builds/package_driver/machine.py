@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 import re
 import sys
 from pathlib import Path
@@ -12,14 +13,24 @@ libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 def description() -> dict[str, str]:
     return {
         "arithmetic": changed_arithmetic(),
-        "cpuinfo": Path("/proc/cpuinfo").read_text().partition("\n\n")[0],
+        "cpuinfo": cpuinfo(),
         "libc": c_library(),
     }
 
 
+def cpuinfo() -> str:
+    try:
+        return Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
+    except OSError:  # only Linux has it
+        return f"model name : {platform.processor() or platform.machine()}"
+
+
 def c_library() -> str:
     if sys.platform != "win32":
-        return os.confstr("CS_GNU_LIBC_VERSION") or ""
+        try:
+            return os.confstr("CS_GNU_LIBC_VERSION") or ""
+        except (OSError, ValueError):  # musl and macOS do not tell their version
+            return "not glibc"
     # The file that was really loaded. Wine's own has Microsoft's name in its version too.
     path = ctypes.create_unicode_buffer(32768)
     ctypes.windll.kernel32.GetModuleFileNameW(ctypes.c_void_p(libc._handle), path, len(path))

@@ -1,7 +1,8 @@
-"""On Windows, which has no fork: each worker process answers requests until one ends it.
+"""Outside Linux: each worker process answers requests until one ends it.
 
-A worker takes seconds to start. So it keeps its libraries, and imports only the package anew for
-each request. A crash or a hang costs that request and that worker.
+Windows has no fork, and the system libraries of macOS do not survive one. A worker takes seconds
+to start. So it keeps its libraries, and imports only the package anew for each request. A crash or
+a hang costs that request and that worker.
 """
 
 import faulthandler
@@ -91,6 +92,8 @@ class Worker:
             return Ending(signal=SIGALRM)
         if code in SIGNALS:
             return Ending(signal=SIGNALS[code])
+        if code < 0:  # as POSIX reports a signal
+            return Ending(signal=-code)
         return Ending(exit_code=code)
 
     def close(self) -> None:

@@ -20,7 +20,7 @@ from harness.errors import INCOMPLETE, HarnessError
 _SECTIONS = {
     "Every day": ("run", "bisect", "accept", "diff", "fit", "bugs"),
     "Set up a workspace": ("init", "add", "rename", "pin", "builds", "mirror"),
-    "Release": ("audit", "verify", "attribute"),
+    "Release": ("audit", "runner", "verify", "attribute"),
     "Understand a fit": ("diagnose", "explain", "compare"),
     "Look for more faults": ("hunt", "strength", "drift", "calibrate"),
 }

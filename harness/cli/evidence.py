@@ -1,4 +1,4 @@
-"""audit, verify and attribute."""
+"""audit, runner, verify and attribute."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -37,9 +37,13 @@ def audit(
         list[str] | None,
         o.option(
             "--untested-file",
-            "Keep that reason to these files, or allow a missing wheel. Repeat for more.",
+            "Keep that reason to these files, or allow a wheel that is missing or was not run. "
+            "Repeat for more.",
             metavar="PATTERN",
         ),
+    ] = None,
+    replies: Annotated[
+        Path | None, o.option("--replies", "Judge what the runner wrote here too.", metavar="DIR")
     ] = None,
 ) -> "Reply":
     """Say whether an engine may ship, and leave evidence that anyone can check."""
@@ -54,7 +58,18 @@ def audit(
         key=key,
         file=not no_file,
         waiver=waiver_of(untested_because, untested_file or ()),
+        replies=replies,
     )
+
+
+@command(app, without=("engine", "backend", "jobs", "timeout"))
+def runner(
+    session: "Session", file: Annotated[Path, typer.Argument(metavar="FILE.pyz")]
+) -> "Reply":
+    """Write one file that runs the bank on an installed wheel, on any system."""
+    from harness.commands.audit.runner import write_runner
+
+    return write_runner(session, file)
 
 
 @command(app, base=True)

@@ -116,8 +116,7 @@ class SubjectFactory:
         if build.subject == "package":
             from harness.subjects.package_setup import install_package
 
-            modules = (self._recipes / "package_driver").glob("*.py")
-            driver = {module.name: module.read_bytes() for module in modules}
+            driver = self.package_driver()
             return install_package(
                 source, build, partial(self.sandbox, build), driver, self.pace, fresh
             )
@@ -125,6 +124,10 @@ class SubjectFactory:
         if fresh or transient:
             return self.install(made.fresh(self.jobs) if fresh else made.transient(self.jobs), made)
         return self.install(made.cached(self.jobs, self.progress.announce), made)
+
+    def package_driver(self) -> dict[str, bytes]:
+        modules = (self._recipes / "package_driver").glob("*.py")
+        return {module.name: module.read_bytes() for module in modules}
 
     def install(self, binary: bytes, made: Compilation, path: str = "") -> Core:
         return install_core(binary, made, self.pace, path)

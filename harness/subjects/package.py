@@ -13,12 +13,12 @@ from harness.formats.script_header import read_needs
 from harness.subjects import package_protocol, protocol
 from harness.subjects.driver import Driver
 from harness.subjects.package_outputs import proof_outputs
-from harness.subjects.subject import Subject
+from harness.subjects.subject import Pace, Subject
 from harness.toolchain.pinned_wheels import pinned_wheel
 from harness.toolchain.source import CORE
 from harness.values.build import Build
 from harness.values.fit import SHORTFALL, Fit, Request, Settings
-from harness.values.package import Probe
+from harness.values.package import Engine, Probe
 
 T = TypeVar("T")
 
@@ -43,11 +43,7 @@ class Package(Subject):
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
         def read(reply: protocol.DriverReply, request: Request) -> Fit:
             advance()
-            return (
-                package_protocol.read_script(reply)
-                if request.script
-                else self._read(reply, request)
-            )
+            return self._read(reply, request)
 
         fits = self._ask(requests, read)
         return fits if self.build.extension else self._beside_c_engine(requests, fits)
@@ -64,7 +60,7 @@ class Package(Subject):
             places[request.script.dependencies if request.script else ()].append(place)
         answers: dict[int, T] = {}
         for libraries, group in places.items():
-            asked = [self._with_wheels(requests[place]) for place in group]
+            asked = [with_wheels(requests[place], self.pace.progress.announce) for place in group]
             replies = self._driver_with(libraries).ask(
                 [package_protocol.encode(request, watch=watch) for request in asked],
                 self.pace.jobs,
@@ -73,15 +69,6 @@ class Package(Subject):
             )
             answers.update(zip(group, replies, strict=True))
         return [answers[place] for place in range(len(requests))]
-
-    def _with_wheels(self, request: Request) -> Request:
-        """They are fetched only now, so that a run of the C core alone needs none."""
-        if not (script := request.script):
-            return request
-        needs = read_needs(dict(script.files)[script.name], script.name)
-        announce = self.pace.progress.announce
-        wheels = [(name, pinned_wheel(name, sha256, announce)) for name, sha256 in needs.wheels]
-        return replace(request, script=replace(script, files=(*script.files, *wheels)))
 
     def _driver_with(self, libraries: tuple[str, ...]) -> Driver:
         if libraries and libraries not in self._other_drivers:
@@ -100,30 +87,11 @@ class Package(Subject):
         return self._beside_c_engine([queue[-1] for queue in queues], fits)
 
     def _read(self, reply: protocol.DriverReply, request: Request) -> Fit:
-        fit, calls = package_protocol.read_calls(reply, request.model)
-        meant = "c" if self.build.extension else "python"
-        calls = replace(calls, proof=self.probe, meant_engine=meant)
-        return replace(fit, calls=calls, outputs=fit.outputs | proof_outputs(self.probe))
+        return read_fit(reply, request, self.probe, "c" if self.build.extension else "python")
 
     def _beside_c_engine(self, requests: Sequence[Request], fits: list[Fit]) -> list[Fit]:
-        places = [place for place, request in enumerate(requests) if not request.script]
-
-        def read(reply: protocol.DriverReply) -> Fit:
-            fit, request = fits[places[reply.index]], requests[places[reply.index]]
-            other, _ = package_protocol.read_calls(reply, request.model)
-            if fit.loglik is None or other.loglik is None or other.loglik <= fit.loglik + SHORTFALL:
-                return fit
-            assert fit.calls
-            calls = replace(fit.calls, c_estimates=other.estimates)
-            return replace(
-                fit, calls=calls, outputs=fit.outputs | {"fit.c_loglik": (other.loglik,)}
-            )
-
-        driver = self.driver._replace(heading=package_protocol.batch(()))
-        encoded = [package_protocol.encode(requests[place], "fit") for place in places]
-        answers = driver.ask(encoded, self.pace.jobs, self.pace.timeout, read)
-        compared = dict(zip(places, answers, strict=True))
-        return [compared.get(place, fit) for place, fit in enumerate(fits)]
+        with_extension = self.driver._replace(heading=package_protocol.batch(()))
+        return beside_c_engine(with_extension, self.pace, requests, fits)
 
     def is_made_from(self, file: str) -> bool:
         if file == "MANIFEST.in":  # it decides what the sdist holds
@@ -165,3 +133,41 @@ class Package(Subject):
     def remove(self) -> None:
         for driver in (self.driver, *self._other_drivers.values()):
             driver.sandbox.call(["rm", "-rf", driver.command[-1]])
+
+
+def with_wheels(request: Request, announce: Callable[[str], None]) -> Request:
+    """They are fetched only now, so that a run of the C core alone needs none."""
+    if not (script := request.script):
+        return request
+    needs = read_needs(dict(script.files)[script.name], script.name)
+    wheels = [(name, pinned_wheel(name, sha256, announce)) for name, sha256 in needs.wheels]
+    return replace(request, script=replace(script, files=(*script.files, *wheels)))
+
+
+def read_fit(reply: protocol.DriverReply, request: Request, probe: Probe, meant: Engine) -> Fit:
+    if request.script:
+        return package_protocol.read_script(reply)
+    fit, calls = package_protocol.read_calls(reply, request.model)
+    calls = replace(calls, proof=probe, meant_engine=meant)
+    return replace(fit, calls=calls, outputs=fit.outputs | proof_outputs(probe))
+
+
+def beside_c_engine(
+    driver: Driver, pace: Pace, requests: Sequence[Request], fits: list[Fit]
+) -> list[Fit]:
+    """The Python engine's fits, each with the logL of the driver's C engine if that is higher."""
+    places = [place for place, request in enumerate(requests) if not request.script]
+
+    def read(reply: protocol.DriverReply) -> Fit:
+        fit, request = fits[places[reply.index]], requests[places[reply.index]]
+        other, _ = package_protocol.read_calls(reply, request.model)
+        if fit.loglik is None or other.loglik is None or other.loglik <= fit.loglik + SHORTFALL:
+            return fit
+        assert fit.calls
+        calls = replace(fit.calls, c_estimates=other.estimates)
+        return replace(fit, calls=calls, outputs=fit.outputs | {"fit.c_loglik": (other.loglik,)})
+
+    encoded = [package_protocol.encode(requests[place], "fit") for place in places]
+    answers = driver.ask(encoded, pace.jobs, pace.timeout, read)
+    compared = dict(zip(places, answers, strict=True))
+    return [compared.get(place, fit) for place, fit in enumerate(fits)]

@@ -25,6 +25,7 @@ class Rerun(Struct, frozen=True):
     subjects: dict[str, tuple[str, ...]] = {}  # those that choose each build or program
     accepted_by_default: tuple[str, ...] = ()  # the builds that `accept` takes unless told
     has_workspace: bool = True
+    replied: tuple[str, ...] = ()  # the wheels that the runner ran, which no --build names
 
     def option(self, name: str) -> tuple[str, ...]:
         """An option with its value, or nothing."""
@@ -32,11 +33,18 @@ class Rerun(Struct, frozen=True):
         return next((pair for pair in pairs if pair[0] == name), ())
 
     def command(self, verb: str, case: str | None, build: str, *more: str) -> str:
+        if build in self.replied:
+            return command("audit", None, *self.options, "--replies", "DIR", "--out", "NEW")
         chosen = self.subjects.get(build, ("--build", build))
         return command(verb, case, *chosen, *self.options, *more)
 
     def command_on(self, verb: str, builds: Iterable[str], *more: str) -> str:
-        chosen = (self.subjects.get(build, ("--build", build)) for build in dict.fromkeys(builds))
+        """Nothing, if only the runner ran them."""
+        named = dict.fromkeys(builds)
+        own = [build for build in named if build not in self.replied]
+        if named and not own:
+            return ""
+        chosen = (self.subjects.get(build, ("--build", build)) for build in own)
         choices = (word for words in chosen for word in words)
         return command(verb, None, *choices, *self.options, *more)
 

@@ -12,7 +12,6 @@ PINNED = sorted(CHECKOUT.releases().wheels_of("0.1.17"))
 
 
 def test_a_folder_without_the_bases_windows_wheel_stops_until_that_is_waived(cores, dist, tmp_path):
-    save_wheel(dist)
     base = copy_of(dist, tmp_path / "base")
     (base / (windows := "fue-0.1.17-cp311-cp311-win_amd64.whl")).touch()
     audit = partial(harness, "audit", "--engine", dist, "--against", base, cwd=cores)

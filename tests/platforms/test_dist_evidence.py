@@ -16,7 +16,9 @@ def test_signed_evidence_binds_every_file_and_vouches_only_for_those_run(quick, 
     run, not_run = save_wheel(dist), save_wheel(dist, WINDOWS)
     (sdist,), out = dist.glob("*.tar.gz"), tmp_path / "evidence"
     base = copy_of(dist, tmp_path / "base")
-    harness("audit", "--engine", dist, "--against", base, "--key", private, "--out", out, cwd=quick)
+    waiver = ("--untested-because", "no Windows here", "--untested-file", "*win_amd64.whl")
+    options = ("--engine", dist, "--against", base, "--key", private, "--out", out, *waiver)
+    assert "[1 of 2 wheels run; engine" in harness("audit", *options, cwd=quick).out
 
     statement = json.loads(payload(out / "test-result.json"))
     subjects = {subject["name"] for subject in statement["subject"]}
@@ -28,6 +30,7 @@ def test_signed_evidence_binds_every_file_and_vouches_only_for_those_run(quick, 
     verify = partial(cli, "verify", out, "--key", public, cwd=quick)
     assert "The folder holds the 3 audited file(s)" in verify("--engine", dist).out
     assert "The files to upload were not compared" in verify().out
+    assert verify("--json").json["waived"] == [f"{not_run.name} was not run"]
     assert "The files to upload were not compared" in verify("--engine", sdist).out
 
     def problems():

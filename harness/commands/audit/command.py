@@ -27,16 +27,17 @@ def audit_release(
     key: Path | None,
     file: bool,
     waiver: Waiver,
+    replies: Path | None = None,
 ) -> Reply:
     bundle.require_empty(out)
     signer = load_signer(key) if key else None
-    audit = release.audit(session, programs, waiver)
+    audit = release.audit(session, programs, waiver, replies)
     outcome, notes = audit.run.outcome, _notes(audit, programs)
     verdict = f"engine {session.source.label} {'may not' if outcome.exit_code else 'may'} ship"
     title = f"{outcome.status}: {verdict}."
     bundle.write_bundle(out, audit, page(audit.suite, audit.run, title, notes), signer)
     run = file_run(audit.suite, audit.run) if file else audit.run
-    run = replace(run, rerun=session.rerun(programs))
+    run = replace(run, rerun=replace(session.rerun(programs), replied=run.rerun.replied))
     github.report_to_github(run)
     notes.append(f"The evidence is in {out}, {'signed' if signer else 'unsigned'}.")
     more = {

@@ -14,6 +14,7 @@ from packaging.metadata import parse_email
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, canonicalize_version, parse_wheel_filename
 
+from harness import storage
 from harness.commands.audit.extension import extension_faults
 from harness.suite.session import Session
 from harness.toolchain.environment import MAX_UNPACKED_BYTES
@@ -57,6 +58,23 @@ def _faults(name: str, content: bytes, source: Source) -> Iterator[str]:
         yield from extension_faults(name, files)
     except _UNREADABLE as error:
         yield f"it cannot be read: {error}"
+
+
+def installed_hashes(wheel: bytes) -> dict[str, str]:
+    """Of the files that an installer copies unchanged. A wheel that cannot be read has none."""
+    try:
+        files = _unpacked(wheel)
+    except _UNREADABLE:
+        return {}
+    return {name: storage.sha256(files[name]) for name in files if is_wheels_own(name)}
+
+
+def is_wheels_own(file: str) -> bool:
+    """An installer rewrites RECORD, adds notes of its own beside it, and compiles the modules."""
+    top, _, rest = file.partition("/")
+    if top.endswith(".dist-info"):
+        return rest in ("METADATA", "WHEEL", "entry_points.txt")
+    return "__pycache__" not in file.split("/")
 
 
 def _unpacked(wheel: bytes) -> Files:

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS, SECOND_ENGINE
 from harness.check.moves import Move, move_between
 from harness.commands.audit.distribution import wheel_faults
-from harness.commands.audit.missing_wheels import tags_of
+from harness.commands.audit.replies import RepliedWheel, replied_wheels, with_replies
 from harness.commands.audit.sdist import build_sdist
 from harness.commands.audit.since_base import since_base
 from harness.commands.audit.waivers import Waiver, with_all_tested
+from harness.commands.audit.wheels_run import with_wheels_counted
 from harness.subjects.program import Program
 from harness.suite.selection import possible_builds, without_baselines
 from harness.suite.session import Recipe, Session, held_to
@@ -37,6 +38,7 @@ class Audit(NamedTuple):
     finished: str
     waiver: Waiver
     waived: list[str]
+    replied: list[RepliedWheel]
     against: str | None = None
     comparison: Comparison | None = None  # with the base
 
@@ -71,9 +73,12 @@ def audit_suite(
     return Suite(session, recipes, gaps=gaps, optional=[program.name for program in bare])
 
 
-def audit(session: Session, programs: Sequence[Program], waiver: Waiver) -> Audit:
+def audit(
+    session: Session, programs: Sequence[Program], waiver: Waiver, replies: Path | None = None
+) -> Audit:
     started = _now()
     label = session.base.label if session.against else None  # a bad name fails before the long work
+    replied = replied_wheels(session, replies) if replies else []
     second_engine = [SECOND_ENGINE] if has_baselines(session.workspace, SECOND_ENGINE) else []
     suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine], OTHER_PLATFORMS)
     run = suite.run(strict=True, thorough=True, fresh=True)
@@ -92,21 +97,16 @@ def audit(session: Session, programs: Sequence[Program], waiver: Waiver) -> Audi
             *run.gaps,
             *since.gaps,
             *sdist.gaps,
-            *_wheels_not_run(session, run),
             *_pure_wheel(session, bool(second_engine)),
         ),
         # Only names: the evidence must hold no path of this machine.
         rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
-    return Audit(suite, run, second, started, _now(), waiver, waived, label, since.comparison)
-
-
-def _wheels_not_run(session: Session, run: Run) -> list[Gap]:
-    ran = {made.artifact for made in run.builds}
-    if not (others := [name for name in session.source.unpublished if name not in ran]):
-        return []
-    what = f"{len(others)} wheels were only inspected, and not run"
-    return [Gap(what, tags_of(others), weight="stated")]
+    run, not_run = with_wheels_counted(session, with_replies(run, replied), waiver)
+    waived += not_run
+    return Audit(
+        suite, run, second, started, _now(), waiver, waived, replied, label, since.comparison
+    )
 
 
 def _pure_wheel(session: Session, is_tested: bool) -> list[Gap]:

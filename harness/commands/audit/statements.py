@@ -25,6 +25,7 @@ PROVENANCE = "https://slsa.dev/provenance/v1"
 TEST_RESULT = "https://in-toto.io/attestation/test-result/v0.1"
 # Prefixes of the names in a test result's configuration.
 SUMMARY, FILE, CASE, PROGRAM, DIST = "audit", "bundle/", "case/", "program/", "dist/"
+REPLIES = "replies/"
 
 
 class Resource(Struct, frozen=True, omit_defaults=True):
@@ -73,6 +74,7 @@ class Summary(Struct, frozen=True):
     untested_files: tuple[str, ...] = ()  # the patterns to which that reason was kept
     waived: tuple[str, ...] = ()
     slowdowns: tuple[str, ...] = ()
+    replied: tuple[Provenance, ...] = ()  # the wheels that the runner ran
 
 
 class CaseResult(Struct, frozen=True):
@@ -103,8 +105,8 @@ def compiled(audit: Audit) -> list[tuple[Build, Provenance]]:
 
 
 def _builds(audit: Audit) -> list[tuple[Build, Provenance]]:
-    """The subjects, without any ready-made program."""
-    pairs = ((audit.suite.recipes[made.build], made) for made in audit.run.builds)
+    """The subjects, without any ready-made program or wheel that the runner ran."""
+    pairs = ((audit.suite.recipes.get(made.build), made) for made in audit.run.builds)
     return [(recipe, made) for recipe, made in pairs if isinstance(recipe, Build)]
 
 
@@ -154,10 +156,12 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         untested_files=audit.waiver.files,
         waived=tuple(audit.waived),
         slowdowns=run.slowdowns,
+        replied=tuple(wheel.provenance for wheel in audit.replied),
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
     configuration += [_resource(DIST + name, source.published[name]) for name in source.unpublished]
+    configuration += [_resource(REPLIES + w.name, w.replies.sha256) for w in audit.replied]
     configuration += [*_workspace_files(audit), *_cases(audit)]
     for program in (r for r in audit.suite.recipes.values() if isinstance(r, Program)):
         configuration += [_resource(PROGRAM + name, sha) for name, sha in program.files.items()]
@@ -176,7 +180,8 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         failed,
     )
     # Other tools take the result as true of every subject, so a wheel is one only if it was run.
-    binaries = {(made.artifact or made.build, made.binary_sha256): made for made in builds}
+    ran = (*builds, *summary.replied)
+    binaries = {(made.artifact or made.build, made.binary_sha256): made for made in ran}
     subjects = [_tree(f"fue {first.engine}", first.engine_sha256), *map(_binary, binaries.values())]
     if source.sdist_sha256:
         subjects.insert(0, _resource(source.sdist_name, source.sdist_sha256))
