@@ -41,9 +41,11 @@ class Replies(NamedTuple):
     def refusal(self, cause: str) -> EvidenceError:
         return EvidenceError(f"the replies in {self.file} {cause}", RUN_AGAIN)
 
-    def by_request(self, requests: Sequence[bytes]) -> dict[bytes, protocol.DriverReply]:
+    def by_request(
+        self, requests: Sequence[bytes], engine: Engine
+    ) -> dict[bytes, protocol.DriverReply]:
         """They must answer these very requests, and each of them once."""
-        if self.heading.requests_sha256 != storage.sha256(package_protocol.batch(requests)):
+        if self.heading.requests_sha256 != storage.sha256(runner_batch(requests, engine)):
             raise self.refusal("are stale: they answer other cases than this workspace has")
         if sorted(line.index for line in self.lines) != list(range(len(requests))):
             count = f"{len(self.lines)} for {len(requests)} requests"
@@ -61,6 +63,11 @@ def read_replies(file: Path) -> Replies:
         cause = f"the replies in {file} are cut off, or are not the runner's: {error}"
         raise EvidenceError(cause, RUN_AGAIN) from error
     return Replies(file, storage.sha256(content), heading, lines)
+
+
+def runner_batch(requests: Sequence[bytes], engine: Engine) -> bytes:
+    """The pure wheel has no extension to withhold, but its warning then reads as the baselines'."""
+    return package_protocol.batch(requests, withhold_extension=engine == "python")
 
 
 def runner_can_ask(request: Request) -> bool:

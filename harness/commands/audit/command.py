@@ -17,6 +17,7 @@ from harness.report.terminal import show_run
 from harness.subjects.program import Program
 from harness.suite.filing import file_run
 from harness.suite.session import Session
+from harness.values.run import Run
 
 
 def audit_release(
@@ -36,7 +37,7 @@ def audit_release(
     verdict = f"engine {session.source.label} {'may not' if outcome.exit_code else 'may'} ship"
     title = f"{outcome.status}: {verdict}."
     bundle.write_bundle(out, audit, page(audit.suite, audit.run, title, notes), signer)
-    run = file_run(audit.suite, audit.run) if file else audit.run
+    run = _filed(audit) if file else audit.run
     run = replace(run, rerun=replace(session.rerun(programs), replied=run.rerun.replied))
     github.report_to_github(run)
     notes.append(f"The evidence is in {out}, {'signed' if signer else 'unsigned'}.")
@@ -56,6 +57,15 @@ def audit_release(
             outcome, tested=outcome.tested.replace(f"engine {session.source.label}", verdict, 1)
         ),
     )
+
+
+def _filed(audit: release.Audit) -> Run:
+    """Replies are not filed, since no build here could run their case again to close a record."""
+    run = audit.run
+    own = tuple(finding for finding in run.findings if finding.build not in run.rerun.replied)
+    replied = tuple(finding for finding in run.findings if finding.build in run.rerun.replied)
+    filed = file_run(audit.suite, replace(run, findings=own))
+    return replace(filed, findings=filed.findings + replied)
 
 
 def _notes(audit: release.Audit, programs: Sequence[Program]) -> list[str]:

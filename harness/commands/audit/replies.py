@@ -45,9 +45,8 @@ class RepliedWheel(NamedTuple):
         return replace(self.subject.provenance, build=self.name)
 
     def findings(self) -> list[Finding]:
-        """None is filed, since no build here could run the case again and close its record."""
         found = self.suite.judge(self.subject, self.suite.cases, thorough=True)
-        return [replace(finding, build=self.name, unexplained=()) for finding in found]
+        return [replace(finding, build=self.name) for finding in found]
 
 
 def replied_wheels(session: Session, folder: Path) -> list[RepliedWheel]:
@@ -107,7 +106,7 @@ class _Matcher:
             self._suites[build] = Suite(session, [build])
         suite = self._suites[build]
         requests = runner_requests(session, build, suite.cases)
-        answers = replies.by_request(requests)
+        answers = replies.by_request(requests, engine)
         probe = package_protocol.read_probe(answers[requests[0]])
         death = probe if isinstance(probe, Fit) else None
         probe = Probe(engine) if isinstance(probe, Fit) else probe

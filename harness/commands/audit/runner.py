@@ -11,7 +11,7 @@ from harness.bank.workspace import RECIPES, SECOND_ENGINE
 from harness.errors import EvidenceError, UsageError
 from harness.report.reply import Reply, telling
 from harness.subjects import package_protocol
-from harness.subjects.replied import runner_can_ask, runner_line
+from harness.subjects.replied import runner_batch, runner_can_ask, runner_line
 from harness.suite.session import Session
 from harness.toolchain.source import directory_hash
 from harness.values.build import Build
@@ -36,7 +36,7 @@ def write_runner(session: Session, file: Path) -> Reply:
     counts = {}
     for engine, build in BUILD_OF.items():
         requests = runner_requests(session, session.workspace.build(build), cases)
-        members[f"requests/{engine}"] = package_protocol.batch(requests)
+        members[f"requests/{engine}"] = runner_batch(requests, engine)
         counts[engine] = len(requests) - 1  # the probe is no case
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name in sorted(members):
