@@ -34,6 +34,7 @@ class Package(Subject):
     fresh: bool
     install_with: Callable[[Sequence[str]], Driver]  # another copy, with more libraries
     _other_drivers: dict[tuple[str, ...], Driver] = field(default_factory=dict, kw_only=True)
+    c_engine: Driver | None = field(default=None, kw_only=True)  # for a wheel that has none
     nudges = 6
     keeps_state = True
 
@@ -91,7 +92,7 @@ class Package(Subject):
 
     def _beside_c_engine(self, requests: Sequence[Request], fits: list[Fit]) -> list[Fit]:
         with_extension = self.driver._replace(heading=package_protocol.batch(()))
-        return beside_c_engine(with_extension, self.pace, requests, fits)
+        return beside_c_engine(self.c_engine or with_extension, self.pace, requests, fits)
 
     def is_made_from(self, file: str) -> bool:
         if file == "MANIFEST.in":  # it decides what the sdist holds

@@ -25,7 +25,8 @@ class Rerun(Struct, frozen=True):
     subjects: dict[str, tuple[str, ...]] = {}  # those that choose each build or program
     accepted_by_default: tuple[str, ...] = ()  # the builds that `accept` takes unless told
     has_workspace: bool = True
-    replied: tuple[str, ...] = ()  # the wheels that the runner ran, which no --build names
+    # The wheels that no --build names, with the options that an audit needs to judge each.
+    audit_only: dict[str, tuple[str, ...]] = {}
 
     def option(self, name: str) -> tuple[str, ...]:
         """An option with its value, or nothing."""
@@ -33,15 +34,15 @@ class Rerun(Struct, frozen=True):
         return next((pair for pair in pairs if pair[0] == name), ())
 
     def command(self, verb: str, case: str | None, build: str, *more: str) -> str:
-        if build in self.replied:
-            return command("audit", None, *self.options, "--replies", "DIR", "--out", "NEW")
+        if build in self.audit_only:
+            return command("audit", None, *self.options, *self.audit_only[build], "--out", "NEW")
         chosen = self.subjects.get(build, ("--build", build))
         return command(verb, case, *chosen, *self.options, *more)
 
     def command_on(self, verb: str, builds: Iterable[str], *more: str) -> str:
-        """Nothing, if only the runner ran them."""
+        """Nothing, if only an audit runs them."""
         named = dict.fromkeys(builds)
-        own = [build for build in named if build not in self.replied]
+        own = [build for build in named if build not in self.audit_only]
         if named and not own:
             return ""
         chosen = (self.subjects.get(build, ("--build", build)) for build in own)

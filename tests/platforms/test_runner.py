@@ -78,7 +78,8 @@ def test_damaged_replies_are_refused(quick_template, files, edit, cause):
 
 
 def test_replies_are_stale_once_the_wheel_or_the_bank_changes(quick, files):
-    assert [wheel.name for wheel in matched(quick, files)] == [NAME]
+    (wheel,) = matched(quick, files)
+    assert "-cp310-" in wheel.subject.provenance.artifact
     shutil.copy(series("b"), quick / "series")
     with pytest.raises(EvidenceError, match="stale: they answer other cases"):
         matched(quick, files)
@@ -151,7 +152,7 @@ def test_a_wheel_with_replies_is_a_subject_of_the_evidence(signed):
     assert f"a2[{NAME}]" in statement["predicate"]["passedTests"]
     listed = {entry["name"]: entry for entry in statement["predicate"]["configuration"]}
     assert listed[f"replies/{NAME}"]["digest"]["sha256"] == storage.sha256(replies.read_bytes())
-    assert "Python 3.10" in listed["audit"]["annotations"]["replied"][0]["compiler"]
+    assert "Python 3.10" in listed["audit"]["annotations"]["other_wheels"][0]["compiler"]
 
 
 @pytest.mark.skipif(not shutil.which("cosign"), reason="cosign is not installed")

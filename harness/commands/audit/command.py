@@ -38,7 +38,7 @@ def audit_release(
     title = f"{outcome.status}: {verdict}."
     bundle.write_bundle(out, audit, page(audit.suite, audit.run, title, notes), signer)
     run = _filed(audit) if file else audit.run
-    run = replace(run, rerun=replace(session.rerun(programs), replied=run.rerun.replied))
+    run = replace(run, rerun=replace(session.rerun(programs), audit_only=run.rerun.audit_only))
     github.report_to_github(run)
     notes.append(f"The evidence is in {out}, {'signed' if signer else 'unsigned'}.")
     more = {
@@ -60,12 +60,12 @@ def audit_release(
 
 
 def _filed(audit: release.Audit) -> Run:
-    """Replies are not filed, since no build here could run their case again to close a record."""
-    run = audit.run
-    own = tuple(finding for finding in run.findings if finding.build not in run.rerun.replied)
-    replied = tuple(finding for finding in run.findings if finding.build in run.rerun.replied)
+    """Without the other wheels, since no build could run their case again to close a record."""
+    run, others = audit.run, audit.run.rerun.audit_only
+    own = tuple(finding for finding in run.findings if finding.build not in others)
+    rest = tuple(finding for finding in run.findings if finding.build in others)
     filed = file_run(audit.suite, replace(run, findings=own))
-    return replace(filed, findings=filed.findings + replied)
+    return replace(filed, findings=filed.findings + rest)
 
 
 def _notes(audit: release.Audit, programs: Sequence[Program]) -> list[str]:

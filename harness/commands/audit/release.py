@@ -10,8 +10,10 @@ from msgspec.structs import replace
 from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS, SECOND_ENGINE
 from harness.check.moves import Move, move_between
 from harness.commands.audit.distribution import wheel_faults
-from harness.commands.audit.replies import RepliedWheel, replied_wheels, with_replies
+from harness.commands.audit.other_wheels import OtherWheel, with_other_wheels
+from harness.commands.audit.replies import judge_replies, replied_wheels
 from harness.commands.audit.sdist import build_sdist
+from harness.commands.audit.short_runs import short_runs
 from harness.commands.audit.since_base import since_base
 from harness.commands.audit.waivers import Waiver, with_all_tested
 from harness.commands.audit.wheels_run import with_wheels_counted
@@ -38,7 +40,7 @@ class Audit(NamedTuple):
     finished: str
     waiver: Waiver
     waived: list[str]
-    replied: list[RepliedWheel]
+    other_wheels: list[OtherWheel]
     against: str | None = None
     comparison: Comparison | None = None  # with the base
 
@@ -102,10 +104,23 @@ def audit(
         # Only names: the evidence must hold no path of this machine.
         rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
-    run, not_run = with_wheels_counted(session, with_replies(run, replied), waiver)
+    by_runner, runners_gaps = judge_replies(replied)
+    run = with_other_wheels(run, by_runner)
+    here, short_gaps = short_runs(suite, run)
+    run = with_other_wheels(replace(run, gaps=(*run.gaps, *runners_gaps, *short_gaps)), here)
+    run, not_run = with_wheels_counted(session, run, waiver)
     waived += not_run
     return Audit(
-        suite, run, second, started, _now(), waiver, waived, replied, label, since.comparison
+        suite,
+        run,
+        second,
+        started,
+        _now(),
+        waiver,
+        waived,
+        by_runner + here,
+        label,
+        since.comparison,
     )
 
 

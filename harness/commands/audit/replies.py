@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from harness import storage
 from harness.commands.audit.distribution import installed_hashes, is_dist_folder, is_wheels_own
+from harness.commands.audit.other_wheels import BUILD_OF_PLATFORM, OtherWheel, c_engine, judged
 from harness.commands.audit.runner import BUILD_OF, runner_requests
 from harness.commands.audit.wheel_tags import promises
 from harness.errors import EvidenceError, UsageError
 from harness.subjects import package_protocol
 from harness.subjects.core import cpu_name
-from harness.subjects.package import Package
 from harness.subjects.replied import Replied, Replies, read_replies, runner_can_ask
 from harness.suite.session import Session
 from harness.suite.stored import has_baselines
@@ -22,31 +22,17 @@ from harness.suite.suite import Suite
 from harness.toolchain.published import is_pure
 from harness.toolchain.source import directory_hash
 from harness.values.build import Build, Provenance
-from harness.values.finding import Finding
 from harness.values.fit import Fit
 from harness.values.outcome import Gap
 from harness.values.package import Engine, Probe
-from harness.values.run import Run
-
-# Where one of our builds runs the same platform, its own baselines and records hold too.
-_BUILD_OF_PLATFORM = {("win", "x86_64"): "wheel-windows", ("manylinux", "aarch64"): "wheel-aarch64"}
 
 
 class RepliedWheel(NamedTuple):
     """A wheel whose replies are whole and current."""
 
-    name: str  # in reports, such as cp310-win-x86_64
     replies: Replies
     subject: Replied
     suite: Suite
-
-    @property
-    def provenance(self) -> Provenance:
-        return replace(self.subject.provenance, build=self.name)
-
-    def findings(self) -> list[Finding]:
-        found = self.suite.judge(self.subject, self.suite.cases, thorough=True)
-        return [replace(finding, build=self.name) for finding in found]
 
 
 def replied_wheels(session: Session, folder: Path) -> list[RepliedWheel]:
@@ -60,27 +46,25 @@ def replied_wheels(session: Session, folder: Path) -> list[RepliedWheel]:
     matcher, wheels = _Matcher(session), dict[str, RepliedWheel]()
     for file in files:
         wheel = matcher.wheel_of(read_replies(file))
-        if other := wheels.get(wheel.name):
-            raise UsageError(f"{other.replies.file} and {file} are both of {wheel.name}")
-        wheels[wheel.name] = wheel
+        name = wheel.subject.provenance.artifact
+        if other := wheels.get(name):
+            raise UsageError(f"{other.replies.file} and {file} are both of {name}", "Remove one.")
+        wheels[name] = wheel
     return list(wheels.values())
 
 
-def with_replies(run: Run, wheels: list[RepliedWheel]) -> Run:
+def judge_replies(wheels: list[RepliedWheel]) -> tuple[list[OtherWheel], list[Gap]]:
     if not wheels:
-        return run
-    findings = [finding for wheel in wheels for finding in wheel.findings()]
+        return [], []
+    results = []
+    for replies, subject, suite in wheels:
+        result = judged(suite, subject, suite.cases)
+        results.append(result._replace(replies_sha256=replies.sha256))
     reason = "whether a fit depends on earlier fits"
     scripts = [case for case in wheels[0].suite.cases if case.script]
     if count := sum(not runner_can_ask(case.request()) for case in scripts):
         reason += f", and {count} script case(s) that need more libraries"
-    return replace(
-        run,
-        findings=(*run.findings, *findings),
-        builds=(*run.builds, *(wheel.provenance for wheel in wheels)),
-        rerun=replace(run.rerun, replied=tuple(wheel.name for wheel in wheels)),
-        gaps=(*run.gaps, Gap("Not checked by the runner", reason, weight="stated")),
-    )
+    return results, [Gap("Not checked by the runner", reason, weight="stated")]
 
 
 class _Matcher:
@@ -110,7 +94,6 @@ class _Matcher:
         probe = package_protocol.read_probe(answers[requests[0]])
         death = probe if isinstance(probe, Fit) else None
         probe = Probe(engine) if isinstance(probe, Fit) else probe
-        promise = promises(wheel)[0]
         provenance = Provenance(
             build=build.name,
             engine=session.source.label,
@@ -125,10 +108,9 @@ class _Matcher:
             cpu=cpu_name(probe.cpuinfo),
             arithmetic=build.proves,
         )
-        c_engine = self._package(BUILD_OF["c"]).driver if engine == "python" else None
-        subject = Replied(provenance, session.factory.pace, probe, answers, c_engine, death=death)
-        name = "-".join(filter(None, (promise.python, promise.system, promise.cpu)))
-        return RepliedWheel(name, replies, subject, suite)
+        beside = c_engine(session) if engine == "python" else None
+        subject = Replied(provenance, session.factory.pace, probe, answers, beside, death=death)
+        return RepliedWheel(replies, subject, suite)
 
     def _installed(self, replies: Replies) -> str:
         """The wheel that holds the very files that were installed."""
@@ -146,12 +128,7 @@ class _Matcher:
                 f"the replies of {wheel} are held to the baselines of {shared}, which has none",
                 f"To add them: fue-harness accept --build {shared} --reason TEXT",
             )
-        if name := _BUILD_OF_PLATFORM.get((promise.system, promise.cpu)):
-            return workspace.build(name)
+        name = BUILD_OF_PLATFORM.get((promise.system, promise.cpu))
+        if name and workspace.build(name).baselines == shared:
+            return replace(workspace.build(name), cases=workspace.build(shared).cases)
         return replace(workspace.build(shared), name=f"replies-{shared}", baselines=shared)
-
-    def _package(self, build: str) -> Package:
-        package = self._session.subject(build)
-        if not isinstance(package, Package):
-            raise EvidenceError(f"the pure wheel is set beside {build}, which is no package")
-        return package

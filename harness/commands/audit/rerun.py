@@ -56,12 +56,10 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
         else:
             problems += passes
     names = {name for record in verified.cases.values() for name in record.results}
-    replied = [made.build for made in summary.replied]
-    if replied:
-        gaps.append(
-            Gap("The runner's replies were not judged again", ", ".join(replied), weight="stated")
-        )
-    for name in sorted(names - {made.build for made in run.builds} - set(replied)):
+    others = [made.build for made in summary.other_wheels]
+    if others:
+        gaps.append(Gap("These wheels were not judged again", ", ".join(others), weight="stated"))
+    for name in sorted(names - {made.build for made in run.builds} - set(others)):
         gaps.append(Gap(f"{name} was not run again", "it is not here", "Name it with --binary."))
     same = [
         b

@@ -74,7 +74,7 @@ class Summary(Struct, frozen=True):
     untested_files: tuple[str, ...] = ()  # the patterns to which that reason was kept
     waived: tuple[str, ...] = ()
     slowdowns: tuple[str, ...] = ()
-    replied: tuple[Provenance, ...] = ()  # the wheels that the runner ran
+    other_wheels: tuple[Provenance, ...] = ()  # those that were run, but by none of the builds
 
 
 class CaseResult(Struct, frozen=True):
@@ -105,7 +105,7 @@ def compiled(audit: Audit) -> list[tuple[Build, Provenance]]:
 
 
 def _builds(audit: Audit) -> list[tuple[Build, Provenance]]:
-    """The subjects, without any ready-made program or wheel that the runner ran."""
+    """The subjects, without any ready-made program or other wheel."""
     pairs = ((audit.suite.recipes.get(made.build), made) for made in audit.run.builds)
     return [(recipe, made) for recipe, made in pairs if isinstance(recipe, Build)]
 
@@ -156,12 +156,13 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         untested_files=audit.waiver.files,
         waived=tuple(audit.waived),
         slowdowns=run.slowdowns,
-        replied=tuple(wheel.provenance for wheel in audit.replied),
+        other_wheels=tuple(wheel.provenance for wheel in audit.other_wheels),
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
     configuration += [_resource(DIST + name, source.published[name]) for name in source.unpublished]
-    configuration += [_resource(REPLIES + w.name, w.replies.sha256) for w in audit.replied]
+    replied = [wheel for wheel in audit.other_wheels if wheel.replies_sha256]
+    configuration += [_resource(REPLIES + wheel.name, wheel.replies_sha256) for wheel in replied]
     configuration += [*_workspace_files(audit), *_cases(audit)]
     for program in (r for r in audit.suite.recipes.values() if isinstance(r, Program)):
         configuration += [_resource(PROGRAM + name, sha) for name, sha in program.files.items()]
@@ -180,7 +181,7 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         failed,
     )
     # Other tools take the result as true of every subject, so a wheel is one only if it was run.
-    ran = (*builds, *summary.replied)
+    ran = (*builds, *summary.other_wheels)
     binaries = {(made.artifact or made.build, made.binary_sha256): made for made in ran}
     subjects = [_tree(f"fue {first.engine}", first.engine_sha256), *map(_binary, binaries.values())]
     if source.sdist_sha256:
