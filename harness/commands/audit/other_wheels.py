@@ -46,9 +46,10 @@ def judged(suite: Suite, subject: Subject, cases: Sequence[Case]) -> OtherWheel:
 
 def with_other_wheels(run: Run, wheels: Sequence[OtherWheel]) -> Run:
     options = {w.name: ("--replies", "DIR") if w.replies_sha256 else () for w in wheels}
+    findings = [finding for wheel in wheels for finding in wheel.findings]
     return replace(
         run,
-        findings=(*run.findings, *(finding for wheel in wheels for finding in wheel.findings)),
+        findings=(*run.findings, *findings),
         builds=(*run.builds, *(wheel.provenance for wheel in wheels)),
         rerun=replace(run.rerun, audit_only=run.rerun.audit_only | options),
     )

@@ -53,7 +53,8 @@ def _short_run(suite: Suite, wheel: str) -> OtherWheel | None:
         package = dataclasses.replace(package, c_engine=c_engine(session))
     # A script may need more libraries, which would be downloaded for each Python.
     models = [case for case in suite.cases if case.model and not case.script]
-    cases = _spread([case for case in models if suite.applies(package, case)])
+    taken = [case for case in models if build.takes(case.name)]
+    cases = _spread([case for case in taken if package.supports(case.request())])
     own = Suite(session, [build], [case.name for case in cases])
     return judged(own, package, cases) if cases else None
 
