@@ -63,7 +63,7 @@ FAILURE_WORDS = {
     "package.engine": "a package that runs or names the wrong engine",
     "package.version": "a package that misstates its version",
     "package.arithmetic": "an import that changes the floating-point state",
-    "package.modules": "a module or command that does not load",
+    "package.modules": "a module or command that does not load, or is out of place",
 }
 
 # A baseline keeps the oracle's review. Raise this number when a check is added or changed, so that

@@ -56,7 +56,10 @@ def rerun(session: Session, verified: Verification, programs: Sequence[Program])
         else:
             problems += passes
     names = {name for record in verified.cases.values() for name in record.results}
-    for name in sorted(names - {made.build for made in run.builds}):
+    others = [made.build for made in summary.other_wheels]
+    if others:
+        gaps.append(Gap("These wheels were not judged again", ", ".join(others), weight="stated"))
+    for name in sorted(names - {made.build for made in run.builds} - set(others)):
         gaps.append(Gap(f"{name} was not run again", "it is not here", "Name it with --binary."))
     same = [
         b

@@ -15,6 +15,10 @@ ln -s ../drive_c "$WINEPREFIX/dosdevices/c:"
 ln -s / "$WINEPREFIX/dosdevices/z:"
 printf '%s\n' 'WINE REGISTRY Version 2' '#arch=win64' | tee "$WINEPREFIX/system.reg" >"$WINEPREFIX/user.reg"
 printf '%s\n' '[Software\\Wine]' '"Version"="win10"' >>"$WINEPREFIX/user.reg"
+# Python 3.10 gets its random numbers from a provider that `wineboot` would have registered.
+printf '%s\n' '[Software\\Microsoft\\Cryptography\\Defaults\\Provider Types\\Type 001]' '"Name"="RSA"' \
+    '[Software\\Microsoft\\Cryptography\\Defaults\\Provider\\RSA]' '"Image Path"="rsaenh.dll"' \
+    '"Type"=dword:00000001' >>"$WINEPREFIX/system.reg"
 
 export WINEPREFIX WINEDEBUG=-all LC_ALL=C.UTF-8 LD_LIBRARY_PATH="$libraries"
 # Microsoft's C runtime where a program brings it: it is the maths library that Windows users have.
