@@ -42,8 +42,7 @@ def run_script(name: str, files: Mapping[str, str], startup: str) -> Json:
             statement = failing_statement(error, beside / name)
             if not statement:
                 return {"failure": failure}
-            # Versions of Python differ in the quotes that they write.
-            failure["statement"] = ast.unparse(statement).partition("\n")[0].replace('"', "'")
+            failure["statement"] = ast.unparse(statement)
             operands = compared.by_line.get(statement.lineno, {})
             return {"failure": failure, "value": operand_entries(operands, home)}
 

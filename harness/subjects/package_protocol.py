@@ -1,5 +1,7 @@
 """The protocol of builds/package_driver/: requests and answers as lines of JSON."""
 
+import ast
+import contextlib
 import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
@@ -121,12 +123,19 @@ def _raised(failure: Failure) -> Fit:
 
     The words may hold numbers, and the function that raised it may be renamed.
     """
-    statement = f" at `{failure.statement}`" if failure.statement else ""
+    statement = f" at `{_first_line(failure.statement)}`" if failure.statement else ""
     function = f" in {failure.function}" if failure.function else ""
     words = f": {failure.message}" if failure.message else ""
     mark = failure.kind if failure.function else failure.kind + statement
     said: dict[str, Output] = {SCRIPT_FAILURE: mark, "package.exception": str(failure)}
     return Fit("raised", failure.kind + function + statement + words, outputs=said)
+
+
+def _first_line(statement: str) -> str:
+    """In one spelling, since versions of Python write different brackets and quotes."""
+    with contextlib.suppress(SyntaxError):  # it may use the syntax of a Python newer than ours
+        statement = ast.unparse(ast.parse(statement))
+    return statement.partition("\n")[0].replace('"', "'")
 
 
 def _died(failure: Failure) -> Fit:

@@ -57,6 +57,20 @@ def test_whatever_ends_a_script_is_a_failed_check(run):
     assert [found.mark for (found,) in objections] == list(marks.values())
 
 
+def test_a_failing_statement_reads_the_same_on_every_python(run):
+    bodies = (
+        "a, b = 1 / 0, 2",
+        "for a, b in 1 / 0:\n    pass",
+        "assert not [a for a, b in [(1, 2)]]",
+    )
+    usual, oldest = (
+        [fit.outputs["package.script"] for _, fit in run(*bodies, build=build)]
+        for build in ("wheel", "wheel-oldest")
+    )
+    assert usual == oldest
+    assert usual[0] == "ZeroDivisionError at `a, b = (1 / 0, 2)`"
+
+
 def test_it_starts_in_an_empty_folder_and_finds_the_files_beside_it(run, tmp_path):
     (tmp_path / "data.bin").write_bytes(b"\xff\r\n")
     (tmp_path / "job.py").write_text("VALUE = 3")  # the driver has a module of this name
