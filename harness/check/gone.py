@@ -28,11 +28,10 @@ def _is_as_before(where: Occurrence, evidence: Evidence, checks: Mapping[str, Ch
     on_another_platform = evidence.comparison.band is not None or bool(evidence.like)
     tolerance = (baseline.band or USUAL_ROUNDING) if on_another_platform else None
     left = diff(baseline.before, evidence.fit, tolerance or "tight")
-    return not any(
-        found.quantity == "status"
-        or (found.aspect == where.aspect and gravity(found.kind) <= gravity(where.kind))
-        for found in left
-    )
+    if any(found.quantity == "status" for found in left):
+        return False
+    kinds = (found.kind for found in left if found.aspect == where.aspect)
+    return all(gravity(kind) > gravity(where.kind) for kind in kinds)
 
 
 def is_gone_everywhere(

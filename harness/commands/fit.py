@@ -62,8 +62,9 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
                 objection("fit.identified", "model", "a maximum at one point", text, kind="fault")
                 for text in defects(model)
             )
-            named = tuple(known_faults(store, finding))
-            is_inexact = bool(costly_shortcuts(finding))
+            shortcuts = costly_shortcuts(finding)
+            named = tuple(known_faults(store, finding, shortcuts))
+            is_inexact = bool(shortcuts)
             fit, review = invertible_form(model, finding.fit), finding.review
             finding = replace(finding, fit=fit, differences=(*ill_posed, *finding.differences))
             results.append(FitOnBuild(finding, subject.provenance, fit, review, named, is_inexact))

@@ -61,10 +61,10 @@ def _with_known_faults(suite: Suite, run: Run) -> Run:
     """Only in new cases. Where a case was sound before, the change is the likelier cause."""
     if not (new := [f for f in run.failures if f.verdict in ("new", "input_changed")]):
         return run
-    from harness.suite.recognising import known_faults  # slow to import
+    from harness.suite.recognising import costly_shortcuts, known_faults  # slow to import
 
     store = Store(suite.session.workspace)
-    lines = (line for finding in new for line in known_faults(store, finding))
+    lines = (line for f in new for line in known_faults(store, f, costly_shortcuts(f)))
     return replace(run, recognised=tuple(dict.fromkeys(lines)))
 
 

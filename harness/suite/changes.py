@@ -22,26 +22,22 @@ def with_changes(suite: Suite, run: Run, *, since_release: bool = False) -> Run:
 
     They are those since the last accept, unless `since_release`.
     """
-    run, gap = _traced(suite, run, since_release)
-    return replace(run, gaps=(*run.gaps, gap)) if gap else run
-
-
-def _traced(suite: Suite, run: Run, since_release: bool) -> tuple[Run, Gap | None]:
     session = suite.session
     if not any(made.engine_sha256 for made in run.builds) or session.source.wheel:
-        return run, None
+        return run
     try:
         before = session.base if since_release else session.last_accepted
         files = changed_files(before, session.source)
         run = replace(run, base=before.label, changed=tuple(files))
         untested = _untested(suite, before, files)
     except EvidenceError as error:
-        return run, Gap(f"{UNTESTED} could not be looked for", error.cause, weight="stated")
+        gap = Gap(f"{UNTESTED} could not be looked for", error.cause, weight="stated")
+        return replace(run, gaps=(*run.gaps, gap))
     if not untested:
-        return run, None
+        return run
     what = f"{UNTESTED} since {before.label}, which no case ran"
     gap = Gap(what, spans(untested), "Add a case that gets there.", "stated")
-    return replace(run, unreached=tuple(untested)), gap
+    return replace(run, unreached=tuple(untested), gaps=(*run.gaps, gap))
 
 
 def changed_files(before: Source, source: Source) -> list[str]:

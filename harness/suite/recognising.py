@@ -1,6 +1,6 @@
 """Name the known faults that a result shows, so that its owner need not search the records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,12 +21,14 @@ _SHORTCUTS = {
 _NOTHING_FREE = ("computes no likelihood when nothing is free", "BUG-8007")
 
 
-def known_faults(store: Store, finding: Finding) -> Iterator[str]:
-    """One line for each."""
+def known_faults(
+    store: Store, finding: Finding, shortcuts: Sequence[tuple[str, str]]
+) -> Iterator[str]:
+    """One line for each. `shortcuts` are its `costly_shortcuts`."""
     verb = "This is the failure of" if len(finding.similar_bugs) == 1 else "This may be"
     for bug in finding.similar_bugs:
         yield f"{verb} {_described(store, bug)}"
-    for words, bug in costly_shortcuts(finding):
+    for words, bug in shortcuts:
         yield f"logL is not exact, since the engine {words}."
         if bug:
             yield f"This is {_described(store, bug)}"

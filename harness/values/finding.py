@@ -43,8 +43,9 @@ class Case(Struct, frozen=True):
         """The hash of what the input means, which comments and layout leave alone."""
         if self.script:
             return self.script.digest
-        # A malformed file has no meaning but its bytes.
-        return self.model.digest() if self.model and self.model.data else self.sha256 or ""
+        if self.model and self.model.data:
+            return self.model.digest()
+        return self.sha256 or ""  # a malformed file has no meaning but its bytes
 
 
 class Band(Struct, frozen=True, omit_defaults=True):
