@@ -1,16 +1,18 @@
-"""Run a script case in an empty folder, and flatten what its observe() returns."""
+"""Run a script case in an empty folder, with its checks, and flatten what it observes."""
 
 import ast
 import contextlib
+import inspect
 import math
 import numbers
 import os
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest import SkipTest
 
 from as_json import Json, failure_as_json
 from asserting import KEEPER, Compared, compiled
@@ -35,10 +37,10 @@ def run_script(name: str, files: Mapping[str, str], startup: str) -> Json:
         os.chdir(work)
         compared = Compared()
         try:
-            return {"value": observations(beside / name, compared)}
+            module = loaded(beside / name, compared)
+            return {"value": observations(module), "checks": outcomes_of_checks(module, home)}
         except (Exception, SystemExit) as error:
-            failure = failure_as_json(error)
-            failure["message"] = failure["message"].replace(f"{home}{os.sep}", "")
+            failure = failure_without_paths(error, home)
             statement = failing_statement(error, beside / name)
             if not statement:
                 return {"failure": failure}
@@ -75,11 +77,61 @@ def forget_modules(folder: Path) -> dict[str, Any]:
     return found
 
 
-def observations(script: Path, compared: Compared) -> dict[str, Entry]:
+def loaded(script: Path, compared: Compared) -> ModuleType:
     module = sys.modules[MODULE] = ModuleType(MODULE)
     vars(module).update({"__file__": str(script), KEEPER: compared})
     exec(compiled(script.read_bytes(), str(script)), vars(module))
-    if not isinstance(observed := module.observe(), Mapping):
+    return module
+
+
+def failure_without_paths(error: BaseException, home: Path) -> Json:
+    failure = failure_as_json(error)
+    failure["message"] = failure["message"].replace(f"{home}{os.sep}", "")
+    return failure
+
+
+def outcomes_of_checks(module: ModuleType, home: Path) -> dict[str, Json | None]:
+    """The failure of each named check, or None where it passed."""
+    if not has_checks(module):
+        return {}
+    outcomes: dict[str, Json | None] = {}
+    for given_name, check in module.checks():
+        # The name becomes part of a check's code, which a colon would end.
+        name = " ".join(label(given_name).replace(":", ",").split())
+        if name in outcomes:
+            raise ValueError(f"checks() yields two checks called {name}")
+        outcomes[name] = outcome_of(check, home)
+    if not outcomes:
+        raise ValueError("checks() yields no check")
+    return outcomes
+
+
+def has_checks(module: ModuleType) -> bool:
+    """A function of that name which takes arguments, or is imported, is only a helper."""
+    function = getattr(module, "checks", None)
+    if not inspect.isfunction(function) or function.__module__ != MODULE:
+        return False
+    return not inspect.signature(function).parameters
+
+
+def outcome_of(check: Callable[[], object], home: Path) -> Json | None:
+    try:
+        check()
+    except SkipTest as reason:
+        return failure_without_paths(reason, home) | {"kind": "skipped", "own_words": True}
+    except (Exception, SystemExit) as error:
+        failure = failure_without_paths(error, home)
+        # An assert's message says which wrong value it met, so another message is a change.
+        failure["own_words"] |= isinstance(error, AssertionError)
+        return failure
+    return None
+
+
+def observations(module: ModuleType) -> dict[str, Entry]:
+    if has_checks(module) and not hasattr(module, "observe"):
+        return {}
+    observed = module.observe()
+    if not isinstance(observed, Mapping):
         raise TypeError(f"observe() must return a dict, not {type(observed).__name__}")
     entries: dict[str, Entry] = {}
     for key, value in observed.items():

@@ -1,4 +1,4 @@
-"""Script cases: Python files that define observe(), with the files that lie beside them."""
+"""Script cases: Python files that define observe() or checks(), with the files beside them."""
 
 import ast
 import contextlib
@@ -15,13 +15,13 @@ from harness.values.fit import Script
 from harness.values.model import Model
 
 SCRIPT_SUFFIX = ".py"
-_DEFINES_OBSERVE = re.compile(rb"^(\xef\xbb\xbf)?def +observe\b", re.MULTILINE)
+_DEFINES_A_CASE = re.compile(rb"^(\xef\xbb\xbf)?def +(observe\b|checks *\( *\))", re.MULTILINE)
 _PRIVATE = re.compile(r"_(?!_)")
 _NOT_OURS = (ast.alias, ast.keyword)  # what is imported, and an argument's keyword
 
 
 def is_script(file: Path) -> bool:
-    return file.suffix == SCRIPT_SUFFIX and bool(_DEFINES_OBSERVE.search(storage.read_bytes(file)))
+    return file.suffix == SCRIPT_SUFFIX and bool(_DEFINES_A_CASE.search(storage.read_bytes(file)))
 
 
 def files_beside(script: Path) -> list[Path]:
@@ -63,7 +63,8 @@ def _strings_and_imports(code: bytes) -> frozenset[str]:
 def load_script(path: Path, name: str) -> Case:
     """Its input is its own code, and the files that it names."""
     if not is_script(path):
-        raise FileError(path, None, "is not a script case: it has no `def observe():`")
+        cause = "is not a script case: it has no `def observe():` and no `def checks():`"
+        raise FileError(path, None, cause)
     files = {file.name: storage.read_bytes(file) for file in files_beside(path)}
     files[path.name] = storage.read_bytes(path)
     names = [file.name for file in (path, *named_files(path))]

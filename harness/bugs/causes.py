@@ -74,8 +74,8 @@ def _stage(fault: Fault) -> int:
 def _follows(group: Sequence[FailedResult], earlier: Sequence[FailedResult]) -> bool:
     """Whether most of the cases with this objection fail an earlier check too."""
     fault, other = group[0].fault, earlier[0].fault
-    if fault.aspect == "script":  # it has inputs of its own, and goes through every stage
-        return _stage(other) < len(_STAGES)
+    if fault.aspect == "script" and _stage(other) < len(_STAGES):
+        return True  # it has inputs of its own, and goes through every stage
     are_stages = max(_stage(fault), _stage(other)) < len(_STAGES)
     cases = _cases(group)
     most_fail_both = 2 * len(cases & _cases(earlier)) > len(cases)

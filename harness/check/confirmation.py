@@ -3,7 +3,7 @@
 from msgspec.structs import fields
 
 from harness.values.change import Side
-from harness.values.checks import EXACT, CheckStatus
+from harness.values.checks import EXACT, NAMED_CHECK, NAMED_CHECK_CODE, CheckStatus
 from harness.values.package import Forecast
 
 _FORECASTS = [field.name for field in fields(Forecast)]
@@ -35,6 +35,8 @@ _COVERED_BY = {
 
 def oracle_on(name: str, side: Side) -> CheckStatus:
     """Whether the oracle found this quantity right or wrong, or did not check it."""
+    if name.startswith(NAMED_CHECK):
+        return side.checks.get(NAMED_CHECK_CODE + name.removeprefix(NAMED_CHECK), "skipped")
     check = _COVERED_BY.get(name, "")
     if check == "fit.maximum" and not side.fit.converged:
         return "skipped"  # the check passes, since the fit claims no maximum

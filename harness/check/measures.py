@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from operator import sub, truediv
 from typing import Any, NamedTuple
 
+from harness.values.checks import NAMED_CHECK
 from harness.values.finding import Band
 from harness.values.fit import FIELDS, LEAKS, OBSERVED, Fit
 from harness.values.text import has_same_wording, is_same_answer
@@ -150,7 +151,8 @@ def _measure_of_output(name: str) -> Measure:
     # Rounding can flip a printed digit, and a library's next version warns of other things.
     if name == "rewrite.seeds" or name.endswith(".library_warnings"):
         return Measure(name, 1e-8, math.inf, _largest)
-    if name.endswith((".text", ".warnings", ".stdout", ".exception")):
+    is_message = name.endswith((".text", ".warnings", ".stdout", ".exception"))
+    if is_message or name.startswith(NAMED_CHECK):
         return Measure(name, 1e-8, 1e-6, _absolute, text_distance=_by_wording)
     return Measure(name, 1e-8, 1e-6, _largest)
 

@@ -100,9 +100,9 @@ def caveats(run: Run) -> list[str]:
             "the baselines were made with another compiler or CPU."
         )
     skipped = Counter(
-        code
+        code.partition(" ")[0]  # the named checks of scripts are counted together
         for f in run.findings
-        if f.review and f.fit and f.fit.status == "ok"
+        if f.review and f.fit and f.fit.status in ("ok", "observed")
         for code in f.review.skipped()
     )
     if skipped:

@@ -72,7 +72,7 @@ def run_page(
         unchecked=[
             (f.case.name, f.build, "; ".join(findings.skipped_checks(f.review)))
             for f in run.findings
-            if f.review and f.review.unchecked and f.fit and f.fit.status == "ok"
+            if f.review and f.review.unchecked and f.fit and f.fit.status in ("ok", "observed")
         ],
         records=[record for record in records if record.id in named],
     )

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from harness.formats.inp_writer import write_inp
 from harness.subjects import protocol
 from harness.subjects.package_outputs import messages, outputs
+from harness.values.checks import NAMED_CHECK
 from harness.values.codes import FINITE_DIFFERENCES
 from harness.values.fit import OBSERVED, SCRIPT_FAILURE, Fit, Output, Request
 from harness.values.model import Coefficient, Factor, Model
@@ -24,12 +25,17 @@ _PROBE_MODEL = Model(
 )
 
 
+class _ScriptStep(Step[dict[str, Output]], frozen=True):
+    # None where a named check passed.
+    checks: dict[str, Failure | None] = msgspec.field(default_factory=dict)
+
+
 class _Answer(PackageCalls, frozen=True):
     running: str = "load"  # the step in which the process died; empty if it did not
     ifault: int = 0
     import_failure: Failure | None = None
     probe: Step[Probe] = Step()
-    script: Step[dict[str, Output]] = Step()
+    script: _ScriptStep = _ScriptStep()
     lines: tuple[tuple[str, int], ...] = ()
 
 
@@ -114,6 +120,8 @@ def read_script(reply: protocol.DriverReply) -> Fit:
         return replace(_died(failure), cpu_seconds=reply.cpu_seconds)
     fit = _raised(failure) if failure else Fit("observed", outputs={SCRIPT_FAILURE: "none"})
     values = {OBSERVED + name: value for name, value in (answer.script.value or {}).items()}
+    for name, outcome in answer.script.checks.items():
+        values[NAMED_CHECK + name] = str(outcome or "passed")
     whole = fit.outputs | values | messages([("package", answer.script)])
     return replace(fit, outputs=whole, cpu_seconds=reply.cpu_seconds)
 

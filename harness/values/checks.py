@@ -27,6 +27,9 @@ PACKAGE_CHECKS = (
 JARQUE_BERA = "report.jarque_bera"
 PRINTED_CHECKS = ("report.figures", "report.schwarz", JARQUE_BERA)  # of a program's report
 SCRIPT = "script.passes"  # a script case has no exception and no failed assert
+# A check that a script names has this before its name: in its code, and in the output that holds
+# `passed`, `skipped: REASON` or `EXCEPTION: MESSAGE`.
+NAMED_CHECK_CODE, NAMED_CHECK = "script.check ", "package.check "
 STATUS, STATE, LEAK = "fit.status", "memory.state", "memory.leak"
 
 # What it means that a check has failed.

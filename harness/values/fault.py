@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct
 
-from harness.values.checks import FAILURE_WORDS, SCRIPT
+from harness.values.checks import FAILURE_WORDS, NAMED_CHECK, NAMED_CHECK_CODE, SCRIPT
 from harness.values.codes import SE_METHODS
 
 Aspect = Literal["read", "fit", "forecast", "rewrite", "report", "memory", "package", "script"]
@@ -86,6 +86,8 @@ class Fault(NamedTuple):
     mark: str = ""  # what tells it from others of its check: a signal, an exception or a field
 
     def __str__(self) -> str:
+        if self.check.startswith(NAMED_CHECK_CODE):
+            return f"a failed check ({self.check.removeprefix(NAMED_CHECK_CODE)})"
         if not (words := FAILURE_WORDS.get(self.check)):
             words = "a failure" if self.kind == "fault" and self.mark else KIND_WORDS[self.kind]
             if (self.aspect, self.kind) == ("script", "other_output"):
@@ -134,6 +136,8 @@ class Difference(Struct, frozen=True):
             return f"fields of the result: {self.mark}"
         if self.check == SCRIPT:
             return f"observe() raised {observed}"
+        if self.check.startswith(NAMED_CHECK_CODE):
+            return f"{self.quantity}: {observed}"
         if self.diff:
             return f"{name_in_words(self.name)}: the text differs"
         if self.against != "baseline":
@@ -166,6 +170,8 @@ class Difference(Struct, frozen=True):
 
 
 def name_in_words(name: str) -> str:
+    if name.startswith(NAMED_CHECK):
+        return f"the check `{name.removeprefix(NAMED_CHECK)}`"
     return _QUANTITY_WORDS.get(name, name)
 
 

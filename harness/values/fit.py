@@ -49,7 +49,7 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
 
 class Script(Struct, frozen=True):
-    """A Python file that defines observe()."""
+    """A Python file that defines observe() or checks()."""
 
     name: str  # among the files
     files: tuple[tuple[str, bytes], ...]  # all those of its folder

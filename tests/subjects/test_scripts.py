@@ -163,3 +163,61 @@ def test_the_warnings_of_the_package_are_part_of_the_result(run):
     ((_, fit),) = run("fue.model.FixedFreqFactor(1, 0.0)\nnp.log(np.zeros(1))\nreturn {}")
     assert fit.outputs["package.warnings"].startswith("RuntimeWarning: phi2 = 0")
     assert "divide by zero" in fit.outputs["package.library_warnings"]
+
+
+NAMED_CHECKS = """\
+import unittest, fue
+def fail(message):
+    assert False, message
+def skip():
+    raise unittest.SkipTest("no sample")
+def checks():
+    yield "first: [1]", lambda: fail("off by 2.5")
+    yield "second", lambda: None
+    yield "third", skip
+    yield "fourth", lambda: fue.Model([])
+"""
+
+
+@pytest.fixture
+def run_file(fit_on, tmp_path):
+    def run_one(text):
+        (tmp_path / "named.py").write_text(text)
+        request = load_file(tmp_path / "named.py").request()
+        return request, fit_on("wheel", [request])[0]
+
+    return run_one
+
+
+def test_each_named_check_ends_in_its_own_way(run_file):
+    review = ask_oracle(*run_file(NAMED_CHECKS))
+    assert [(found.check, found.mark) for found in review.objections] == [
+        ("script.check first, (1)", "AssertionError"),
+        ("script.check fourth", "TypeError"),
+    ]
+    assert str(review.objections[0]) == "first, (1): AssertionError: off by 2.5"
+    assert review.passed == ("fit.status", "script.passes", "script.check second")
+    assert review.skipped() == {"script.check third": "no sample"}
+
+
+def test_another_wrong_value_or_a_lost_check_is_a_change(run_file):
+    _, before = run_file(NAMED_CHECKS)
+    _, now = run_file(NAMED_CHECKS.replace("2.5", "3.5").replace('yield "second",', "_ ="))
+    assert list(map(str, diff(before, now))) == [
+        "the check `first, (1)`: AssertionError: off by 2.5 → AssertionError: off by 3.5",
+        "the check `second`: passed (gone in this engine)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [("return []", "yields no check"), ("return [('a', int)] * 2", "two checks called a")],
+)
+def test_checks_must_be_there_and_have_names_of_their_own(run_file, body, words):
+    _, fit = run_file(f"def checks():\n    {body}\n")
+    assert (fit.status, words in fit.message) == ("raised", True)
+
+
+def test_a_helper_that_is_called_checks_is_not_run(run_file):
+    _, fit = run_file("def checks(model):\n    pass\ndef observe():\n    return {}\n")
+    assert fit.status == "observed"
