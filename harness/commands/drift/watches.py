@@ -13,6 +13,7 @@ from harness import storage
 from harness.bank.history import Entry, load_history
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
+from harness.commands.drift.baseline import baseline_warnings, outliers, without
 from harness.commands.drift.filing import file_drift
 from harness.errors import EvidenceError, UsageError
 from harness.monitor import CusumChart
@@ -20,7 +21,7 @@ from harness.monitor import CusumChart
 ITERATION_SHARES = (0.002, 0.03)  # k and h, of the first run's total
 LEAST_ITERATIONS = (0.5, 4.0)
 DISTANCE = (1e-7, 1e-6)  # k and h, in logL
-TIME_BASELINE, AMPLE_BASELINE = 8, 20  # runs
+TIME_BASELINE = 8  # runs
 LEAST_TIME_SIGMA = 0.1  # of the ratio's logarithm: shared machines are never steadier
 
 
@@ -77,16 +78,6 @@ def watch_series(
         lower.append(chart.lower)
     outcome = (chart.alarm_at, chart.shift_start, chart.direction)
     return Watch(name, unit, mean, k, h, values, upper, lower, *outcome)
-
-
-def baseline_warnings(name: str, baseline: Sequence[float]) -> Iterator[str]:
-    """A short or autocorrelated baseline makes false alarms commoner than designed."""
-    if (count := len(baseline)) < AMPLE_BASELINE:
-        yield f"{name}: the baseline is short ({count} observations; {AMPLE_BASELINE} are advised)"
-    if count > 3 and len(set(baseline[1:])) > 1 < len(set(baseline[:-1])):
-        correlation = statistics.correlation(baseline[1:], baseline[:-1])
-        if correlation > 2 / math.sqrt(count):
-            yield f"{name}: the baseline is autocorrelated ({correlation:.2f} at lag 1)"
 
 
 def watch_history(workspace: Workspace, builds: Sequence[str] | None = None) -> Drift:
@@ -168,8 +159,9 @@ def _timed(build: str, runs: Sequence[Entry], warnings: list[str]) -> Iterator[W
             if current:
                 warnings.append(f"{name}: no chart until {TIME_BASELINE} runs are recorded")
             continue
-        mean = statistics.median(values[:trusted])
-        sigma = max(statistics.stdev(values[:trusted]), LEAST_TIME_SIGMA)
+        baseline = values[:trusted]
+        mean = statistics.median(baseline)
+        sigma = max(statistics.stdev(without(baseline, outliers(baseline))), LEAST_TIME_SIGMA)
         # Clipped, so that one run on a busy machine is no alarm.
         later = [min(max(value, mean - 3 * sigma), mean + 3 * sigma) for value in values[trusted:]]
         charted = [mean] * trusted + later

@@ -1,7 +1,9 @@
+import random
 from datetime import datetime, timedelta
 
 import pytest
 
+from harness.commands.drift.baseline import outliers
 from harness.commands.drift.series import Design, watch_file
 from harness.errors import FileError
 from tests.support import DATA, cli
@@ -132,3 +134,22 @@ def test_one_repeated_date_in_a_long_table(charted):
     days = [f"{datetime(2000, 1, 1) + timedelta(days=n):%F}" for n in range(3000)]
     with pytest.raises(FileError, match=":2503: the dates repeat"):
         charted([(day, 1.5) for day in [*days[:2501], *days[2500:]]])
+
+
+def test_an_outlier_in_the_baseline_hides_no_shift():
+    options = ("--column", "seconds", "--baseline", 50, "--shift", 0.5, "--json")
+    done = cli("drift", REPORTED / "spike.csv", *options, code=1).json
+    assert 121 < done["alarm_at"] < 140  # the shift is at 121
+    assert "1 outlier(s) are left out of the baseline: 18 (50)" in done["warnings"][-1]
+
+
+@pytest.mark.parametrize("digits", [1, 9])
+def test_wild_values_are_outliers_and_noise_is_not(digits):
+    draw = random.Random(digits)
+    for _ in range(200):
+        values = [round(draw.gauss(20, 0.1), digits) for _ in range(50)]
+        assert outliers(values) == []
+        wild = sorted(draw.sample(range(50), draw.randint(1, 5)))
+        for place in wild:
+            values[place] += draw.choice([-1, 1]) * 10 ** draw.uniform(0.5, 6)
+        assert outliers(values) == wild
