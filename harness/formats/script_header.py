@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -17,7 +18,7 @@ _HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*?)# ///$", re.MULTILINE)
 class Needs(NamedTuple):
     """What a script asks for besides the package."""
 
-    libraries: tuple[str, ...] = ()  # to install
+    libraries: tuple[str, ...] = ()  # to install; `fue[EXTRA]` stands for those of an extra
     wheels: tuple[tuple[str, str], ...] = ()  # to lay beside it: each name, with its sha256
 
 
@@ -53,6 +54,43 @@ def read_needs(code: bytes, path: str | Path) -> Needs:
         line = text.count("\n", 0, found.start()) + 1
         raise FileError(path, line, f"the `# /// script` header is not valid: {error}") from error
     # The package under test is there already, and must not be replaced by a published one.
-    libraries = sorted(str(r) for r in requirements if r.name.lower() != "fue")
+    libraries = [str(r) for r in requirements if not _is_the_package(r)]
+    for requirement in filter(_is_the_package, requirements):
+        libraries += [f"fue[{extra}]" for extra in requirement.extras]
     wheels = sorted((wheel.name, wheel.sha256) for wheel in header.tool.ours.wheels)
-    return Needs(tuple(libraries), tuple(wheels))
+    return Needs(tuple(sorted(libraries)), tuple(wheels))
+
+
+def with_extras_resolved(
+    libraries: Iterable[str], declared: Iterable[str], markers: Mapping[str, str]
+) -> list[str]:
+    """Each `fue[EXTRA]` gives way to what the package under test declares for that extra.
+
+    As with pip, an extra that it does not declare brings nothing. One extra may name another.
+    """
+    declared = list(declared)
+    waiting = list(map(Requirement, libraries))
+    resolved: list[str] = []
+    seen: set[str] = set()
+    while waiting:
+        requirement = waiting.pop()
+        if not _is_the_package(requirement):
+            resolved.append(str(requirement))
+            continue
+        for extra in requirement.extras - seen:
+            seen.add(extra)
+            waiting += _brought_by(extra, declared, markers)
+    return sorted(set(resolved))
+
+
+def _brought_by(
+    extra: str, declared: Iterable[str], markers: Mapping[str, str]
+) -> Iterator[Requirement]:
+    for requirement in map(Requirement, declared):
+        marker, requirement.marker = requirement.marker, None
+        if marker and marker.evaluate({**markers, "extra": extra}):
+            yield requirement
+
+
+def _is_the_package(requirement: Requirement) -> bool:
+    return requirement.name.lower() == "fue"
