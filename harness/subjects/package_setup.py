@@ -11,6 +11,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness import storage
 from harness.errors import CompileError, EvidenceError, UsageError
+from harness.formats.script_header import with_extras_resolved
 from harness.subjects import package_protocol
 from harness.subjects.core import cpu_name
 from harness.subjects.driver import Driver
@@ -63,8 +64,10 @@ def install_package(
     files = _installed(wheel) | {f".driver/{name}": code for name, code in driver_modules.items()}
 
     def install(extra: Sequence[str]) -> tuple[Driver, list[str]]:
-        requirements = [*metadata.get("requires_dist", []), *source.undeclared, *build.requirements]
-        return _install(venvs, build, files, [*requirements, *extra])
+        declared = metadata.get("requires_dist", [])
+        asked = with_extras_resolved(extra, declared, venvs.target.markers())
+        requirements = [*declared, *source.undeclared, *build.requirements, *asked]
+        return _install(venvs, build, files, requirements)
 
     driver, libraries = install(())
     toolchain = driver.sandbox.toolchain
