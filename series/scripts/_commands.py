@@ -7,8 +7,12 @@ import sys
 from importlib import metadata
 
 
+def entry_points():
+    return {point.name: point for point in metadata.distribution("fue").entry_points}
+
+
 def _entry_point(command):
-    points = {point.name: point for point in metadata.distribution("fue").entry_points}
+    points = entry_points()
     assert command in points, f"the package has no command {command}"
     return points[command]
 

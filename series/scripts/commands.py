@@ -1,11 +1,15 @@
-"""fue-py and fue-bug write the right files, and leave their input alone."""
+"""fue-py and fue-bug write the right files, print true figures, and leave their input alone."""
 
-import re
+from functools import partial
 from pathlib import Path
 
+import _theory as theory
 import fue
-from _commands import in_new_process, in_this_process
-from _samples import close, write_sales
+from _commands import entry_points, in_new_process, in_this_process
+from _samples import write_sales
+from _shown import checks_of_text, merged, skip, without_figures
+
+KNOWN_COMMANDS = {"fue-py", "fue-bug", "fuf-py"}  # forecast_report has the last
 
 
 def observe():
@@ -16,13 +20,22 @@ def observe():
     return observed
 
 
+def checks():
+    write_sales("sales.inp")
+    found = []
+    for method in ("eml", "aml"):
+        _, model = fue.load("sales.inp")
+        model.eml = method == "eml"
+        stated = {"forecast file ./forecast_sales.inp horizon #": 7, "exit #": 0}
+        output = in_this_process("fue-py", "sales", method, "-f", "7")
+        found += checks_of_text("fue-py", output, theory.of_fit(model.fit()) | stated)
+    for command in sorted(entry_points().keys() - KNOWN_COMMANDS):
+        found.append((command, partial(skip, "no case runs this command")))
+    return merged(found)
+
+
 def files():
     return sorted(path.name for path in Path().iterdir())
-
-
-def without_estimates(output):
-    """Their last digits depend on the platform."""
-    return re.sub(r"= -?\d+\.(\d+)", lambda found: f"= {len(found[1])} decimals", output)
 
 
 def fit():
@@ -33,9 +46,7 @@ def fit():
     model.write_pre("own.pre")
     for suffix in (".out", ".pre"):
         assert Path(f"sales{suffix}").read_text() == Path(f"own{suffix}").read_text(), suffix
-    for label, value in (("loglik", model.loglik), ("AIC", model.aic), ("BIC", model.bic)):
-        assert close(float(re.search(rf"{label} += (\S+)", output)[1]), value, 1e-6), label
-    return without_estimates(output)
+    return without_figures(output)
 
 
 def options():
@@ -47,7 +58,7 @@ def options():
         ("-f 0 nochk", "exact", "unconstrained", 24),
         ("-f fast", "exact", "constrained", 24),
     ):
-        outputs[words] = without_estimates(in_this_process("fue-py", "sales.inp", *words.split()))
+        outputs[words] = without_figures(in_this_process("fue-py", "sales.inp", *words.split()))
         report = Path("sales.out").read_text()
         assert f": {method} maximum" in report and f": {search} search" in report, words
         assert fue.load_fuf("forecast_sales.inp")[1].forecast_fuf().horizon == horizon, words
@@ -73,10 +84,12 @@ def usage():
 def check_bug_tracker():
     Path("bugs").mkdir()
     (first := Path("bugs/BUG-0001-first.md")).write_text("---\nid: BUG-0001\n---\n")
-    in_new_process("fue-bug", "new", "A wrong sign", "--component", "forecast")
+    made = in_this_process("fue-bug", "new", "A wrong sign", "--component", "forecast")
+    assert made.endswith("exit 0")
     (record,) = Path("bugs").glob("BUG-0002-*.md")
     assert in_this_process("fue-bug", "check").endswith("exit 1")  # the first has no title
     first.unlink()
     assert "A wrong sign" in record.read_text(errors="replace")
-    assert "A wrong sign" in in_this_process("fue-bug", "list")
+    listing = in_this_process("fue-bug", "list")
+    assert "A wrong sign" in listing and "1 report(s), 1 open" in listing
     assert in_this_process("fue-bug", "check").endswith("exit 0")

@@ -6,7 +6,6 @@ from pathlib import Path
 import fue
 import numpy as np
 from _samples import close, noise, refusal, sales, write_sales
-from fue.forecast import forecast_graph_data
 
 ROWS = ("level", "level_std", "diff1", "diff1_std", "seasonal_diff", "seasonal_diff_std")
 
@@ -19,7 +18,6 @@ def observe():
     return {
         "fields": [field.name for field in dataclasses.fields(fue.ForecastResult)],
         "files": files(),
-        "graphs": {power: graph(power) for power in (-0.5, 0.0, 1.0)},
         "refused": [
             refusal(fue.load_fuf, "sales"),
             refusal(sales().forecast_fuf),
@@ -87,8 +85,3 @@ def files():
         "annual_report": Path("annual.out").read_text(),
         "quarterly_report": fue.write_fuf_out(plain, plain.forecast_fuf(10)),
     }
-
-
-def graph(power):
-    model = sales(boxlam=power, mu=0.1, refactor=10.0)
-    return forecast_graph_data(model, model.forecast_fuf(5))

@@ -1,32 +1,87 @@
-"""Each plot shows the right data, bands and labels."""
+"""Each plot shows the true data, bands and figures. The baseline has its labels and limits."""
 
+import inspect
 import math
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
+import _theory as theory
 import fue
 import matplotlib.pyplot as plt
 import numpy as np
-from _figures import description, figures_of, impulses, levels_of_bands
-from _samples import close, noise, refusal, sales
+from _figures import description, figures_of
+from _outlooks import outlooks
+from _panels import checks_of_figure, panels_of_forecast, points
+from _samples import noise, refusal, sales
+from _shown import merged, skip
 from fue import plots
 from matplotlib.figure import Figure
 
+USUAL = ("", "in logs")  # the samples whose figures the baseline holds too
+
+
+class Plot(NamedTuple):
+    """A figure, with the true content of its panels."""
+
+    function: str
+    sample: str
+    figure: Figure
+    panels: dict
+
 
 def observe():
-    # Layout and drawing take most of the time, and change only pixels.
-    with (
-        mock.patch.object(Figure, "tight_layout"),
-        mock.patch.object(Figure, "savefig", lambda _, name, **__: Path(name).touch()),
-    ):
-        return {
-            "annual": of_annual_model(),
-            "series": of_series(),
-            "residuals": of_residuals(),
-            "models": of_models(),
-            "forecasts": of_forecasts(),
-            "saved": sorted(path.name for path in Path().iterdir()),
-        }
+    with without_pixels():
+        annual = of_annual_model()
+        check_given_axes()
+    return {
+        "annual": annual,
+        "figures": [description(plot.figure) for plot in all_plots() if plot.sample in USUAL],
+        "refused": refusal(plots.plot_forecast, sales(), None),
+        "saved": sorted(path.name for path in Path().iterdir()),
+    }
+
+
+def checks():
+    found = []
+    for plot in all_plots():
+        output = f"{plot.function} {plot.sample}".strip()
+        found += checks_of_figure(output, plot.figure, plot.panels)
+    drawn = {plot.function for plot in all_plots()}
+    for name in sorted(public_plots() - drawn):
+        found.append((name, partial(skip, "no case draws this plot")))
+    return merged(found)
+
+
+def public_plots():
+    """The functions of `fue.plots`, and the methods whose names say that they plot."""
+    functions = inspect.getmembers(plots, inspect.isfunction)
+    names = {name for name, _ in functions if not name.startswith("_")}
+    for _, owner in inspect.getmembers(fue, inspect.isclass):
+        names |= {f"{owner.__name__}.{name}" for name in dir(owner) if name.startswith("plot")}
+    return names
+
+
+def without_pixels():
+    """Layout and drawing take most of the time, and change no number."""
+
+    def touch(_figure, name, **_):
+        Path(name).touch()
+
+    return mock.patch.multiple(Figure, tight_layout=mock.DEFAULT, savefig=touch)
+
+
+@cache
+def all_plots():
+    with without_pixels():
+        return [*of_series(), *of_residuals(), *of_models(), *of_forecasts()]
+
+
+def plotted(sample, truths, draw, *arguments, **options):
+    """`truths` has the panels of each figure that the call makes."""
+    for figure, panels in zip(figures_of(draw, *arguments, **options), truths, strict=True):
+        yield Plot(draw.__qualname__, sample, figure, panels)
 
 
 def of_annual_model():
@@ -41,67 +96,120 @@ def of_annual_model():
     return [line.get_xdata()[0] for line in residuals.lines[4:]]  # the lines between the years
 
 
-def of_series():
-    series = fue.TimeSeries(noise(30), freq=4, start=(1990, 3), name="noise")
-    (line,) = figures_of(series.plot)
-    assert close(line.axes[0].lines[0].get_xydata().T, [1990.5 + np.arange(30) / 4, series.data])
-    shown = [description(line)]
-    for draw, statistic in ((series.plot_acf, fue.acf), (series.plot_pacf, fue.pacf)):
-        (figure,) = figures_of(draw, lags=6, confidence=0.9)
-        heights = [bar.get_height() for bar in figure.axes[0].patches]
-        assert close(heights, statistic(series.data, 6))
-        band = 1.6448536269514722 / math.sqrt(30)
-        assert close(levels_of_bands(figure.axes[0]), [-band, band])
-        shown.append(description(figure))
+def check_given_axes():
+    series = fue.TimeSeries(noise(30))
     figure, axes = plt.subplots()
-    assert (
-        plots.plot_series(series, "Own title", axes) is figure and axes.get_title() == "Own title"
-    )
+    assert plots.plot_series(series, "Own title", axes) is figure
+    assert axes.get_title() == "Own title"
     assert plots.plot_acf(series.data, 3, ax=axes) is plots.plot_pacf(series.data, 3, ax=axes)
     assert len(axes.patches) == 6
-    return shown
+
+
+def of_series():
+    quarterly = fue.TimeSeries(noise(30), freq=4, start=(1990, 3), name="noise")
+    monthly = fue.TimeSeries(noise(7), freq=12, start=(1990, 11))
+    yield from plotted("", [line_of(quarterly)], quarterly.plot)
+    yield from plotted("", [line_of(monthly)], plots.plot_series, monthly)
+    for method, function, statistic in (
+        (quarterly.plot_acf, plots.plot_acf, theory.autocorrelations),
+        (quarterly.plot_pacf, plots.plot_pacf, theory.partial_autocorrelations),
+    ):
+        at_90 = correlogram(quarterly.data, statistic, 6, 1.6448536269514722)
+        yield from plotted("", [{"bars": (at_90,)}], method, lags=6, confidence=0.9)
+        at_95 = correlogram(monthly.data, statistic, 4, 1.959963984540054)
+        yield from plotted("", [{"bars": (at_95,)}], function, monthly.data, 4)
 
 
 def of_residuals():
     calm, wandering = noise(40), np.cumsum(noise(40) + 0.5)
     spiked = calm + 9 * (np.arange(40) == 17)
-    (correlations,) = figures_of(plots.plot_acf_pacf, calm, npar=1, freq=4)
-    for axes, statistic in zip(correlations.axes, (fue.acf, fue.pacf), strict=True):
-        assert close(impulses(axes), [np.arange(1, 16), statistic(calm, 15)])
-        assert close(levels_of_bands(axes), np.array([-2, 2]) / math.sqrt(40))
-    (line,) = figures_of(plots.plot_residuals_ts, spiked, title="Spiked")
-    assert close(line.axes[0].lines[0].get_ydata(), (spiked - spiked.mean()) / spiked.std())
-    figures = [
-        correlations,
-        line,
-        *figures_of(plots.plot_acf_pacf, wandering, npar=4, lags=4),
-        *figures_of(plots.plot_histogram, spiked),
-        *figures_of(plots.plot_residual_diagnostics, calm[:25], 11, "Calm"),
-    ]
-    return list(map(description, figures))
+    draw = plots.plot_acf_pacf
+    yield from plotted("", [correlations(calm, 15, 1)], draw, calm, npar=1, freq=4)
+    yield from plotted("", [correlations(wandering, 4, 4)], draw, wandering, npar=4, lags=4)
+    line = residuals(np.arange(1, 41), spiked)
+    yield from plotted("", [line], plots.plot_residuals_ts, spiked, title="Spiked")
+    yield from plotted("", [histogram(spiked)], plots.plot_histogram, spiked)
+    panels = residuals(np.arange(1, 26), calm[:25]) | correlations(calm[:25], 11, 0)
+    truths = [panels, histogram(calm[:25])]
+    yield from plotted("", truths, plots.plot_residual_diagnostics, calm[:25], 11, "Calm")
+    # The default number of lags is more than so few residuals have.
+    few = calm[:20]
+    figures = figures_of(plots.plot_residual_diagnostics, few)
+    lags = min(lags_drawn(figures[0]), len(few) - 1)
+    panels = residuals(np.arange(1, 21), few) | correlations(few, lags, 0)
+    yield Plot("plot_residual_diagnostics", "of 20 values", figures[0], panels)
+
+
+def lags_drawn(figure):
+    return len(figure.axes[1].collections[0].get_segments())
 
 
 def of_models():
-    """Nothing is estimated, so no label depends on the platform."""
-    held = {"ar_free": [[False]], "estimate_mu": False, "interventions": []}
-    monthly = sales(45, freq=12, start=(1995, 7), refactor=10.0, mu=0.1, **held).fit()
-    quarterly = sales(30, **held).fit()
-    figures = [
-        *figures_of(plots.plot_model_diagnostics, monthly, save_prefix="monthly"),
-        figures_of(quarterly.plot_residuals, lags=8)[0],
-    ]
-    return list(map(description, figures))
+    """The models stay at their seeds, so that no label depends on the platform."""
+    monthly = sales(45, freq=12, start=(1995, 7), refactor=10.0, mu=0.1)
+    seasonal = sales(30, D=1, ar_free=[[False]])
+    annual = sales(30, freq=1, start=(1951, 1), boxlam=1.0, refactor=1.0)
+    for model in (monthly, seasonal, annual):
+        model.forecast_fuf(1)  # this gives it residuals
+    draw = plots.plot_model_diagnostics
+    yield from plotted("in logs", diagnostics(monthly, 39, 1), draw, monthly, save_prefix="monthly")
+    yield from plotted("in logs", diagnostics(seasonal, 8, 0), seasonal.plot_residuals, lags=8)
+    yield from plotted("in levels", diagnostics(annual, 9, 1), draw, annual)
 
 
 def of_forecasts():
-    shown = [refusal(plots.plot_forecast, sales(), None)]
-    for freq, horizon, variance in ((4, 8, 1.0), (12, 5, 0.04), (1, 12, 0.16)):
-        model = sales(freq=freq, start=(1995, 1))
-        forecast = model.forecast_fuf(horizon, variance)
-        (figure,) = figures_of(plots.plot_forecast, model, forecast, save_prefix=f"period_{freq}")
-        changes, errors = figure.axes
-        logs = 100 * np.log([*model.series.data, *forecast.level])
-        assert close(changes.lines[0].get_ydata(), (logs[freq:] - logs[:-freq])[-2 * horizon :])
-        assert close(levels_of_bands(errors), np.array([-2, 2]) * math.sqrt(variance))
-        shown.append(description(figure))
-    return shown
+    # bands_of_forecast_errors has another rescaling factor.
+    for kind, model, forecast in outlooks(refactor=100.0):
+        truth = panels_of_forecast(model, forecast)
+        yield from plotted(kind, [truth], plots.plot_forecast, model, forecast, save_prefix="sales")
+
+
+def line_of(series):
+    dates = theory.years(series, range(len(series)))
+    return {"line": ({"data": points(dates, series.data)},)}
+
+
+def correlogram(data, statistic, lags, deviations):
+    band = deviations / math.sqrt(len(data))
+    return {"values": points(range(1, lags + 1), statistic(data, lags)), "bands": [-band, band]}
+
+
+def correlations(data, lags, estimated):
+    statistic = theory.ljung_box(data, lags)
+    figures = {"q # #": [lags - estimated, statistic]}
+    if lags <= estimated:
+        figures = {"q # df ≤ # no test": [statistic, 0]}
+    return {
+        "acf": (correlogram(data, theory.autocorrelations, lags, 2), figures),
+        "pacf": (correlogram(data, theory.partial_autocorrelations, lags, 2),),
+    }
+
+
+def residuals(dates, data):
+    shapes = {"scores": points(dates, theory.scores(data)), "bands": [-2, 2]}
+    error = data.std() / math.sqrt(len(data))
+    figures = {"bar w # #": [data.mean(), error], "hat sigma _w #": data.std()}
+    return {"residuals": (shapes, figures)}
+
+
+def histogram(data):
+    """A density in per cent, in bins of half a standard deviation."""
+    scores = theory.scores(data)
+    reach = 4 if abs(scores).max() <= 4 else 8
+    centres = np.arange(-reach + 0.25, reach, 0.5)
+    shares = np.mean(abs(scores[:, None] - centres) < 0.25, axis=0)
+    grid = np.linspace(-reach, reach, 500)
+    density = np.exp(-(grid**2) / 2) / math.sqrt(2 * math.pi)
+    shapes = {"bars": points(centres, 100 * shares / 0.5), "normal": points(grid, 100 * density)}
+    skewness, kurtosis, statistic = theory.normality(data)
+    figures = {"s #": skewness, "k #": kurtosis, "jb # p #": [statistic, math.exp(-statistic / 2)]}
+    return {"histogram": (shapes, figures)}
+
+
+def diagnostics(model, lags, estimated):
+    """In logs the residuals are in per cent. Otherwise they have no such unit."""
+    errors = theory.errors(model) * (100 if model.boxlam == 0 else 1)
+    (places,) = np.nonzero(~np.isnan(errors))
+    data = errors[places]
+    line = residuals(theory.years(model.series, places), data)
+    return [line | correlations(data, lags, estimated), histogram(data)]

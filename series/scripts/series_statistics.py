@@ -2,6 +2,7 @@
 
 import math
 
+import _theory as theory
 import fue
 import numpy as np
 from _samples import close, noise, sales
@@ -9,21 +10,25 @@ from _samples import close, noise, sales
 
 def observe():
     data = noise(70)
-    count, centred = len(data), data - data.mean()
-    simple = np.correlate(centred, centred, "full")[count - 1 :] / (centred @ centred)
-    assert close(fue.acf(data), simple[1:25]) and close(fue.acf(list(data), 3), simple[1:4])
-
-    def last_of_yule_walker(order):
-        lags = np.arange(order)
-        return np.linalg.solve(simple[abs(lags[:, None] - lags)], simple[1 : order + 1])[-1]
-
-    assert close(fue.pacf(data), [last_of_yule_walker(order) for order in range(1, 25)])
-
-    scores = centred / centred.std()
-    normality = count / 6 * (np.mean(scores**3) ** 2 + (np.mean(scores**4) - 3) ** 2 / 4)
+    simple = theory.autocorrelations(data, 24)
+    assert close(fue.acf(data), simple) and close(fue.acf(list(data), 3), simple[:3])
+    assert close(fue.pacf(data), theory.partial_autocorrelations(data, 24))
+    *_, normality = theory.normality(data)
     assert close([*fue.jarque_bera(data)], [normality, chi_squared_tail(normality, 2)])
     check_ljung_box(np.diff(data))
     return {"default_lags": default_lags(), "models": of_models()}
+
+
+def checks():
+    yield "ljung_box has no p-value without a degree of freedom", check_no_freedom
+
+
+def check_no_freedom():
+    try:
+        pvalues = fue.ljung_box(noise(70), lags=[1, 2], df_correction=2)["pvalue"]
+    except ValueError:
+        return
+    assert np.isnan(pvalues).all(), f"p-values of {pvalues[0]:.2g} and {pvalues[1]:.2g}"
 
 
 def chi_squared_tail(value, freedom):
@@ -39,11 +44,9 @@ def check_ljung_box(data):
         (data, {}, [10], [10]),
         (data[:30], {}, [6], [6]),
         (data, {"lags": 7, "df_correction": 3}, [7], [4]),
-        (data, {"lags": [2, 6, 12], "df_correction": 2}, [2, 6, 12], [1, 4, 10]),
+        (data, {"lags": [3, 6, 12], "df_correction": 2}, [3, 6, 12], [1, 4, 10]),
     ):
-        count = len(series)
-        terms = fue.acf(series, max(lags)) ** 2 / (count - np.arange(1, max(lags) + 1))
-        statistics = [count * (count + 2) * terms[:lag].sum() for lag in lags]
+        statistics = [theory.ljung_box(series, lag) for lag in lags]
         found = fue.ljung_box(series, **options)
         assert found["lags"] == lags and close(found["statistic"], statistics), options
         assert close(found["pvalue"], list(map(chi_squared_tail, statistics, freedoms))), options
