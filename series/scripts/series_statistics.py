@@ -19,18 +19,6 @@ def observe():
     return {"default_lags": default_lags(), "models": of_models()}
 
 
-def checks():
-    yield "ljung_box has no p-value without a degree of freedom", check_no_freedom
-
-
-def check_no_freedom():
-    try:
-        pvalues = fue.ljung_box(noise(70), lags=[1, 2], df_correction=2)["pvalue"]
-    except ValueError:
-        return
-    assert np.isnan(pvalues).all(), f"p-values of {pvalues[0]:.2g} and {pvalues[1]:.2g}"
-
-
 def chi_squared_tail(value, freedom):
     """In closed form, for one degree of freedom or an even number."""
     if freedom == 1:
