@@ -22,11 +22,6 @@ def levels_of_bands(axes):
     return sorted(line.get_ydata()[0] for line in dashed if len(line.get_ydata()) == 2)
 
 
-def impulses(axes):
-    """The tips of the vertical lines that start at zero."""
-    return np.array([segment[1] for segment in axes.collections[0].get_segments()]).T
-
-
 def description(figure):
     panels = [_panel(axes) for axes in figure.axes]
     return {"title": [text.get_text() for text in figure.texts], "panel": panels}
