@@ -139,6 +139,10 @@ def operator_cases() -> Cases:
     # With φ1² + φ2² = 1, the equations for the autocovariances need their last row as a pivot.
     series = simulated("pivot", 40, {1: 0.8, 2: -0.6}, {})
     yield "last_pivot", replace(series, ar=(Factor(held(0.8, -0.6)),), mean=mean)
+    # The zeros leave pivots of zero, which choldcp raises to the smallest that it allows. A first
+    # coefficient just above macheps^(1/4) keeps the matrix from being taken for zero as a whole.
+    series = simulated("pivot", 40, {}, {})
+    yield "smallest_pivot", replace(series, ar=(Factor(held(1.5e-4, 0, 0, 0)),), mean=mean)
     short = simulated("short", 9, {1: 0.5}, {}, period=12)
     yield "shorter_than_a_year", replace(short, yearly_ma=(Factor(held(0.4)),), mean=mean)
 
