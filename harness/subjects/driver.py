@@ -37,8 +37,9 @@ class Driver(NamedTuple):
         jobs: int,
         timeout: float,
         read: Callable[[protocol.DriverReply], T],
+        is_enough: Callable[[], bool] = lambda: False,
     ) -> list[T]:
-        """After a few hangs in a row, the other requests get a reply that they were not run."""
+        """After a few hangs in a row, or once it `is_enough`, the other requests are not run."""
         if not requests:
             return []
         name = self._put(requests)
@@ -50,7 +51,7 @@ class Driver(NamedTuple):
             answers[reply.index] = read(reply)
             if reply.timed_out:
                 hangs.add(reply.index)
-            if hangs.too_many and len(answers) < len(requests):
+            if (hangs.too_many or is_enough()) and len(answers) < len(requests):
                 # A command in a container goes on when nobody reads it, so it must be killed.
                 self.sandbox.call(["sh", "-c", f"kill -KILL $(cat {name}.pid)"])
                 raise _GiveUpError

@@ -1,20 +1,24 @@
 """The Python package as users install it, in an environment of its own."""
 
 import dataclasses
+import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from harness import storage
+from harness.errors import EvidenceError
 from harness.formats.script_header import read_needs
 from harness.subjects import package_protocol, protocol
 from harness.subjects.driver import Driver
 from harness.subjects.package_outputs import proof_outputs
 from harness.subjects.subject import Pace, Subject
 from harness.toolchain.pinned_wheels import pinned_wheel
+from harness.toolchain.pip import Target
 from harness.toolchain.source import CORE
 from harness.values.build import Build
 from harness.values.fit import SHORTFALL, Fit, Request, Settings
@@ -28,6 +32,7 @@ class Package(Subject):
     """A wheel, with its extension or without."""
 
     build: Build
+    target: Target
     driver: Driver
     probe: Probe
     units: tuple[str, ...]  # the C files in it
@@ -53,7 +58,6 @@ class Package(Subject):
         self,
         requests: Sequence[Request],
         read: Callable[[protocol.DriverReply, Request], T],
-        watch: Collection[str] = (),
     ) -> list[T]:
         """Ask each request in its own environment, so that no extra library hides a missing one."""
         places: dict[tuple[str, ...], list[int]] = defaultdict(list)
@@ -63,7 +67,7 @@ class Package(Subject):
         for libraries, group in places.items():
             asked = [with_wheels(requests[place], self.pace.progress.announce) for place in group]
             replies = self._driver_with(libraries).ask(
-                [package_protocol.encode(request, watch=watch) for request in asked],
+                [package_protocol.encode(request) for request in asked],
                 self.pace.jobs,
                 self.pace.timeout,
                 lambda reply, asked=asked: read(reply, asked[reply.index]),  # type: ignore[misc]
@@ -99,24 +103,23 @@ class Package(Subject):
             return self.fresh
         return not file.endswith(".c") or file.removeprefix(CORE) in self.units
 
-    def executed_lines(
-        self, files: Collection[str], requests: Sequence[Request]
-    ) -> list[set[tuple[str, int]]]:
-        paths = {file.removeprefix("src/"): file for file in files}  # by their paths in the wheel
-
-        def read(reply: protocol.DriverReply, _: Request) -> set[tuple[str, int]]:
-            lines = package_protocol.read_lines(reply)
-            return {(paths[name], number) for name, number in lines if name in paths}
-
-        return self._ask(requests, read, paths)
+    def copy_with(self, files: Mapping[str, bytes], libraries: Sequence[str]) -> Driver:
+        """A copy of its folder in which these files are replaced. The rest keeps its bytecode."""
+        driver = self._driver_with(tuple(libraries))
+        folder, copy = driver.command[-1], f"package-{os.urandom(6).hex()}"
+        done = driver.sandbox.call(["cp", "-a", folder, copy])
+        if done.exit_code:
+            raise EvidenceError(f"cannot copy the package: {done.errors.strip()}")
+        for module in (PurePosixPath(name) for name in files if name.startswith("fue/")):
+            driver.sandbox.call(["find", copy, "-name", f"{module.stem}.*.pyc", "-delete"])
+        driver.sandbox.put({f"{copy}/{name}": content for name, content in files.items()})
+        return driver._replace(command=[word.replace(folder, copy) for word in driver.command])
 
     def with_module(self, file: str, content: bytes) -> "Package":
         """A copy in which one module is replaced. That is far quicker than building a wheel."""
 
         def install(libraries: Sequence[str]) -> Driver:
-            driver = self.install_with(libraries)
-            driver.sandbox.put({f"{driver.command[-1]}/{file.removeprefix('src/')}": content})
-            return driver
+            return self.copy_with({file.removeprefix("src/"): content}, libraries)
 
         driver, digest = install(()), storage.sha256(content)
         request = package_protocol.encode_probe()

@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -50,9 +50,8 @@ def batch(requests: Iterable[bytes], *, withhold_extension: bool = False) -> byt
     )
 
 
-def encode(request: Request, task: Task = "all", watch: Collection[str] = ()) -> bytes:
-    """`watch` names files, by their paths in the wheel, whose executed lines are wanted."""
-    return _line(_message(request, task) | {"watch": list(watch)})
+def encode(request: Request, task: Task = "all") -> bytes:
+    return _line(_message(request, task))
 
 
 def encode_in_turn(requests: Sequence[Request]) -> bytes:

@@ -96,6 +96,7 @@ def install_package(
         provenance,
         pace,
         build,
+        venvs.target,
         driver,
         probe,
         tuple(source.units()),

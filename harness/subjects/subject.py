@@ -1,7 +1,7 @@
 """What is tested. Nothing above this layer asks which kind of subject it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
@@ -79,15 +79,6 @@ class Subject(ABC):
     def is_made_from(self, file: str) -> bool:
         """Whether this file of the engine's repository went into its build."""
         return False
-
-    def executed_lines(
-        self, files: Collection[str], requests: Sequence[Request]
-    ) -> list[set[tuple[str, int]]]:
-        """For each request, the lines of these files of the package that it executes.
-
-        Line 0 stands for a data file that it opens.
-        """
-        return [set() for _ in requests]
 
     def remove(self) -> None:  # noqa: B027
         """Free its room in the sandbox, which otherwise ends with the factory."""

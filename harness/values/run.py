@@ -56,20 +56,23 @@ class Place(Struct, frozen=True, omit_defaults=True):
     file: str
     line: int  # or WHOLE_FILE
     deleted: bool = False  # then it is a line or a file of the base
+    branch: str = ""  # in words, the one that was never taken; otherwise the line never ran
 
 
 def spans(lines: Sequence[Place], most: int = 8) -> str:
-    """As `file:3-5, 9`, with neighbours joined."""
+    """As `file:3-5, 9`, with neighbours joined, and each branch in brackets after its line."""
     found = []
-    for (file, deleted), places in groupby(lines, lambda place: (place.file, place.deleted)):
-        numbers = [place.line for place in places]
-        if WHOLE_FILE in numbers:
+    for (file, deleted), own in groupby(lines, lambda place: (place.file, place.deleted)):
+        places = list(own)
+        if any(place.line == WHOLE_FILE for place in places):
             found.append(f"{file} was removed" if deleted else f"the whole of {file}")
             continue
         prefix = f"lines deleted from {file}:" if deleted else f"{file}:"
-        for _, neighbours in groupby(enumerate(numbers), lambda at: at[1] - at[0]):
-            first, *rest = (number for _, number in neighbours)
-            found.append(f"{prefix}{first}-{rest[-1]}" if rest else f"{prefix}{first}")
+        runs = groupby(enumerate(places), lambda at: (at[1].line - at[0], at[1].branch))
+        for (_, branch), neighbours in runs:
+            first, *rest = (place.line for _, place in neighbours)
+            span = f"{prefix}{first}-{rest[-1]}" if rest else f"{prefix}{first}"
+            found.append(f"{span} ({branch})" if branch else span)
             prefix = ""
     more = f" and {len(found) - most} more" if len(found) > most else ""
     return ", ".join(found[:most]) + more

@@ -70,9 +70,12 @@ def test_changed_lines_that_no_case_ran_are_named_everywhere(workspace, engine, 
     github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": files["summary"]}
     done = cli("run", *options, cwd=workspace, **github)
     unreached = json.loads(files["results"].read_text())["unreached"]
-    assert unreached == [{"file": "csrc/fue_api.c", "line": n} for n in (first, first + 1)]
+    assert unreached == [
+        {"file": "csrc/fue_api.c", "line": first - 3, "branch": "`npar > 999` was never true"},
+        *({"file": "csrc/fue_api.c", "line": n} for n in (first - 1, first, first + 1)),
+    ]
     for text in (done.out, files["html"].read_text(), files["summary"].read_text()):
-        assert f"fue_api.c:{first}-{first + 1}" in text.replace("\\", "")
+        assert f"was never true), {first - 1}-{first + 1}" in text.replace("\\", "")
 
 
 def test_a_leak_that_grows_is_refused_and_one_that_shrinks_is_better(bank, engine):
