@@ -5,7 +5,6 @@ import importlib
 import importlib.metadata
 import io
 import json
-import os
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import machine
-import tracing
+import measuring
 from as_json import (
     Json,
     failure_as_json,
@@ -43,9 +42,16 @@ class ImportedPackage:
         sys.path[0] = str(folder)
         if withhold:
             sys.modules[EXTENSION] = None  # type: ignore[assignment]
+        self.meter = measuring.Meter(folder) if (folder / measuring.TOOLS).exists() else None
+        self.load()
+        if self.meter:  # only now, since the libraries are slow to import while it runs
+            self.meter.start()
+            self.load_again()
+
+    def load(self) -> None:
         try:
             self.fue = importlib.import_module("fue")
-            if not Path(self.fue.__file__ or "").is_relative_to(folder):
+            if not Path(self.fue.__file__ or "").is_relative_to(self.folder):
                 raise ImportError("the folder does not hold the package fue")
         except (Exception, SystemExit) as error:
             self.failure = failure_as_json(error)
@@ -56,11 +62,12 @@ class ImportedPackage:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
 
-    def imported_again(self) -> "ImportedPackage":
+    def load_again(self) -> None:
+        """So that its module-level code is seen to run."""
         for name in [*sys.modules]:
             if name.partition(".")[0] == "fue" and name != EXTENSION:
                 del sys.modules[name]
-        return ImportedPackage(self.folder, self.withhold, self.words)
+        self.load()
 
 
 class Job:
@@ -93,29 +100,26 @@ class Job:
             self.pipe.flush()
             return
         self.start_timer()
-        if watched := request.get("watch", []):
-            os.environ[tracing.LOG_VARIABLE] = str(Path("executed").resolve())
-            tracing.start(str(self.package.folder), watched)
-            self.package = self.package.imported_again()  # to see its module-level code run
+        log = Path.cwd() / "executed"
         if self.package.failure:
             self.send("import_failure", self.package.failure)
         elif request["task"] == "script":
-            self.script(request["name"], request["files"], watched)
+            self.script(request["name"], request["files"], log)
         else:
             self.use_file(request)
-        if watched:
-            sys.settrace(None)
-            self.send("lines", tracing.logged())
+        if self.package.meter:
+            self.package.meter.stop(log)
+            self.send("lines", measuring.logged(log))
         self.send("running", "")
 
-    def script(self, name: str, files: dict[str, str], watched: list[str]) -> None:
-        """Its child processes get the same engine, and are traced too."""
+    def script(self, name: str, files: dict[str, str], log: Path) -> None:
+        """Its child processes get the same engine, and are measured too."""
         startup = ["import sys", END_WITH_PARENT]
         if self.package.withhold:
             startup.append(f"sys.modules[{EXTENSION!r}] = None")
-        if watched:
-            startup.append(Path(tracing.__file__).read_text(encoding="utf-8"))
-            startup.append(f"start({str(self.package.folder)!r}, {watched!r})")
+        if self.package.meter:
+            startup.append(Path(measuring.__file__).read_text(encoding="utf-8"))
+            startup.append(f"measure_until_exit({str(self.package.folder)!r}, {str(log)!r})")
         self.send("running", "script")
         with warnings_heard() as heard:
             outcome = run_script(name, files, "\n".join(startup))

@@ -1,15 +1,17 @@
 """What differs from the base, and how much of that no case ran."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from harness.errors import EvidenceError
-from harness.subjects.subject import Subject
+from harness.subjects.package import Package
+from harness.suite.coverage import Coverage, measure_coverage
 from harness.suite.other_engine import other_subject
 from harness.suite.suite import Suite
-from harness.suite.untested_c import untested_c
-from harness.suite.untested_python import never_executed, witnesses_of
+from harness.suite.untested_c import c_layouts
+from harness.suite.untested_python import python_layouts
+from harness.suite.untested_statements import Layout
 from harness.toolchain.sdist_contents import in_its_sdist
 from harness.toolchain.source import CORE, Source, is_build_script
 from harness.values.build import Build
@@ -60,22 +62,70 @@ def _untested(suite: Suite, before: Source, files: Sequence[str]) -> list[Place]
             core.append(file)
         elif file.startswith("src/") and not is_build_script(file):  # a build runs its scripts
             package.append(file)
-    untested += untested_c(suite, before, core)
-
-    deleted, added = witnesses_of(before, source, package)
-    builds = _package_builds(suite)
-    untested += never_executed(suite, list(builds.values()), added)
-    for build in builds:  # a deleted line was tested if the cases run it in the base
-        if deleted:
-            left = never_executed(suite, [other_subject(suite.session, before, build)], deleted)
-            deleted = {place: deleted[place] for place in left}
-    return sorted({*untested, *deleted}, key=lambda place: (place.file, place.deleted, place.line))
+    pairs: list[tuple[Layout, Layout]] = [python_layouts(before, source, package)]
+    pairs += c_layouts(before, source, core)
+    untested += _never_seen(suite, source, [added for _, added in pairs])
+    # What was deleted was tested if the cases run it in the base.
+    gone = _never_seen(suite, before, [deleted for deleted, _ in pairs])
+    untested += [replace(place, deleted=True) for place in gone]
+    return sorted(set(untested), key=lambda p: (p.file, p.deleted, p.line, p.branch))
 
 
-def _package_builds(suite: Suite) -> dict[Build, Subject]:
-    """The package builds to trace. Those that share baselines run the same code, and are slow."""
-    recipes = ((suite.recipes[subject.name], subject) for subject in suite.subjects)
-    packages = {r: s for r, s in recipes if isinstance(r, Build) and r.subject == "package"}
-    return {
-        build: subject for build, subject in packages.items() if not build.baselines
-    } or packages
+def _never_seen(suite: Suite, source: Source, layouts: Sequence[Layout]) -> list[Place]:
+    """The cases run on one build after another, only as long as some change has not been seen."""
+    coverage = Coverage()
+    for build in _measured_builds(suite, source):
+        waiting = [
+            layout
+            for layout in layouts
+            if _can_measure(build, layout) and layout.untested(coverage)
+        ]
+        if waiting:
+            _measure(suite, source, build, waiting, coverage)
+    places = [place for layout in layouts for place in layout.untested(coverage)]
+    # The branch that was not taken says why the rest of its line did not run.
+    explained = {Place(place.file, place.line) for place in places if place.branch}
+    return [place for place in places if place not in explained]
+
+
+def _measure(
+    suite: Suite, source: Source, build: Build, layouts: Sequence[Layout], coverage: Coverage
+) -> None:
+    def is_enough(so_far: Coverage) -> bool:
+        return not any(layout.untested(so_far) for layout in layouts)
+
+    on = build if build.subject == "core" else _package(suite, source, build)
+    texts = {file: text for layout in layouts for file, text in layout.texts.items()}
+    measure_coverage(suite, source, on, texts, coverage=coverage, is_enough=is_enough)
+
+
+def _measured_builds(suite: Suite, source: Source) -> Iterator[Build]:
+    """The core comes first, as it is quick. Some of its C runs only for the package."""
+    builds = [recipe for recipe in suite.recipes.values() if isinstance(recipe, Build)]
+    cores = (build for build in builds if build.subject == "core" and _has_gcov(build))
+    plain = (build for build in cores if not (build.sanitize or build.edits))
+    yield next(plain, None) or suite.session.workspace.build("sse2")
+    if source.has_package:
+        installed = {subject.name for subject in suite.subjects if isinstance(subject, Package)}
+        packages = [build for build in builds if build.name in installed]
+        # Those that share baselines run the same code, and are slow.
+        yield from [build for build in packages if not build.baselines] or packages
+
+
+def _can_measure(build: Build, layout: Layout) -> bool:
+    if not any(file.startswith(CORE) for file in layout.texts):
+        return build.subject == "package" and bool(layout.texts)
+    return _has_gcov(build) and (build.subject == "core" or build.extension)
+
+
+def _has_gcov(build: Build) -> bool:
+    return build.compiler.startswith("gcc") and not build.prebuilt
+
+
+def _package(suite: Suite, source: Source, build: Build) -> Package:
+    if source is suite.session.source:
+        subject = next(subject for subject in suite.subjects if subject.name == build.name)
+    else:
+        subject = other_subject(suite.session, source, build)
+    assert isinstance(subject, Package)
+    return subject

@@ -1,127 +1,145 @@
-"""The changes to the core that no case ran."""
+"""The changed statements of a C file, laid out so that gcov counts each of their branches."""
 
-import contextlib
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from harness.errors import CompileError
-from harness.suite.coverage import measure_coverage
-from harness.suite.python_changes import differing
-from harness.suite.suite import Suite
-from harness.suite.untested_python import never_executed
-from harness.toolchain.c_probes import with_probes
-from harness.toolchain.ctext import code_lines, function_at, statement_around, statements
+from harness.subjects.measured import Spot
+from harness.suite.coverage import Coverage
+from harness.suite.untested_statements import Goal, both_outcomes, differing, missed
+from harness.toolchain.c_statements import CStatement, Item, macros, statements
 from harness.toolchain.source import CORE, Source
-from harness.values.build import Build
 from harness.values.run import Place
 
-_Edits = Mapping[str, Sequence[int]]  # line numbers, by the file's path below csrc/
-_CONDITIONAL = re.compile(r"# ?(if|ifdef|ifndef|elif|else|endif)\b")
+# A condition becomes an `if` of its own, in a statement expression. Even without optimisation,
+# gcc would turn `n > 260 ? 260 : n` into code that has no branch.
+_BEFORE_CONDITION = "({ int harness_truth; if ("
+_AFTER_CONDITION = ")\nharness_truth = 1;\nelse\nharness_truth = 0;\nharness_truth; })"
+# A case's line is reached by the switch alone, and not from the case above it.
+_BEFORE_CASE = "if (0) { "
+_AFTER_CASE = "\n{ volatile int harness_case = 1; }\n}"
+_SIGNS_OF_CODE = {";", "?", "&&", "||", "if", "for", "while"}
+_HIDDEN_BRANCH = "a branch of its macro or switch was never taken"
 
 
-def untested_c(suite: Suite, before: Source, files: Iterable[str]) -> list[Place]:
-    """A line that was deleted was tested if the cases run it in the base."""
-    source, deleted, added = suite.session.source, {}, {}
-    for name in (file.removeprefix(CORE) for file in files):
-        deleted[name], added[name] = _changed(before.files.get(name, b""), source.files[name])
-    gone = [replace(place, deleted=True) for place in _never_run(suite, before, deleted)]
-    return [*_never_run(suite, source, added), *gone]
+class _Insertion(NamedTuple):
+    offset: int
+    text: str
+    key: Hashable = None  # under which its line is noted
 
 
-def _changed(old: bytes, new: bytes) -> tuple[list[int], list[int]]:
-    """The lines that were deleted, and those that were added or altered. Layout is no change."""
-    before, after = _lines_with_code(old), _lines_with_code(new)
-    deleted, added = differing([*before.values()], [*after.values()])
-    old_statements, new_statements = statements(old), statements(new)
-    matcher = SequenceMatcher(
-        None, [s.code for s in old_statements], [s.code for s in new_statements], autojunk=False
-    )
-    replaced: set[int] = set()
-    written: set[int] = set()
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if tag == "equal":
+def c_layouts(
+    before: Source, source: Source, files: Collection[str]
+) -> Iterator[tuple["CLayout", "CLayout"]]:
+    """For each file: what was deleted from the base, and what the source added or altered."""
+    changed_macros = _changed_macros(before, source) if files else set()
+    for name, content in source.files.items():
+        file, text = CORE + name, content.decode("latin-1")
+        if file not in files and not any(macro in text for macro in changed_macros):
             continue
-        written.update(n for s in new_statements[new_start:new_end] for n in s.lines)
-        if old_end - old_start > new_end - new_start:  # otherwise they count as altered
-            replaced.update(n for s in old_statements[old_start:old_end] for n in s.lines)
-    old_numbers, new_numbers = list(before), list(after)
-    deleted_lines = {old_numbers[place] for place in deleted}
-    added_lines = {new_numbers[place] for place in added}
-    return sorted(deleted_lines & replaced), sorted(added_lines & written)
+        old_text = before.files.get(name, b"").decode("latin-1")
+        old, new = statements(old_text), statements(text)
+        deleted, added = differing([s.syntax for s in old], [s.syntax for s in new])
+        using = (index for index, statement in enumerate(new) if statement.uses(changed_macros))
+        yield CLayout(file, old_text, old, deleted), CLayout(file, text, new, {*added, *using})
 
 
-def _lines_with_code(text: bytes) -> dict[int, str]:
-    lines = {number: line.replace(" ", "") for number, line in enumerate(code_lines(text), 1)}
-    return {n: line for n, line in lines.items() if line.strip("{}") and not line.startswith("#")}
+def _changed_macros(before: Source, source: Source) -> set[str]:
+    """Those that hold code and are new or altered, or that use such a one."""
+    definitions = _macros_of(source)
+    altered = definitions ^ _macros_of(before)
+    found = {tokens[0] for tokens in altered if _SIGNS_OF_CODE.intersection(tokens)}
+    while True:
+        users = {tokens[0] for tokens in definitions if found.intersection(tokens)}
+        if users == found:
+            return found
+        found = users
 
 
-def _never_run(suite: Suite, source: Source, edits: _Edits) -> list[Place]:
-    if not (edits := {name: numbers for name, numbers in edits.items() if numbers}):
+def _macros_of(source: Source) -> set[tuple[str, ...]]:
+    texts = (content.decode("latin-1") for content in source.files.values())
+    return {tokens for text in texts for tokens in macros(text)}
+
+
+class CLayout:
+    """One file, with the indices of the statements that changed."""
+
+    def __init__(
+        self, file: str, text: str, found: Sequence[CStatement], chosen: Collection[int]
+    ) -> None:
+        self._file, self._text, self._statements = file, text, found
+        # Outside any function there is nothing to execute.
+        self._chosen = {index for index in chosen if found[index].function is not None}
+        laid_out, self._lines = _inserted(text, list(self._insertions()) if self._chosen else [])
+        self.texts = {file: laid_out.encode("latin-1")}
+
+    def untested(self, coverage: Coverage) -> list[Place]:
+        return [place for index in self._chosen for place in self._untested(index, coverage)]
+
+    def _insertions(self) -> Iterator[_Insertion]:
+        for index, statement in enumerate(self._statements):
+            start, end = statement.items[0].start, statement.items[-1].end
+            yield _Insertion(start, "\n", ("before", index))
+            if index in self._chosen:
+                for condition in statement.conditions():
+                    yield _Insertion(condition[0].start, _BEFORE_CONDITION)
+                    yield _Insertion(condition[-1].end, _AFTER_CONDITION, condition[0].start)
+                if _is_case(statement):
+                    yield _Insertion(start, _BEFORE_CASE)
+                    yield _Insertion(end, _AFTER_CASE, ("case", index))
+            yield _Insertion(end, "\n", ("after", index))
+
+    def _untested(self, index: int, coverage: Coverage) -> list[Place]:
+        statement = self._statements[index]
+        first = self._line_at(statement.items[0].start)
+        last = self._line_at(statement.items[-1].end)
+        if self._witnesses(index, coverage).isdisjoint(coverage.executed):
+            return [Place(self._file, line) for line in range(first, last + 1)]
+        goals = [goal for condition in statement.conditions() for goal in self._goals(condition)]
+        places = missed(goals, coverage)
+        if places or not statement.may_branch:
+            return places
+        for spot in self._spots(index):
+            if not all(coverage.branches.get(spot, {}).values()):
+                return [Place(self._file, first, branch=_HIDDEN_BRANCH)]
         return []
-    left = list(_unreached_in_core(suite, source, edits))
-    return _unreached_in_package(suite, source, left) if left else []
+
+    def _goals(self, condition: Sequence[Item]) -> list[Goal]:
+        start, end = condition[0].start, condition[-1].end
+        line, code = self._lines[start], self._text[start:end]
+        return both_outcomes(self._file, self._line_at(start), code, line + 1, line + 3)
+
+    def _witnesses(self, index: int, coverage: Coverage) -> set[Spot]:
+        """A statement without code, such as a declaration, goes by the next that has some."""
+        statement = self._statements[index]
+        if _is_case(statement):
+            return {(self._file, self._lines["case", index] + 1)}
+        for other in (*range(index, len(self._statements)), *reversed(range(index))):
+            if self._statements[other].section == statement.section:
+                with_code = coverage.functions.keys() & self._spots(other)
+                if with_code:
+                    return with_code
+        return set()
+
+    def _spots(self, index: int) -> set[Spot]:
+        lines = range(self._lines["before", index] + 1, self._lines["after", index] + 1)
+        return {(self._file, line) for line in lines}
+
+    def _line_at(self, offset: int) -> int:
+        return self._text.count("\n", 0, offset) + 1
 
 
-def _unreached_in_core(suite: Suite, source: Source, edits: _Edits) -> Iterator[Place]:
-    units = [name for name in source.units() if name in edits]
-    if any(not name.endswith(".c") for name in edits):
-        units = source.units()  # a header may hold code of its own
-    if not units:
-        return
-    builds = [r for r in suite.recipes.values() if isinstance(r, Build) and r.subject == "core"]
-    plain = (b for b in builds if b.compiler.startswith("gcc") and not (b.sanitize or b.edits))
-    build = next(plain, None) or suite.session.workspace.build("sse2")
-    counted = measure_coverage(suite, build, units, source)
-    called = {line.function for line in counted if line.reached}
-    for name, numbers in edits.items():
-        own = [line for line in counted if line.file == name]
-        executable, reached = {line.number for line in own}, {n.number for n in own if n.reached}
-        lines = code_lines(source.files[name])
-        for number in numbers:
-            # gcov lists only some lines of a long statement.
-            span = {number} if number in executable else {*statement_around(lines, number)}
-            if span & executable:
-                ran = bool(span & reached)
-            elif function := function_at(source.files[name], number):
-                # A declaration, or code that the preprocessor left out.
-                is_prototype = not any(line.function == function for line in own)
-                block = _conditional_block(lines, number)
-                ran = (is_prototype or function in called) and _is_compiled(block, executable)
-            else:
-                ran = True  # outside any function there is nothing to execute
-            if not ran:
-                yield Place(CORE + name, number)
+def _is_case(statement: CStatement) -> bool:
+    return statement.keyword in ("case", "default")
 
 
-def _conditional_block(lines: Sequence[str], number: int) -> range | None:
-    """The lines between the nearest #if, #else and #endif, if they enclose this one."""
-    marks = {n: found[1] for n, line in enumerate(lines, 1) if (found := _CONDITIONAL.match(line))}
-    first = max((n for n in marks if n < number), default=None)
-    if first is None or marks[first] == "endif":
-        return None
-    return range(first, min((n for n in marks if n > number), default=len(lines)))
-
-
-def _is_compiled(block: range | None, executable: set[int]) -> bool:
-    """A file with no executable line is a header, and its block is only its include guard."""
-    return block is None or not executable or not executable.isdisjoint(block)
-
-
-def _unreached_in_package(suite: Suite, source: Source, places: Sequence[Place]) -> list[Place]:
-    """Some C runs only for the package, as for a script case. gcov cannot see into that."""
-    recipes = (suite.recipes[subject.name] for subject in suite.subjects)
-    builds = (r for r in recipes if isinstance(r, Build) and r.subject == "package" and r.extension)
-    if not (source.has_package and (build := next(builds, None))):
-        return list(places)
-    # Where a probe breaks the compile, nothing shows that those lines ran.
-    with contextlib.suppress(CompileError):
-        probed = with_probes(source, places)
-        subject = suite.session.factory.make(probed, suite.session.settled(build), transient=True)
-        try:
-            return never_executed(suite, [subject], {p: {(p.file, p.line)} for p in places})
-        finally:
-            subject.remove()
-    return list(places)
+def _inserted(text: str, insertions: Sequence[_Insertion]) -> tuple[str, dict[Hashable, int]]:
+    """The new text, and the line on which each insertion starts. Those at one offset keep order."""
+    parts, lines = [], {}
+    line, position = 1, 0
+    for insertion in sorted(insertions, key=lambda insertion: insertion.offset):
+        line += text.count("\n", position, insertion.offset)
+        lines[insertion.key] = line
+        line += insertion.text.count("\n")
+        parts += [text[position : insertion.offset], insertion.text]
+        position = insertion.offset
+    return "".join([*parts, text[position:]]), lines

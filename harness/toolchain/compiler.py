@@ -7,6 +7,7 @@ from harness import storage
 from harness.errors import CompileError, UsageError
 from harness.parallel import in_parallel
 from harness.toolchain.backend import COMPILE_SECONDS, Announce, Sandbox
+from harness.toolchain.debian import SHARED_LIBRARIES
 from harness.toolchain.source import API_HEADER, Source
 from harness.values.build import Build
 
@@ -76,8 +77,11 @@ class Compilation:
         """The binary of a trial edit, which uses the cache and adds nothing to it."""
         return self._collect(self.make(jobs, self.cached_objects()))
 
-    def make(self, jobs: int, objects: dict[str, bytes]) -> str:
-        """Compile what `objects` lacks and link `driver`. Returns the folder."""
+    def make(self, jobs: int, objects: dict[str, bytes], *, shared: bool = False) -> str:
+        """Compile what `objects` lacks and link `driver`, as a library if `shared`.
+
+        Returns the folder.
+        """
         folder = f"build-{os.urandom(6).hex()}"
         files = self.files | {object_name(unit): made for unit, made in objects.items()}
         self.sandbox.put({f"{folder}/{name}": content for name, content in files.items()})
@@ -88,15 +92,12 @@ class Compilation:
             )
 
         in_parallel(compile_unit, [unit for unit in self.units if unit not in objects], jobs)
-        libraries = self.sandbox.toolchain.libraries
-        linking = [
-            *self.sandbox.toolchain.linking,
-            "-o",
-            "driver",
-            *map(object_name, self.units),
-            *libraries,
-        ]
-        self._run(folder, linking, "the link")
+        linking, libraries = self.sandbox.toolchain.linking, self.sandbox.toolchain.libraries
+        if shared:
+            folders = [flag for flag in libraries if flag.startswith("-L")]
+            linking, libraries = ("-shared",), (*folders, *SHARED_LIBRARIES)
+        objects_named = map(object_name, self.units)
+        self._run(folder, [*linking, "-o", "driver", *objects_named, *libraries], "the link")
         return folder
 
     def cached_objects(self) -> dict[str, bytes]:

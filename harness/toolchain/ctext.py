@@ -1,35 +1,11 @@
 """Just enough of C to tell code from comments, and a function from the next."""
 
 import re
-from typing import NamedTuple
 
 _SKIPPED = re.compile(
     r"""/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')""", re.DOTALL
 )
 _STRUCTURE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|^\s*#.*|(\w+)\s*\(|[{};]""")
-_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|\S""")
-
-
-class CStatement(NamedTuple):
-    """The code up to a semicolon or a brace, without its layout."""
-
-    code: str
-    lines: range
-
-
-def statements(content: bytes) -> list[CStatement]:
-    """Without the preprocessor's lines, which execute nothing by themselves."""
-    found, tokens, first = [], list[str](), 0
-    for number, line in enumerate(code_lines(content), 1):
-        for token in () if line.startswith("#") else _TOKEN.findall(line.removesuffix("\\")):
-            first = first if tokens else number
-            tokens.append(token)
-            if token in (";", "{", "}"):
-                # A formatter may split a long string in two.
-                code = " ".join(tokens).replace('" "', "")
-                found.append(CStatement(code, range(first, number + 1)))
-                tokens = []
-    return found
 
 
 def code_lines(content: bytes) -> list[str]:

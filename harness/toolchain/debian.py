@@ -9,6 +9,7 @@ MULTIARCH = {"x86_64": "x86_64-linux-gnu", "i686": "i386-linux-gnu", "aarch64": 
 LIBRARIES = ("-l:libgsl.a", "-l:libgslcblas.a", "-lm")
 # An extension needs the shared GSL: the static one is not position-independent.
 SHARED_GSL_PACKAGE = "libgsl-dev"
+SHARED_LIBRARIES = ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")
 
 
 def compiler_packages(build: Build, machine: str) -> list[str]:

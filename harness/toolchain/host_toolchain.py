@@ -80,7 +80,7 @@ def find_toolchain(build: Build, announce: Announce) -> tuple[Toolchain, dict[st
 
 def _shared_gsl(build: Build, compiler: Tool, identity: str, announce: Announce) -> Path | None:
     """Fetch a shared GSL, unless the system has one."""
-    if _links(compiler, identity, _GSL_PROGRAM, ("-l:libgsl.so", "-l:libgslcblas.so", "-lm")):
+    if _links(compiler, identity, _GSL_PROGRAM, debian.SHARED_LIBRARIES):
         return None
     return _sysroot([debian.SHARED_GSL_PACKAGE], build, "the GSL library", announce)
 

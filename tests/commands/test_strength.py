@@ -3,9 +3,8 @@ from functools import partial
 from itertools import islice
 
 from harness.commands.strength.answers import Original
-from harness.commands.strength.mutants import draw_mutants
+from harness.commands.strength.mutants import Line, draw_mutants
 from harness.search.random_models import draw
-from harness.suite.coverage import Line
 from harness.toolchain.source import Source
 from harness.values.fit import Request
 from tests.support import LOWER, ROOT, after_fitting, cli, snapshot

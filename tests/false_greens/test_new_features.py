@@ -44,7 +44,8 @@ def untested(done):
 
 
 def test_a_new_keyword_is_untested_until_a_script_case_runs_it(project, tmp_path):
-    fue = project("trend", builds=("wheel",))
+    # The second has a regressor, for which the reader's test of the keyword is false.
+    fue = project("trend", "transfer_function", builds=("wheel",))
     fue.edit(*KEYWORD, in_c(1.0))
     assert untested(fue("run", "--json")) == {("fue_api.c", False), ("cast_us.py", False)}
 
@@ -59,6 +60,24 @@ def test_a_new_keyword_is_untested_until_a_script_case_runs_it(project, tmp_path
     refusal = fue.accept("square", code=1).err
     assert "observe() raised AssertionError at `assert np.allclose(" in refusal
     assert "csrc/fue_api.c" in fue("bisect", "square").out
+
+
+def test_a_branch_that_no_case_takes_is_listed_though_its_line_runs(project):
+    in_c, in_python = "spec->sper : 1;", "ts.freq > 0 else 1\n"
+    statements = (
+        "if spec.sper == 260: spec.sper = 12",
+        "spec.sper = 12 if spec.sper == 261 else spec.sper",
+        "spec.sper == 262 and setattr(spec, 'sper', 12)",
+    )
+    fue = project("f", builds=("wheel",))
+    fue.edit(
+        ("fue_api.c", in_c, f"{in_c}\nif (Tm.sper == 260) Tm.sper = 12;"),
+        ("src/fue/_engine.py", in_python, in_python + "".join(f"    {s}\n" for s in statements)),
+    )
+    assert [place["branch"] for place in fue("run", "--json").json["unreached"]] == [
+        "`Tm.sper == 260` was never true",
+        *(f"`spec.sper == {period}` was never true" for period in (260, 261, 262)),
+    ]
 
 
 def test_untested_changes_stop_an_audit_unless_it_is_told_why(workspace, engine, tmp_path):
@@ -100,4 +119,5 @@ def test_pytest_shows_a_diff_of_the_report_and_lists_untested_changes(project):
     done = fue("--fue", "-p", "no:cacheprovider", "series", program=PYTEST, code=1)
     assert "+Estimated covariance Matrix:" in done.out
     # The deleted `if` ran in the base, and its `raise` did not.
-    assert re.search(r"diagnostics.py:\d+, lines deleted from src/fue/model.py:\d+\)", done.out)
+    deleted = r"lines deleted from src/fue/model.py:\d+ \(`hessian not in .*` was never true\), \d+"
+    assert re.search(rf"diagnostics.py:\d+, {deleted}\)", done.out)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
+from harness.commands.strength.mutants import Line
 from harness.commands.strength.result import Attempt, Strength
 from harness.report.console import say, table
 from harness.report.reply import Document
-from harness.suite.coverage import Line
 
 
 def _tally(lines: Sequence[Line], key: Callable[[Line], str]) -> dict[str, tuple[int, int]]:

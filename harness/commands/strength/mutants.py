@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from harness.suite.coverage import Line
 from harness.toolchain.source import CORE, Source
 
 _C_TOKEN = re.compile(
@@ -44,6 +43,15 @@ _SWAPS = {
     "!=": ["=="],
 }
 _PYTHON_SWAPS = _SWAPS | {"and": ["or"], "or": ["and"], "True": ["False"], "False": ["True"]}
+
+
+class Line(Struct, frozen=True):
+    """An executable line. A C file goes by its path below csrc/."""
+
+    file: str
+    number: int
+    function: str
+    reached: bool
 
 
 class Mutant(Struct, frozen=True):

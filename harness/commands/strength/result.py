@@ -6,8 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from harness.commands.strength.mutants import Mutant
-from harness.suite.coverage import Line
+from harness.commands.strength.mutants import Line, Mutant
 from harness.values.build import Provenance
 from harness.values.model import Model
 
@@ -58,7 +57,7 @@ class Strength(Struct, frozen=True, kw_only=True):
 
     @property
     def listed(self) -> int:
-        """The survivors whose lines `run` would list as untested."""
+        """The survivors on lines that never run, which `run` would list as untested."""
         reached = {(line.file, line.number) for line in self.lines if line.reached}
         places = ((a.mutant.line.file, a.mutant.line.number) for a in self.survivors)
         return sum(place not in reached for place in places)

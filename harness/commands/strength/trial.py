@@ -11,15 +11,16 @@ import msgspec
 from harness import __version__, storage
 from harness.commands.strength import python_modules
 from harness.commands.strength.answers import Original, whole_api
-from harness.commands.strength.mutants import Mutant, draw_mutants
+from harness.commands.strength.mutants import Line, Mutant, draw_mutants
 from harness.commands.strength.result import Attempt, Language
 from harness.errors import CompileError, ProofError, UsageError
 from harness.parallel import in_parallel
 from harness.search.random_models import draw
 from harness.subjects.package import Package
 from harness.subjects.subject import Subject
-from harness.suite.coverage import Line, measure_coverage
+from harness.suite.coverage import measure_coverage
 from harness.suite.suite import Suite
+from harness.toolchain.source import CORE
 from harness.values.build import Build
 from harness.values.finding import Case
 from harness.values.fit import Request
@@ -65,14 +66,21 @@ class Trial:
     def _c_lines(self) -> list[Line]:
         plain = (b for b in self._builds if b.subject == "core" and not b.sanitize)
         build = next(plain, self._suite.session.workspace.build("sse2"))
-        return measure_coverage(self._suite, build)
+        texts = {CORE + name: text for name, text in self._source.files.items()}
+        coverage = measure_coverage(self._suite, self._source, build, texts)
+        return [
+            Line(file.removeprefix(CORE), number, function, (file, number) in coverage.executed)
+            for (file, number), function in sorted(coverage.functions.items())
+        ]
 
     def _python_lines(self) -> list[Line]:
         if not (modules := python_modules.all_modules(self._source)):
             raise UsageError(f"engine {self._source.label} has no Python source to mutate")
-        requests = [*self._asked(), *self._hunted]
-        executed = self._suite.subjects[0].executed_lines(modules, requests)
-        self._executed = dict(zip(requests, executed, strict=True))
+        package = self._suite.subjects[0]
+        assert isinstance(package, Package)
+        texts = {module: self._source.package[module] for module in modules}
+        coverage = measure_coverage(self._suite, self._source, package, texts, more=self._hunted)
+        self._executed = coverage.by_request
         by_bank = set().union(*(self._executed[request] for request in self._asked()))
         self.uncalled = python_modules.uncalled_names(self._source, by_bank)
         return [
