@@ -60,11 +60,14 @@ def installed_hashes(package: importlib.metadata.Distribution, site: Path) -> di
 def ask_driver(scratch: Path, site: Path, requests: bytes, jobs: int, seconds: float) -> bytes:
     """The driver's line for each request."""
     (scratch / "requests").write_bytes(requests)
-    command = [sys.executable, "-I", "driver", str(site), "requests", str(jobs), str(seconds)]
+    command = [sys.executable, "-I", "driver", str(site)]
     lines, hangs = [], 0
-    with subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE) as driver:
-        assert driver.stdout
-        for line in driver.stdout:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, cwd=scratch, stdin=pipe, stdout=pipe) as driver:
+        assert driver.stdin and driver.stdout
+        with driver.stdin:
+            driver.stdin.write(f"requests {jobs} {seconds}\n".encode())
+        for line in filter(bytes.strip, driver.stdout):  # an empty line ends the batch
             lines.append(line)
             hangs += b'"signal": %d,' % TIMED_OUT in line.partition(b'"last_words"')[0]
             if hangs == MOST_HANGS:

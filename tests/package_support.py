@@ -32,15 +32,24 @@ def edited_package(folder, **endings):
     return folder
 
 
-def driver_command(folder, lines, package=INSTALLED, seconds=60, **options):
+def started_driver(folder, lines, package=INSTALLED, seconds=60, **options):
+    """At work on one batch, after which it ends."""
     (folder / "requests").write_bytes(package_protocol.batch(lines, **options))
-    return [sys.executable, DRIVER, package, folder / "requests", "2", str(seconds)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    command = [sys.executable, DRIVER, package]
+    driver = subprocess.Popen(command, cwd=folder, process_group=0, **pipes)
+    with driver.stdin:
+        driver.stdin.write(f"requests 2 {seconds}\n".encode())
+    return driver
 
 
 def replies(lines, *arguments, **options):
-    with tempfile.TemporaryDirectory() as folder:
-        command = driver_command(Path(folder), lines, *arguments, **options)
-        printed = subprocess.check_output(command, process_group=0)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        started_driver(Path(folder), lines, *arguments, **options) as driver,
+    ):
+        printed = driver.stdout.read().strip()
+    assert driver.returncode == 0
     return sorted(map(protocol.decode_reply, printed.splitlines()), key=lambda reply: reply.index)
 
 

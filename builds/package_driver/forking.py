@@ -14,9 +14,12 @@ import select
 import shutil
 import signal
 import sys
+import tempfile
 import time
 import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
@@ -50,24 +53,31 @@ class Fork:
         return bool(os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
 
 
-def answer(batch: Batch, out: BinaryIO) -> int:
+def answer(folder: Path, batches: Iterator[Batch], scratch: Path, out: BinaryIO) -> int:
+    first = next(batches, None)
+    if not first:
+        return 0
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError):  # a lower limit is in force already
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     gc.disable()  # until it is frozen: a collection would copy every page of a fork
     errors = os.dup(2)
-    to_parent = imported_in_child(len(batch.requests), out)
-    divert_output(words := batch.scratch / "words")
+    to_parent = imported_in_child(len(first.requests), out)
+    words = scratch / "words"
+    divert_output(words)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(IMPORT_SECONDS)
-    package = ImportedPackage(batch.package, batch.withhold_extension, words)
+    package = ImportedPackage(folder, first.withhold_extension, words)
     signal.alarm(0)
     os.write(to_parent, b".")
     sys.stdout.flush()
     os.dup2(errors, 2)
     gc.freeze()
     gc.enable()
-    return serve(package, batch, out)
+    for batch in chain([first], batches):
+        if not serve(package, batch, scratch, out):
+            return 70
+    return 0
 
 
 def work(job: Job, request: bytes, folder: Path, parent: int) -> NoReturn:
@@ -100,20 +110,21 @@ def ending(status: int) -> Ending:
     return Ending(os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0, os.WEXITSTATUS(status))
 
 
-def serve(package: ImportedPackage, batch: Batch, out: BinaryIO) -> int:
+def serve(package: ImportedPackage, batch: Batch, scratch: Path, out: BinaryIO) -> bool:
+    """Returns whether the harness is still there."""
     workers: dict[int, Fork] = {}
     waiting, events = list(enumerate(batch.requests))[::-1], select.poll()
     events.register(out, 0)  # reports an error once the harness is gone
     while waiting or workers:
         while waiting and len(workers) < batch.jobs:
-            reader, worker = start(package, batch, out, *waiting.pop())
+            reader, worker = start(package, batch, scratch, out, *waiting.pop())
             workers[reader] = worker
             events.register(reader, select.POLLIN)
         # A process that the package started may hold a worker's pipe open after that has ended.
         ended = {reader for reader, worker in workers.items() if worker.has_ended()}
         for reader, _ in events.poll(0 if ended else POLL_MILLISECONDS):
             if reader not in workers:
-                return 70
+                return False
             if chunk := os.read(reader, PIPE_BYTES):
                 workers[reader].received.extend(chunk)
             else:
@@ -123,14 +134,14 @@ def serve(package: ImportedPackage, batch: Batch, out: BinaryIO) -> int:
             os.close(reader)
             out.write(reap(workers.pop(reader)))
             out.flush()
-    return 0
+    return True
 
 
 def start(
-    package: ImportedPackage, batch: Batch, out: BinaryIO, index: int, request: bytes
+    package: ImportedPackage, batch: Batch, scratch: Path, out: BinaryIO, index: int, request: bytes
 ) -> tuple[int, Fork]:
     """Returns the worker with the pipe on which it answers."""
-    (folder := batch.scratch / str(index)).mkdir()
+    folder = Path(tempfile.mkdtemp(dir=scratch))
     deadline = ctypes.c_double.from_buffer(mmap.mmap(-1, ctypes.sizeof(ctypes.c_double)))
 
     def start_timer() -> None:

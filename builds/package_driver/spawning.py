@@ -16,17 +16,18 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
 from batch import Batch
 from job import EXTENSION, IMPORT_SECONDS, ImportedPackage, Job
 from replies import IN_IMPORT, Ending, divert_output, last_words, reply
 
+T = TypeVar("T")
 READY = b"ready\n"
 DONE = b"done "  # and the CPU seconds
 # The harness knows a death by its signal on Linux, so that a crash is the same fault on both.
@@ -53,9 +54,9 @@ class WorkerAnswer(NamedTuple):
 class Worker:
     """A process that runs `work`."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.folder = Path(tempfile.mkdtemp(dir=batch.scratch))
-        settings = [str(batch.package), batch.withhold_extension, batch.seconds]
+    def __init__(self, package: Path, withhold_extension: bool, scratch: Path) -> None:
+        self.folder = Path(tempfile.mkdtemp(dir=scratch))
+        settings = [str(package), withhold_extension]
         starting = (
             f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!a}); "
             f"import spawning; spawning.work(*{settings!a})"
@@ -71,12 +72,12 @@ class Worker:
         self.is_alive = self.answers.readline() == READY
         self.is_used = False
 
-    def ask(self, request: bytes) -> WorkerAnswer:
+    def ask(self, request: bytes, seconds: float) -> WorkerAnswer:
         if not self.is_alive:
             return WorkerAnswer(self.ending(), 0.0, IN_IMPORT, b"")
         self.is_used, sent = True, b""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
-        self.requests.write(b"%s %s\n" % (folder.name.encode(), request))
+        self.requests.write(b"%s %r %s\n" % (folder.name.encode(), seconds, request))
         self.requests.flush()
         for line in self.answers:
             if line.startswith(DONE):
@@ -100,33 +101,44 @@ class Worker:
         self.process.communicate()
 
 
-def answer(batch: Batch, out: BinaryIO) -> int:
-    waiting, writing = deque(enumerate(batch.requests)), threading.Lock()
-
-    def serve() -> None:
-        worker = Worker(batch)
-        while entry := take(waiting):
-            if worker.is_used and not worker.is_alive:
-                worker = Worker(batch)
-            index, request = entry
-            follows_others = worker.is_used
-            result = worker.ask(request)
-            # An earlier request may have damaged the process, so a crash must repeat in a new one.
-            if follows_others and not worker.is_alive and result.ending.signal != SIGALRM:
-                worker = Worker(batch)
-                result = worker.ask(request)
-            with writing:
-                out.write(reply(index, *result))
-                out.flush()
+def answer(package: Path, batches: Iterator[Batch], scratch: Path, out: BinaryIO) -> int:
+    idle: deque[Worker] = deque()
+    for batch in batches:
+        serve(batch, partial(Worker, package, batch.withhold_extension, scratch), idle, out)
+    for worker in idle:
         worker.close()
-
-    with ThreadPoolExecutor(batch.jobs) as pool:
-        for thread in [pool.submit(serve) for _ in range(batch.jobs)]:
-            thread.result()
     return 0
 
 
-def take(waiting: deque[tuple[int, bytes]]) -> tuple[int, bytes] | None:
+def serve(
+    batch: Batch, new_worker: Callable[[], Worker], idle: deque[Worker], out: BinaryIO
+) -> None:
+    """Takes the workers that earlier batches left in `idle`, and leaves its own there."""
+    waiting, writing = deque(enumerate(batch.requests)), threading.Lock()
+
+    def keep_one_busy() -> None:
+        worker = take(idle) or new_worker()
+        while entry := take(waiting):
+            if worker.is_used and not worker.is_alive:
+                worker = new_worker()
+            index, request = entry
+            follows_others = worker.is_used
+            result = worker.ask(request, batch.seconds)
+            # An earlier request may have damaged the process, so a crash must repeat in a new one.
+            if follows_others and not worker.is_alive and result.ending.signal != SIGALRM:
+                worker = new_worker()
+                result = worker.ask(request, batch.seconds)
+            with writing:
+                out.write(reply(index, *result))
+                out.flush()
+        idle.append(worker)
+
+    with ThreadPoolExecutor(batch.jobs) as pool:
+        for thread in [pool.submit(keep_one_busy) for _ in range(batch.jobs)]:
+            thread.result()
+
+
+def take(waiting: deque[T]) -> T | None:
     try:
         return waiting.popleft()
     except IndexError:
@@ -158,7 +170,7 @@ def in_package(module: str) -> bool:
     return module.partition(".")[0] == "fue"
 
 
-def work(package_folder: str, withhold_extension: bool, seconds: float) -> None:
+def work(package_folder: str, withhold_extension: bool) -> None:
     home = Path.cwd()
     sys.meta_path.insert(0, ReadOnce())
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -182,11 +194,11 @@ def work(package_folder: str, withhold_extension: bool, seconds: float) -> None:
     answers.write(READY)
     answers.flush()
     for line in requests:
-        folder, _, request = line.partition(b" ")
+        folder, seconds, request = line.split(b" ", 2)
         os.chdir(home / folder.decode())
         divert_output(Path("words"))
         started = time.process_time()
-        Job(package, answers, partial(limit, seconds)).run(json.loads(request))
+        Job(package, answers, partial(limit, float(seconds))).run(json.loads(request))
         cpu_seconds = time.process_time() - started
         os.chdir(home)
         package = import_package()

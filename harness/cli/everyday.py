@@ -46,6 +46,7 @@ def run(
     verbose: Annotated[
         bool, o.option("--verbose -v", "Show every result and skipped check.")
     ] = False,
+    exit_first: Annotated[bool, o.option("--exit-first -x", "Stop at the first failure.")] = False,
 ) -> "Reply":
     """Fit every case on each build, and check that no result has changed or is wrong."""
     from harness.commands.run import Reports, run_bank
@@ -57,7 +58,13 @@ def run(
     )
     reports = Reports(results, junit, html)
     return run_bank(
-        suite, reports, strict=is_strict(strict), file=not no_file, record=record, verbose=verbose
+        suite,
+        reports,
+        strict=is_strict(strict),
+        file=not no_file,
+        record=record,
+        verbose=verbose,
+        stop_at_failure=exit_first,
     )
 
 

@@ -28,13 +28,21 @@ class Reports(NamedTuple):
 
 
 def run_bank(
-    suite: Suite, reports: Reports, *, strict: bool, file: bool, record: bool, verbose: bool
+    suite: Suite,
+    reports: Reports,
+    *,
+    strict: bool,
+    file: bool,
+    record: bool,
+    verbose: bool,
+    stop_at_failure: bool,
 ) -> Reply:
     if record:
         suite.session.workspace.require_writable()
-    run = suite.run(strict=strict)
-    # Tracing the changed lines fits every case again, which would wait for the same hangs.
-    if not any(finding.fit and finding.fit.status == "timeout" for finding in run.failures):
+    run = suite.run(strict=strict, stop_at_failure=stop_at_failure)
+    # The search for untested changes fits every case again, and would wait for the same hangs.
+    has_hung = any(finding.fit and finding.fit.status == "timeout" for finding in run.failures)
+    if not (has_hung or (stop_at_failure and run.outcome.exit_code)):
         run = with_changes(suite, run)
     run = _with_known_faults(suite, run)
     run = file_run(suite, run) if file else run

@@ -124,17 +124,20 @@ class TerminalProgress(Progress):
 
     def __init__(self) -> None:
         self._bar = threading.Lock()  # one at a time
-        self._quiet = False
+        self._quiet = self._muted = False
 
     def announce(self, message: str) -> None:
-        if not self._quiet:
+        if not (self._quiet or self._muted):
             paragraph(message, "dim", stderr=True)
+
+    def mute(self) -> None:
+        self._muted = True
 
     @contextmanager
     def task(
         self, title: str, total: int | None, *, quiet: bool = False
     ) -> Iterator[Callable[[], None]]:
-        if not self._bar.acquire(blocking=False):
+        if self._muted or not self._bar.acquire(blocking=False):
             yield lambda: None
             return
         self._quiet = quiet

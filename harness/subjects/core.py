@@ -10,6 +10,7 @@ from harness import storage
 from harness.errors import ProofError
 from harness.subjects import protocol
 from harness.subjects.driver import Driver
+from harness.subjects.residents import Residents
 from harness.subjects.sanitizer import LeakSites
 from harness.subjects.subject import Pace, Subject
 from harness.toolchain.compiler import DRIVER, Compilation
@@ -19,6 +20,8 @@ from harness.values.fit import Fit, Request, Settings
 
 PROBE_SECONDS = 10.0
 _BATCH_BYTES = 64 * 2**20
+# The C driver starts at once, so it takes one batch as its arguments and then ends.
+_READING_ITS_ARGUMENTS = ("sh", "-c", 'read -r arguments && exec "$@" $arguments', "sh")
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
     build, toolchain = made.build, made.sandbox.toolchain
     if not path:
         made.sandbox.put_program(path := f"driver-{os.urandom(6).hex()}", binary)
-    driver = Driver(made.sandbox, (*toolchain.emulator, f"./{path}"), build.name)
+    command = (*_READING_ITS_ARGUMENTS, *toolchain.emulator, f"./{path}")
+    driver = Driver(made.sandbox, command, build.name, Residents())
     probe = _probe(driver, build, min(pace.timeout, PROBE_SECONDS))
     death = probe if isinstance(probe, Fit) else None
     if isinstance(probe, Fit):

@@ -9,6 +9,7 @@ import msgspec
 from harness.errors import EvidenceError
 from harness.subjects import protocol
 from harness.subjects.hangs import Hangs
+from harness.subjects.residents import Resident, Residents
 from harness.toolchain.backend import Finished, Sandbox
 from harness.values.fit import Fit
 
@@ -16,7 +17,7 @@ T = TypeVar("T")
 _START_SECONDS, _EMULATED_START_SECONDS = 5.0, 120.0
 _LEAST_PROBE_SECONDS = 5.0
 _QEMU_SLOWDOWN = 10
-_OUT_OF_TIME = (124, 128 + 9, -9)  # how `timeout` ends: by itself, or killed with its command
+_KILLED = (-9, 128 + 9)  # the exit codes on the host, and in Docker
 
 
 class _GiveUpError(Exception):
@@ -24,11 +25,12 @@ class _GiveUpError(Exception):
 
 
 class Driver(NamedTuple):
-    """A program that takes `REQUESTS JOBS SECONDS`."""
+    """A program that reads a line `REQUESTS JOBS SECONDS` for each batch."""
 
     sandbox: Sandbox
     command: Sequence[str]
     build: str
+    residents: Residents
     heading: bytes = b""  # what its file of requests starts with
 
     def ask(
@@ -41,7 +43,6 @@ class Driver(NamedTuple):
         """After a few hangs in a row, the other requests get a reply that they were not run."""
         if not requests:
             return []
-        name = self._put(requests)
         answers: dict[int, T] = {}
         hangs = Hangs()
 
@@ -51,16 +52,12 @@ class Driver(NamedTuple):
             if reply.timed_out:
                 hangs.add(reply.index)
             if hangs.too_many and len(answers) < len(requests):
-                # A command in a container goes on when nobody reads it, so it must be killed.
-                self.sandbox.call(["sh", "-c", f"kill -KILL $(cat {name}.pid)"])
                 raise _GiveUpError
 
-        noting_pid = ("sh", "-c", f'echo $$ >{name}.pid && exec "$@"', "sh")
         if (self.sandbox.toolchain.emulated_by or "").startswith("qemu"):
             timeout *= _QEMU_SLOWDOWN
-        limits = (str(min(jobs, len(requests))), repr(timeout))
         try:
-            done = self.sandbox.call([*noting_pid, *self.command, name, *limits], receive)
+            done = self._run_batch(requests, min(jobs, len(requests)), timeout, receive)
         except _GiveUpError:
             left = [index for index in range(len(requests)) if index not in answers]
             answers |= {index: read(protocol.not_run(index)) for index in left}
@@ -75,18 +72,32 @@ class Driver(NamedTuple):
         timeout = max(timeout, _LEAST_PROBE_SECONDS)
         emulated = self.sandbox.toolchain.emulated_by
         whole = timeout + (_EMULATED_START_SECONDS if emulated else _START_SECONDS)
-        limited = ("timeout", "--kill-after=1", repr(whole), *self.command)
         lines: list[bytes] = []
-        done = self.sandbox.call([*limited, self._put([request]), "1", repr(timeout)], lines.append)
-        if not lines and done.exit_code in _OUT_OF_TIME:
+        done = self._run_batch([request], 1, timeout, lines.append, whole)
+        if not lines and done.exit_code in _KILLED:
             return Fit("timeout", "the engine hangs while it is loaded or imported")
         self._require_all(len(lines), 1, done)
         return read(self._decoded(lines[0]))
 
-    def _put(self, requests: Sequence[bytes]) -> str:
+    def end(self) -> None:
+        self.residents.end(self._resident())
+
+    def _resident(self) -> Resident:
+        return Resident(self.sandbox, tuple(self.command), self.heading)
+
+    def _run_batch(
+        self,
+        requests: Sequence[bytes],
+        jobs: int,
+        timeout: float,
+        on_line: Callable[[bytes], None],
+        seconds: float | None = None,
+    ) -> Finished:
+        """`timeout` is for each request, and `seconds` for all. An error in `on_line` kills it."""
         name = f"requests-{os.urandom(6).hex()}"
         self.sandbox.put({name: self.heading + b"".join(requests)})
-        return name
+        arguments = (name, str(jobs), repr(timeout))
+        return self.residents.ask(self._resident(), arguments, on_line, seconds)
 
     def _decoded(self, line: bytes) -> protocol.DriverReply:
         try:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
 from harness.subjects.core import Core, install_core
+from harness.subjects.residents import Residents
 from harness.subjects.subject import Pace, Progress, Subject
 from harness.toolchain.backend import Backend, ImageError, Sandbox
 from harness.toolchain.compiler import Compilation
@@ -46,12 +47,14 @@ class SubjectFactory:
         self._choice = backend
         self._sandboxes: dict[object, Sandbox] = {}
         self._subjects: dict[object, Subject] = {}
+        self._residents = Residents()
         self._locks: dict[object, threading.Lock] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._residents.end_all()
         in_parallel(lambda sandbox: sandbox.close(), list(dict.fromkeys(self._sandboxes.values())))
 
     @property
@@ -116,9 +119,9 @@ class SubjectFactory:
         if build.subject == "package":
             from harness.subjects.package_setup import install_package
 
-            driver = self.package_driver()
+            open_sandbox, driver = partial(self.sandbox, build), self.package_driver()
             return install_package(
-                source, build, partial(self.sandbox, build), driver, self.pace, fresh
+                source, build, open_sandbox, driver, self._residents, self.pace, fresh
             )
         made = self.compilation(source, build)
         if fresh or transient:

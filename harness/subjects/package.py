@@ -133,6 +133,7 @@ class Package(Subject):
 
     def remove(self) -> None:
         for driver in (self.driver, *self._other_drivers.values()):
+            driver.end()
             driver.sandbox.call(["rm", "-rf", driver.command[-1]])
 
 

@@ -15,6 +15,7 @@ from harness.subjects import package_protocol
 from harness.subjects.core import cpu_name
 from harness.subjects.driver import Driver
 from harness.subjects.package import Package
+from harness.subjects.residents import Residents
 from harness.subjects.subject import Pace
 from harness.toolchain import environment, published, pythons
 from harness.toolchain.backend import Sandbox
@@ -33,6 +34,7 @@ def install_package(
     build: Build,
     open_sandbox: Callable[[Sequence[Path]], Sandbox],
     driver_modules: Mapping[str, bytes],
+    residents: Residents,
     pace: Pace,
     fresh: bool,
 ) -> Package:
@@ -64,7 +66,7 @@ def install_package(
 
     def install(extra: Sequence[str]) -> tuple[Driver, list[str]]:
         requirements = [*metadata.get("requires_dist", []), *source.undeclared, *build.requirements]
-        return _install(venvs, build, files, [*requirements, *extra])
+        return _install(venvs, build, files, residents, [*requirements, *extra])
 
     driver, libraries = install(())
     toolchain = driver.sandbox.toolchain
@@ -106,7 +108,11 @@ def install_package(
 
 
 def _install(
-    venvs: Venvs, build: Build, files: Mapping[str, bytes], requirements: Sequence[str]
+    venvs: Venvs,
+    build: Build,
+    files: Mapping[str, bytes],
+    residents: Residents,
+    requirements: Sequence[str],
 ) -> tuple[Driver, list[str]]:
     """Install into a new folder with its own environment, and list the libraries in that."""
     folder = f"package-{os.urandom(6).hex()}"
@@ -118,7 +124,7 @@ def _install(
     starting = ("env", "OPENBLAS_NUM_THREADS=1", *venv.sandbox.toolchain.loading)
     command = (*starting, *venv.command, "-I", f"{folder}/.driver", folder)
     heading = package_protocol.batch((), withhold_extension=not build.extension)
-    return Driver(venv.sandbox, command, build.name, heading), venv.libraries
+    return Driver(venv.sandbox, command, build.name, residents, heading), venv.libraries
 
 
 def _python_of(source: Source, build: Build) -> str:

@@ -1,4 +1,4 @@
-"""What is tested. Nothing above this layer asks which kind of subject it has."""
+"""What is tested: the C core, the package or a ready-made program, behind one interface."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -15,6 +15,9 @@ class Progress:
 
     def announce(self, message: str) -> None:
         pass
+
+    def mute(self) -> None:
+        """Say nothing from now on."""
 
     @contextmanager
     def task(

@@ -1,6 +1,7 @@
 """Fit the bank on each subject, and judge every fit."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,19 +12,19 @@ from harness.check.optima import same_outcome
 from harness.check.verdict import judge
 from harness.errors import CompileError, EvidenceError
 from harness.format1.pins import with_todays_checks
-from harness.parallel import in_parallel
 from harness.subjects.hangs import MOST_IN_A_ROW, NOT_RUN, was_not_run
 from harness.subjects.program import Program
 from harness.subjects.subject import Subject
 from harness.suite.control import with_controls
 from harness.suite.measure import measure
+from harness.suite.queue import Queue, Step, steps_in_order
 from harness.suite.session import Recipe, Session, held_to
 from harness.values.build import Build
 from harness.values.finding import Case, Finding
 from harness.values.outcome import Gap, Weight
 from harness.values.run import Run
 
-_BUILDS_AT_ONCE = 4
+STOPPED = Gap("The rest was not run", "-x stops at the first failure", weight="stated")
 
 
 class Suite:
@@ -63,36 +64,49 @@ class Suite:
             )
         self.cases = [bank.load(name) for name in names]
 
-    def run(self, *, strict: bool = False, thorough: bool = False, fresh: bool = False) -> Run:
+    def run(
+        self,
+        *,
+        strict: bool = False,
+        thorough: bool = False,
+        fresh: bool = False,
+        stop_at_failure: bool = False,
+    ) -> Run:
         """Judge every build. `thorough` asks the oracle again, and `fresh` compiles from clean."""
-
-        def on(recipe: Recipe) -> tuple[Subject, list[Finding]] | EvidenceError:
-            try:
-                subject = self.session.subject(recipe, fresh=fresh)
-                findings = self.judge(subject, self.cases, thorough)
-            except EvidenceError as error:
-                return error
-            self._announce_first_regression(findings)
-            return subject, findings
-
-        results = in_parallel(on, list(self.recipes.values()), _BUILDS_AT_ONCE)
-        errors = {
-            name: result
-            for name, result in zip(self.recipes, results, strict=True)
-            if isinstance(result, EvidenceError)
-        }
-        judged = [result for result in results if not isinstance(result, EvidenceError)]
-        if not judged:
+        queue = Queue(
+            build=partial(self.session.subject, fresh=fresh),
+            judge=partial(self.judge, thorough=thorough),
+            give_up=self._given_up,
+            progress=self.session.factory.progress,
+        )
+        done = queue.work_through(self._steps(), stop_at_failure)
+        errors = {name: done.errors[name] for name in self.recipes if name in done.errors}
+        self.subjects = [done.subjects[name] for name in self.recipes if name in done.subjects]
+        if not self.subjects:
             raise next(iter(errors.values()))
-        self.subjects = [subject for subject, _ in judged]
-        run = self.as_run([f for _, found in judged for f in found], self.subjects, strict)
-        not_run = (self._could_not_run(name, error) for name, error in errors.items())
-        return replace(run, gaps=(*self.gaps, *self._cases_left_out(), *not_run))
+        results = [(case.name, subject.name) for subject in self.subjects for case in self.cases]
+        findings = [done.findings[result] for result in results if result in done.findings]
+        run = self.as_run(findings, self.subjects, strict)
+        gaps = [*self.gaps, *self._cases_left_out()]
+        gaps += [self._could_not_run(name, error) for name, error in errors.items()]
+        if done.has_stopped:
+            gaps.append(STOPPED)
+        return replace(run, gaps=tuple(gaps))
+
+    def _steps(self) -> list[Step]:
+        edited = [name for name, recipe in self.recipes.items() if self._is_edited(recipe)]
+        return steps_in_order(list(self.recipes.values()), self.cases, edited)
+
+    def _is_edited(self, recipe: Recipe) -> bool:
+        """Whether it is made from another source than any that gave its baselines."""
+        if isinstance(recipe, Program):
+            return True
+        digest = self.session.source.digest_for(recipe)
+        return not any(stored.is_from(digest) for stored in self.baselines[recipe.name].values())
 
     def judge(
         self, subject: Subject, cases: Sequence[Case], thorough: bool = False
     ) -> list[Finding]:
-        name, baselines = subject.name, self.baselines[subject.name]
         cases = [case for case in cases if self.applies(subject, case)]
         findings: dict[str, Finding] = {}
         # A subject gives up after a few hangs. If records explain those, the rest is still run.
@@ -101,11 +115,17 @@ class Suite:
             findings |= {finding.case.name: finding for finding in judged}
             if not judged or any(f.unexcused and f.fit and f.fit.ended_its_process for f in judged):
                 break
-        for case in (case for case in cases if case.name not in findings):
-            lacking = not_run(case, subject) if case.model else absent(case, name, self._named)
-            shares = self.held_to(name)
-            findings[case.name] = replace(lacking, baseline=baselines.get(case.name), shares=shares)
-        return [findings[case.name] for case in cases]
+        return [findings.get(case.name) or self._unjudged(subject, case) for case in cases]
+
+    def _given_up(self, subject: Subject, cases: Sequence[Case]) -> list[Finding]:
+        return [self._unjudged(subject, case) for case in cases if self.applies(subject, case)]
+
+    def _unjudged(self, subject: Subject, case: Case) -> Finding:
+        """For a case that has no input, or that the subject gave up before."""
+        name = subject.name
+        lacking = not_run(case, subject) if case.model else absent(case, name, self._named)
+        baseline = self.baselines[name].get(case.name)
+        return replace(lacking, baseline=baseline, shares=self.held_to(name))
 
     def _judge_fitted(
         self, subject: Subject, cases: Sequence[Case], thorough: bool
@@ -156,13 +176,6 @@ class Suite:
             tested="; ".join([*engines, *self._scope]),
             rerun=self.session.rerun(list(self.recipes.values())),
         )
-
-    def _announce_first_regression(self, findings: Sequence[Finding]) -> None:
-        """Say so at once, since slower builds may hold up the report."""
-        first = next((f for f in findings if f.verdict == "regression" and f.unexcused), None)
-        if first and len(self.recipes) > 2:
-            where = f"{first.case.name} ({first.unexcused[0].quantity})"
-            self.session.factory.progress.announce(f"{first.build} differs, first in {where}")
 
     def _could_not_run(self, build: str, error: EvidenceError) -> Gap:
         head, *lines = error.cause.split("\n")

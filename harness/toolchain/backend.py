@@ -1,6 +1,6 @@
 """The seam between the harness and whatever compiles and runs: Docker or this machine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -45,6 +45,20 @@ class Finished(NamedTuple):
     errors: str
 
 
+class Process(Protocol):
+    """A command that is running. It must write nothing until it has read a line."""
+
+    lines: Iterator[bytes]  # of its output
+
+    def send(self, line: bytes) -> None:
+        """If it has ended, this does nothing: its output then ends too."""
+
+    def finish(self) -> Finished:
+        """Wait for it to end."""
+
+    def kill(self) -> None: ...
+
+
 class Sandbox(Protocol):
     """A scratch folder with a toolchain. Paths are relative to it."""
 
@@ -62,6 +76,8 @@ class Sandbox(Protocol):
     def call(
         self, command: Sequence[str], on_line: Callable[[bytes], None] | None = None
     ) -> Finished: ...
+
+    def start(self, command: Sequence[str]) -> Process: ...
 
     def close(self) -> None: ...
 

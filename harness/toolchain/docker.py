@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import struct
 import tarfile
 import threading
@@ -9,6 +10,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from docker.utils.socket import frames_iter
 
 from harness.errors import EvidenceError
 from harness.toolchain import debian, emulators
@@ -136,22 +139,28 @@ class DockerSandbox:
     def call(
         self, command: Sequence[str], on_line: Callable[[bytes], None] | None = None
     ) -> Finished:
-        pending, errors = bytearray(), bytearray()
         with daemon_errors(_FAILED):
             call = self._api.exec_create(self._container, list(command))["Id"]
-            for stream, chunk in self._output_of(call):
-                if stream != _STDOUT:
-                    errors += chunk[: 2**16 - len(errors)]
-                    continue
-                pending += chunk
-                if on_line and b"\n" in chunk:
-                    *lines, pending = pending.split(b"\n")
-                    for line in lines:
-                        on_line(bytes(line))
+        output = _Output(self._output_of(call))
+        for line in output.lines():
+            if on_line:
+                on_line(line)
+        return self.ending_of(call, output)
+
+    def start(self, command: Sequence[str]) -> "DockerProcess":
+        # Docker cannot signal an exec, so the command notes its process id for `kill`.
+        pid_file = f"{os.urandom(6).hex()}.pid"
+        noting_pid = ["sh", "-c", f'echo $$ >{pid_file} && exec "$@"', "sh", *command]
+        with daemon_errors(_FAILED):
+            call = self._api.exec_create(self._container, noting_pid, stdin=True)["Id"]
+            return DockerProcess(self, call, self._api.exec_start(call, socket=True), pid_file)
+
+    def ending_of(self, call: str, output: "_Output") -> Finished:
+        with daemon_errors(_FAILED):
             exit_code = self._api.exec_inspect(call)["ExitCode"]
         if exit_code is None or self._closed:
             raise EvidenceError(f"Docker {_FAILED}: the connection was cut")
-        return Finished(exit_code, errors.decode(errors="replace"))
+        return Finished(exit_code, output.errors.decode(errors="replace"))
 
     def _output_of(self, call: str) -> Iterator[tuple[int, bytes]]:
         """Starts an exec, and yields (stream, bytes) until it ends.
@@ -174,3 +183,50 @@ class DockerSandbox:
                 self._api.remove_container(self._container, force=True)
         if self._lifeline:
             self._lifeline.close()
+
+
+class _Output:
+    """The frames of an exec, parted into its lines and its errors."""
+
+    def __init__(self, frames: Iterator[tuple[int, bytes]]) -> None:
+        self._frames = frames
+        self.errors = bytearray()
+
+    def lines(self) -> Iterator[bytes]:
+        pending = bytearray()
+        with daemon_errors(_FAILED):
+            for stream, chunk in self._frames:
+                if stream != _STDOUT:
+                    self.errors += chunk[: 2**16 - len(self.errors)]
+                    continue
+                pending += chunk
+                if b"\n" in chunk:
+                    *lines, pending = pending.split(b"\n")
+                    yield from map(bytes, lines)
+
+
+class DockerProcess:
+    """An exec whose input we hold."""
+
+    def __init__(self, sandbox: DockerSandbox, call: str, connection: Any, pid_file: str) -> None:
+        self._sandbox, self._call, self._pid_file = sandbox, call, pid_file
+        self._connection = connection
+        # On a plain socket, docker-py gives a wrapper that can only read.
+        self._socket = getattr(connection, "_sock", connection)
+        self._output = _Output(frames_iter(connection, tty=False))  # type: ignore[no-untyped-call]
+        self.lines = self._output.lines()
+
+    def send(self, line: bytes) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.sendall(line)
+
+    def finish(self) -> Finished:
+        for _ in self.lines:
+            pass
+        self._connection.close()
+        self._socket.close()
+        return self._sandbox.ending_of(self._call, self._output)
+
+    def kill(self) -> None:
+        with contextlib.suppress(EvidenceError):  # it has then ended with its container
+            self._sandbox.call(["sh", "-c", f"kill -KILL $(cat {self._pid_file})"])

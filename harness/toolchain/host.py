@@ -6,9 +6,11 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from weakref import WeakSet
 
 from harness import storage
 from harness.errors import EvidenceError
@@ -36,8 +38,8 @@ class HostSandbox:
         self.toolchain = toolchain
         self._folder = scratch_folder()
         self._environment = environment | {"TMPDIR": str(self._folder)}
-        self._running: set[subprocess.Popen[bytes]] = set()
-        self._closed = False
+        self._started: WeakSet[HostProcess] = WeakSet()
+        self._closed = threading.Event()
 
     def path_of(self, path: Path) -> str:
         return str(path)
@@ -62,39 +64,74 @@ class HostSandbox:
     def call(
         self, command: Sequence[str], on_line: Callable[[bytes], None] | None = None
     ) -> Finished:
-        with tempfile.TemporaryFile(dir=self._folder) as errors:
-            try:
-                process = subprocess.Popen(
-                    command,
-                    cwd=self._folder,
-                    env=self._environment,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=errors,
-                    process_group=0,  # so that a compiler's children stop with it
-                )
-            except OSError as error:
-                raise EvidenceError(f"cannot run {command[0]}: {error.strerror}") from error
-            self._running.add(process)
-            with process:
-                try:
-                    for line in process.stdout or ():
-                        if on_line:
-                            on_line(line)
-                    process.wait()
-                finally:
-                    _stop(process)
-                    self._running.discard(process)
-            if self._closed:  # or another thread would take our kill for the engine's fault
-                raise EvidenceError("the run was stopped")
-            errors.seek(0)
-            return Finished(process.returncode, errors.read(2**16).decode(errors="replace"))
+        process = self.start(command, subprocess.DEVNULL)
+        try:
+            for line in process.lines:
+                if on_line:
+                    on_line(line)
+            return process.finish()
+        finally:
+            process.kill()
+
+    def start(self, command: Sequence[str], stdin: int = subprocess.PIPE) -> "HostProcess":
+        process = HostProcess(command, self._folder, self._environment, stdin, self._closed)
+        self._started.add(process)
+        return process
 
     def close(self) -> None:
-        self._closed = True
-        for process in list(self._running):
-            _stop(process)
+        self._closed.set()
+        for process in list(self._started):
+            process.kill()
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class HostProcess:
+    """A command in a sandbox's folder."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        stdin: int,
+        sandbox_closed: threading.Event,
+    ) -> None:
+        self._sandbox_closed = sandbox_closed
+        try:
+            self._errors = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+            self._process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=environment,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=self._errors,
+                process_group=0,  # so that a compiler's children stop with it
+            )
+        except OSError as error:
+            raise EvidenceError(f"cannot run {command[0]}: {error.strerror}") from error
+        assert self._process.stdout
+        self.lines: Iterator[bytes] = self._process.stdout
+
+    def send(self, line: bytes) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self._process.stdin.fileno(), line)
+
+    def finish(self) -> Finished:
+        with self._errors:
+            self._process.communicate()
+            if self._sandbox_closed.is_set():  # or our kill would pass for the engine's fault
+                raise EvidenceError("the run was stopped")
+            self._errors.seek(0)
+            errors = self._errors.read(2**16).decode(errors="replace")
+        return Finished(self._process.returncode, errors)
+
+    def kill(self) -> None:
+        if self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
 
 
 def scratch_folder() -> Path:
@@ -106,9 +143,3 @@ def scratch_folder() -> Path:
             if time.time() - old.stat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(old)
     return Path(tempfile.mkdtemp(dir=parent))
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    if process.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)

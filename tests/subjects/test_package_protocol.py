@@ -1,5 +1,4 @@
 import os
-import subprocess
 
 import msgspec
 import pytest
@@ -12,11 +11,11 @@ from harness.values.codes import FINITE_DIFFERENCES
 from harness.values.fit import Fit
 from harness.values.model import Model
 from tests.package_support import (
-    driver_command,
     edited_package,
     package_calls,
     replies,
     request_for,
+    started_driver,
 )
 from tests.support import CHECKOUT
 
@@ -191,6 +190,6 @@ def test_an_import_that_fails_is_a_crash_of_the_engine(tmp_path, ending, message
 def test_the_driver_ends_when_its_reader_does(tmp_path):
     lines = [package_protocol.encode(request_for("box_jenkins/b"))]
     package = edited_package(tmp_path / "package", model=MISBEHAVING)
-    with subprocess.Popen(driver_command(tmp_path, lines, package), stdout=subprocess.PIPE) as run:
+    with started_driver(tmp_path, lines, package) as run:
         run.stdout.close()
         assert run.wait() == 70

@@ -34,9 +34,15 @@ ulimit -d 4194304 2>/dev/null
 # This ends when the program does, or when the harness dies and so closes our output.
 tail -f /dev/null &
 lifeline=$!
+run() {
+    "$root/usr/lib/wine/wine64" "$@" 2>&1 >&3
+    echo $? >"$WINEPREFIX/status"
+    kill $lifeline
+}
+exec 4<&0 # a background job would lose our input
 {
     # Python on Wine needs pipes for all three streams.
-    : | { "$root/usr/lib/wine/wine64" "$@" 2>&1 >&3; echo $? >"$WINEPREFIX/status"; kill $lifeline; } | cat >&2
+    if [ -p /dev/fd/4 ]; then run "$@" <&4; else : | run "$@"; fi | cat >&2
 } 3>&1 &
 wait $lifeline 2>/dev/null
 
