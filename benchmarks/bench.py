@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from harness.bank.baselines import baseline_files
 from harness.bank.cases import load_file
 from harness.bank.workspace import RECIPES, SHIPPED, TWO_ARITHMETICS, Workspace
-from harness.commands.init import init_workspace
+from harness.commands.init.workspace import init_workspace
 from harness.errors import EvidenceError
 from harness.formats.inp_writer import write_inp
 from harness.report.console import table

@@ -36,12 +36,7 @@ def measure_band(fit: Fit, refits: Sequence[Fit]) -> Band | None:
 
     No band admits another status, nor a convergence that comes or goes with another optimum.
     """
-    alike = [
-        refit
-        for refit in refits
-        if refit.status == fit.status
-        and (refit.converged == fit.converged or max(LOGLIK.distances(fit, refit)) <= SAME_OPTIMUM)
-    ]
+    alike = [refit for refit in refits if _ends_alike(fit, refit)]
     widths, moved = {}, []
     for measure in measures_of(fit):
         distances = (max(measure.distances(fit, refit)) for refit in alike)
@@ -52,9 +47,16 @@ def measure_band(fit: Fit, refits: Sequence[Fit]) -> Band | None:
             moved.append(f"{measure.name} by {spread:.1g}")
     choices = {}
     for name in CODES:
-        if len(seen := {getattr(one, name) for one in (fit, *alike)}) > 1:
+        seen = {getattr(one, name) for one in (fit, *alike)}
+        if len(seen) > 1:
             choices[name] = tuple(sorted(seen, key=str))
     if not widths and not choices:
         return None
     changed = ", ".join([*choices, *moved][:3])
     return Band(f"{len(refits)} refits with other rounding moved {changed}", widths, choices)
+
+
+def _ends_alike(fit: Fit, refit: Fit) -> bool:
+    if refit.status != fit.status:
+        return False
+    return refit.converged == fit.converged or max(LOGLIK.distances(fit, refit)) <= SAME_OPTIMUM

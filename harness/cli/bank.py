@@ -29,8 +29,8 @@ def init(
 ) -> "Reply":
     """Make a workspace: a folder for cases, baselines and bug records."""
     from harness.bank.workspace import is_workspace
-    from harness.commands.init import init_workspace
-    from harness.commands.workflow import plan_workflow
+    from harness.commands.init.workflow import plan_workflow
+    from harness.commands.init.workspace import init_workspace
     from harness.report.reply import telling
 
     workflow, lines = plan_workflow(folder) if github else None, []

@@ -64,8 +64,8 @@ def close(
     session: "Session", bug: Id, binary: o.Binary = None, made_by: o.MadeBy = None
 ) -> "Reply":
     """Check that a record's differences have gone, and mark it fixed."""
+    from harness.accepting.closing import close_record
     from harness.commands.bugs import tell
-    from harness.commands.close import close_record
 
     record, stored = close_record(session, bug, session.program(binary, made_by))
     return tell(record, f"{record.id} is fixed in {record.get('fixed_in')}.", stored)

@@ -39,14 +39,12 @@ def command(
 
     def register(action: Action) -> Action:
         own = inspect.signature(action).parameters
-        shared = [n for key in _BRINGS if key in own for n in _BRINGS[key] if n not in without]
+        brought = [option for key in _BRINGS if key in own for option in _BRINGS[key]]
+        shared = [option for option in brought if option not in without]
         if base:
             shared.insert(1, "against")
-        parameters = [parameter for key, parameter in own.items() if key not in _BRINGS] + [
-            inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
-            for key in (*shared, "json")
-            for kind, default in [_SHARED[key]]
-        ]
+        parameters = [parameter for key, parameter in own.items() if key not in _BRINGS]
+        parameters += map(_shared_parameter, (*shared, "json"))
 
         def invoke(json: bool, **given: Any) -> None:
             _finish(_call(action, given, shared), json)
@@ -57,6 +55,11 @@ def command(
         return action
 
     return register
+
+
+def _shared_parameter(key: str) -> inspect.Parameter:
+    kind, default = _SHARED[key]
+    return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
 
 
 def _call(action: Action, given: dict[str, Any], shared: list[str]) -> "Reply":

@@ -51,8 +51,9 @@ def drift(
 ) -> "Reply":
     """Watch the recorded runs, or any series, for slow drift. Exits 1 on an alarm."""
     from harness import storage
-    from harness.commands.drift import layout, series, watches
-    from harness.commands.drift.recording import record_reset
+    from harness.commands.drift import drift_page, drift_reply
+    from harness.drift import series, watches
+    from harness.drift.recording import record_reset
     from harness.report.reply import telling
 
     filed: list[str] = []
@@ -69,8 +70,8 @@ def drift(
         result = watches.watch_history(workspace, build)
         filed = [] if no_file else watches.file_alarms(workspace, result)
     if html:
-        storage.write_atomically(html, layout.drift_page(result))
-    return layout.drift_reply(result, filed)
+        storage.write_atomically(html, drift_page(result))
+    return drift_reply(result, filed)
 
 
 @command(app)
@@ -81,8 +82,8 @@ def calibrate(
 ) -> "Reply":
     """Simulate the stopping rules: false stops against delay. --html plots them."""
     from harness import storage
-    from harness.commands.calibrate import calibrate
-    from harness.commands.calibrate_report import calibration_page, show_calibration
+    from harness.commands.calibrate.layout import calibration_page, show_calibration
+    from harness.commands.calibrate.simulation import calibrate
     from harness.report.console import TerminalProgress
     from harness.report.reply import Reply
 

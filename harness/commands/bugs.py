@@ -4,12 +4,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.accepting.failures import accept_records
 from harness.bugs.filing import file_regressions
 from harness.bugs.fix import mended, patch, with_needed_fixes
 from harness.bugs.record import Record
 from harness.bugs.run_results import load_run_results
 from harness.bugs.store import Store
-from harness.commands.accept.failures import accept_records
 from harness.errors import UsageError
 from harness.report import changes
 from harness.report.console import say, table

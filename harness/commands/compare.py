@@ -1,6 +1,9 @@
 """Two builds side by side, over the bank and many seeded starts."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -18,6 +21,15 @@ from harness.values.finding import Case
 from harness.values.fit import Fit, Request
 from harness.values.outcome import Gap, Outcome
 from harness.values.run import Run
+
+_ROWS = (
+    "reached the best optimum",
+    "  without termcode 1",
+    "false convergences",
+    "iterations, where both reached it",
+    "cases won",
+    "cases lost",
+)
 
 
 class Tally(Struct, frozen=True):
@@ -42,6 +54,15 @@ class BuildComparison(Struct, frozen=True):
     not_compared: tuple[str, ...]
 
 
+class Trial(NamedTuple):
+    """One start of one case, on one build."""
+
+    case: str
+    request: Request
+    fit: Fit
+    has_reached: bool  # the best optimum of its case
+
+
 def compare(
     session: Session, names: Sequence[str], choices: Sequence[str], starts: int, seed: int
 ) -> Reply:
@@ -50,54 +71,75 @@ def compare(
         raise UsageError("compare needs two different builds")
     bank, subjects = Bank(session.workspace), session.subjects(names)
     loaded = [bank.load(name) for name in bank.select(choices)]
-    cases = [case for case in loaded if case.model and case.model.seeds()]
-    if not (cases := [c for c in cases if all(s.supports(c.request()) for s in subjects)]):
+    cases = [case for case in loaded if _can_be_compared(case, subjects)]
+    if not cases:
         raise EvidenceError("no case was selected that both can fit, with a free parameter")
-    requests = [_start(case, number, seed) for case in cases for number in range(starts)]
-    # Standard errors are not compared, and the search's own cost nothing.
-    quick = [request.with_settings(hessian="bfgs") for request in requests]
-    requests = quick if all(subject.supports(quick[0]) for subject in subjects) else requests
-    columns = [subject.fit(requests) for subject in subjects]
-    rows = [range(index * starts, (index + 1) * starts) for index in range(len(cases))]
-    best = [max(_loglik(fits[i]) for fits in columns for i in row) for row in rows]
-    reached = [
-        [
-            fit.status == "ok" and _loglik(fit) >= best[i // starts] - REAL_GAIN
-            for i, fit in enumerate(fits)
-        ]
-        for fits in columns
-    ]
-    both = [all(pair) for pair in zip(*reached, strict=True)]
-    scores = [[sum(own[i] for i in row) for row in rows] for own in reached]
-    tallies = []
-    for side, (fits, own) in enumerate(zip(columns, reached, strict=True)):
-        doubtful = [(r, f) for r, f, good in zip(requests, fits, own, strict=True) if not good]
-        leads = zip(cases, scores[side], scores[1 - side], strict=True)
-        tallies.append(
-            Tally(
-                build=names[side],
-                fits=len(fits),
-                reached=sum(own),
-                false_convergences=_false_convergences(subjects, doubtful),
-                stopped_at_optimum=sum(
-                    g and not f.converged for f, g in zip(fits, own, strict=True)
-                ),
-                iterations=sum(f.iterations or 0 for f, g in zip(fits, both, strict=True) if g),
-                won=tuple(case.name for case, mine, theirs in leads if mine > theirs),
-            )
-        )
+
+    first, second = _trials(subjects, cases, starts, seed)
+    tallies = (_tally(names[0], first, second, subjects), _tally(names[1], second, first, subjects))
     lacking = tuple(case.name for case in loaded if not case.model)
-    result = BuildComparison(len(cases), starts, seed, tuple(tallies), lacking)
-    gaps = list(
-        Run(findings=tuple(absent(c, "", bool(choices)) for c in loaded if c.gap)).outcome.gaps
-    )
-    for name, fits in zip(names, columns, strict=True):
-        if not any(fit.status == "ok" for fit in fits):
-            gaps.append(
-                Gap(f"nothing was compared on {name}", f"each fit is like: {fits[0].in_words()}")
-            )
+    result = BuildComparison(len(cases), starts, seed, tallies, lacking)
+
+    unavailable = tuple(absent(case, "", named=bool(choices)) for case in loaded if case.gap)
+    gaps = list(Run(findings=unavailable).outcome.gaps)
+    for name, trials in zip(names, (first, second), strict=True):
+        if not any(trial.fit.status == "ok" for trial in trials):
+            reason = f"each fit is like: {trials[0].fit.in_words()}"
+            gaps.append(Gap(f"nothing was compared on {name}", reason))
     outcome = Outcome(compared=len(cases), gaps=tuple(gaps), strict=is_strict(None))
     return Reply(lambda: asdict(result), lambda: _show(result), outcome)
+
+
+def _can_be_compared(case: Case, subjects: Sequence[Subject]) -> bool:
+    if not (case.model and case.model.seeds()):
+        return False
+    return all(subject.supports(case.request()) for subject in subjects)
+
+
+def _trials(
+    subjects: Sequence[Subject], cases: Sequence[Case], starts: int, seed: int
+) -> list[list[Trial]]:
+    """For each build, the same starts in the same order."""
+    numbered = [(case, number) for case in cases for number in range(starts)]
+    names = [case.name for case, _ in numbered]
+    requests = [_start(case, number, seed) for case, number in numbered]
+    # Standard errors are not compared, and the search's own cost nothing.
+    quick = [request.with_settings(hessian="bfgs") for request in requests]
+    if all(subject.supports(quick[0]) for subject in subjects):
+        requests = quick
+    columns = [subject.fit(requests) for subject in subjects]
+
+    best = dict.fromkeys(names, -math.inf)
+    for name, *fits in zip(names, *columns, strict=True):
+        best[name] = max(best[name], *map(_loglik, fits))
+
+    def trial(name: str, request: Request, fit: Fit) -> Trial:
+        has_reached = fit.status == "ok" and _loglik(fit) >= best[name] - REAL_GAIN
+        return Trial(name, request, fit, has_reached)
+
+    return [list(map(trial, names, requests, fits)) for fits in columns]
+
+
+def _tally(
+    build: str, own: Sequence[Trial], others: Sequence[Trial], subjects: Sequence[Subject]
+) -> Tally:
+    reached = [trial for trial in own if trial.has_reached]
+    doubtful = [(trial.request, trial.fit) for trial in own if not trial.has_reached]
+    iterations = 0
+    for trial, other in zip(own, others, strict=True):
+        if trial.has_reached and other.has_reached:
+            iterations += trial.fit.iterations or 0
+    score = Counter(trial.case for trial in reached)
+    other_score = Counter(trial.case for trial in others if trial.has_reached)
+    return Tally(
+        build=build,
+        fits=len(own),
+        reached=len(reached),
+        false_convergences=_false_convergences(subjects, doubtful),
+        stopped_at_optimum=sum(not trial.fit.converged for trial in reached),
+        iterations=iterations,
+        won=tuple(score - other_score),
+    )
 
 
 def _start(case: Case, number: int, seed: int) -> Request:
@@ -120,21 +162,20 @@ def _false_convergences(
 
 
 def _loglik(fit: Fit) -> float:
-    return -float("inf") if fit.loglik is None else fit.loglik
+    return -math.inf if fit.loglik is None else fit.loglik
 
 
 def _show(result: BuildComparison) -> None:
     say(f"{result.cases} cases, {result.starts} starts each (seed {result.seed})", "bold")
-    tallies = result.tallies
-    rows: list[list[object]] = [
-        ["reached the best optimum", *(f"{t.reached} of {t.fits}" for t in tallies)],
-        ["  without termcode 1", *(t.stopped_at_optimum for t in tallies)],
-        ["false convergences", *(t.false_convergences for t in tallies)],
-        ["iterations, where both reached it", *(t.iterations for t in tallies)],
-        ["cases won", *(len(t.won) for t in tallies)],
-        ["cases lost", *(len(t.won) for t in reversed(tallies))],
-    ]
-    table(["", *(tally.build for tally in tallies)], rows)
+    first, second = tallies = result.tallies
+    columns = (_column(first, second), _column(second, first))
+    table(["", first.build, second.build], zip(_ROWS, *columns, strict=True))
     for tally in tallies:
         for case in tally.won:
             say(f"{tally.build} wins {case}")
+
+
+def _column(own: Tally, other: Tally) -> tuple[object, ...]:
+    reached = f"{own.reached} of {own.fits}"
+    counts = (own.stopped_at_optimum, own.false_convergences, own.iterations)
+    return reached, *counts, len(own.won), len(other.won)

@@ -136,11 +136,14 @@ def _hybrid(
     subjects: Sequence[Subject],
     changed: tuple[str, ...],
 ) -> tuple[Build, Request]:
-    build = replace(builds["arithmetic" in changed], edits=builds["edits" in changed].edits)
-    tolerances = {
-        name: getattr(case.settings, name) or getattr(subjects[name in changed].provenance, name)
-        for name in _TOLERANCES
-    }
+    def side(factor: str) -> int:
+        return 1 if factor in changed else 0
+
+    build = replace(builds[side("arithmetic")], edits=builds[side("edits")].edits)
+    tolerances = {}
+    for name in _TOLERANCES:
+        of_the_build = getattr(subjects[side(name)].provenance, name)
+        tolerances[name] = getattr(case.settings, name) or of_the_build
     return build, case.request().with_settings(**tolerances)
 
 
@@ -164,14 +167,7 @@ def show_explanation(result: Explanation) -> None:
         say()
         table(["factor", *result.between], ([name, *pair] for name, pair in result.factors.items()))
         say()
-        rows = (
-            [
-                *(result.between[name in e.changed] for name in result.factors),
-                e.fit.in_words(),
-                e.like or "neither",
-            ]
-            for e in result.experiments
-        )
+        rows = (_row(result, experiment) for experiment in result.experiments)
         table([*result.factors, "result", "like"], rows)
         pairs = zip(result.flipped, result.between, strict=True)
         counts = " and ".join(f"{count} on {build}" for count, build in pairs)
@@ -184,6 +180,13 @@ def show_explanation(result: Explanation) -> None:
         tail = f", and visibly at iteration {later}" if later not in (None, first) else ""
         say(f"The two searches differ from iteration {first}{tail}.")
     say(_conclusion(result), "bold")
+
+
+def _row(result: Explanation, experiment: Experiment) -> list[str]:
+    """The build that each factor is taken from, and the outcome."""
+    first, second = result.between
+    sources = [second if factor in experiment.changed else first for factor in result.factors]
+    return [*sources, experiment.fit.in_words(), experiment.like or "neither"]
 
 
 def _conclusion(result: Explanation) -> str:

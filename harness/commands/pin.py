@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from harness import storage
 from harness.bank.cases import Bank
 from harness.bank.workspace import Workspace
-from harness.commands.run import run_reply
 from harness.errors import EvidenceError, NotFoundError, UsageError
 from harness.report import changes
 from harness.report.console import outline, warn
 from harness.report.reply import Document, Reply, telling
+from harness.report.run import run_reply
 from harness.suite import selection
 from harness.suite.session import Session
 from harness.toolchain import pip

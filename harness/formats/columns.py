@@ -54,9 +54,8 @@ def read_series(content: bytes, path: str, column: str | None) -> Column:
         raise FileError(path, None, f"has more than the limit of {_MAX_LINES:,} lines")
     start = next(pieces(text, path))
     sample = list(islice(filter(None, _lines([start])), _SAMPLE))
-    mark = (
-        declared[1] if (declared := re.match(_DECLARED, text)) else _delimiter(sample, path, column)
-    )
+    declared = re.match(_DECLARED, text)
+    mark = declared[1] if declared else _delimiter(sample, path, column)
     end = start.text.count("\n") + 1
     top = takewhile(lambda row: row.number <= end, _rows(text, mark, path))
     header, index, first = _layout(list(islice(top, _SAMPLE)), path, column)
@@ -166,9 +165,8 @@ def _is_data(cells: list[str]) -> bool:
 def _is_called(cell: str, name: str) -> bool:
     """A letter that was not saved as Unicode matches any."""
     cell, name = (" ".join(text.split()).lower() for text in (cell, name))
-    return len(cell) == len(name) and all(
-        a == b or re.match(f"[{_LOST}]", a) for a, b in zip(cell, name, strict=True)
-    )
+    pattern = re.sub(f"[{_LOST}]", ".", re.escape(cell))
+    return bool(re.fullmatch(pattern, name))
 
 
 def _layout(
@@ -222,8 +220,10 @@ def _may_be_header(rows: list[InputLine], index: int, *, named: bool) -> bool:
     gap = max(min(values) - float(top), float(top) - max(values))
     far = gap > 3 * (max(values) - min(values)) and len(values) > 2
     year = 1900 <= float(top) <= 2100 and (gap > 0 or not any(map(str.isdecimal, rest)))
-    words_above_digits = any(
-        a and not re.search(r"\d", a) and b[:1].isdigit()
-        for a, b in zip(rows[0].fields, rows[1].fields, strict=False)
-    )
-    return (year and far) if named else (year or far or words_above_digits)
+    if named:  # it has a header already, so only a second one could stand here
+        return year and far
+    return year or far or any(map(_is_word_above_digits, rows[0].fields, rows[1].fields))
+
+
+def _is_word_above_digits(upper: str, lower: str) -> bool:
+    return bool(upper) and not re.search(r"\d", upper) and lower[:1].isdigit()

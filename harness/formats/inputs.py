@@ -24,6 +24,12 @@ def keyword(line: InputLine) -> InputKind:
     return cast(InputKind, word) if known else "regressor"
 
 
+def _may_be_a_name(line: InputLine) -> bool:
+    """A keyword in lower case is a keyword, and so is one that has a date or a number after it."""
+    first, *rest = line.fields
+    return not first.islower() and not any(field[0].isdigit() for field in rest)
+
+
 def find_regressors(cursor: Cursor, lines: list[InputLine], columns: int) -> list[InputLine]:
     """The inputs that have a data column.
 
@@ -31,13 +37,7 @@ def find_regressors(cursor: Cursor, lines: list[InputLine], columns: int) -> lis
     """
     named = [line for line in lines if keyword(line) == "regressor"]
     spare = columns - 1 - len(named)
-    lookalikes = [
-        line
-        for line in lines
-        if line not in named
-        and not line.fields[0].islower()
-        and not any(field[0].isdigit() for field in line.fields[1:])
-    ]
+    lookalikes = [line for line in lines if line not in named and _may_be_a_name(line)]
     if 0 < spare < len(lookalikes):
         names = ", ".join(quoted(line.fields[0]) for line in lookalikes)
         raise cursor.error(

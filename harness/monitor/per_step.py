@@ -24,21 +24,26 @@ class PerStepRule:
 
     def update(self, loss: float) -> bool:
         """Take one loss, skipping it unless it is finite. Returns whether to stop."""
-        if self.stopped_at or not math.isfinite(loss := float(loss)):
-            return self.stopped_at is not None
+        if self.stopped_at:
+            return True
+        loss = float(loss)
+        if not math.isfinite(loss):
+            return False
         self.count += 1
         improvement = self._loss - loss
         if self.count > self.warmup:
-            sigma = TO_SIGMA * self._spread
-            z = (
-                improvement / sigma
-                if sigma
-                else math.copysign(CLIP, improvement) * bool(improvement)
-            )
-            self.statistic = max(0.0, self.statistic + self.kappa - min(max(z, -CLIP), CLIP))
-            self.stopped_at = self.count if self.statistic > self.h else None
+            self.statistic = max(0.0, self.statistic + self.kappa - self._score(improvement))
+            if self.statistic > self.h:
+                self.stopped_at = self.count
         if self.count > 2:
             weight = max(LEAST_WEIGHT, 1 / (self.count - 2))
             self._spread += weight * (abs(improvement - self._improvement) - self._spread)
         self._loss, self._improvement = loss, improvement
         return self.stopped_at is not None
+
+    def _score(self, improvement: float) -> float:
+        """The improvement in standard deviations, clipped. Without noise, any change is large."""
+        sigma = TO_SIGMA * self._spread
+        if sigma:
+            return min(max(improvement / sigma, -CLIP), CLIP)
+        return math.copysign(CLIP, improvement) if improvement else 0.0

@@ -96,13 +96,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str =
     """Columns are never cut or wrapped: every digit matters."""
     from tabulate import tabulate
 
-    cells = [
-        [visible("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)
-    ]
-    for number, line in enumerate(
-        tabulate(cells, tablefmt="plain", disable_numparse=True).split("\n")
-    ):
-        say(indent + line, None if number else "bold")
+    cells = [list(map(_cell, row)) for row in (header, *rows)]
+    heading, *lines = tabulate(cells, tablefmt="plain", disable_numparse=True).split("\n")
+    say(indent + heading, "bold")
+    for line in lines:
+        say(indent + line)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else visible(str(value))
 
 
 def number(value: float | None, form: str = ".10f") -> str:
@@ -141,10 +143,9 @@ class TerminalProgress(Progress):
             yield lambda: None
             return
         self._quiet = quiet
+        display = _bar if sys.stderr.isatty() else _milestones
         try:
-            with (
-                _bar(title, total) if sys.stderr.isatty() else _milestones(title, total) as advance
-            ):
+            with display(title, total) as advance:
                 yield advance
         finally:
             self._quiet = False

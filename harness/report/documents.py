@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 from harness.report.findings import digits
 from harness.report.reply import Document
-from harness.values.finding import Finding
+from harness.values.finding import Finding, Review
 from harness.values.fit import Fit
 from harness.values.run import Run
 
@@ -19,25 +19,32 @@ def fit_summary(fit: Fit) -> Document:
 
 
 def fit_result(finding: Finding, backend: str) -> Document:
-    case, fit, review = finding.case, finding.fit, finding.review
-    names = case.model.parameter_names() if case.model and fit and fit.estimates else ()
-    parameters = zip_longest(names, fit.estimates, fit.std_errors) if fit else ()
+    case, review = finding.case, finding.review or Review()
+    figures = {key: getattr(finding.fit, key, None) for key in _FIT_KEYS}
     return {
         "case": case.name,
         "input_sha256": case.sha256,
         "build": finding.build,
         "backend": backend,
-        **{key: getattr(fit, key, None) for key in _FIT_KEYS},
-        "parameters": [{"name": n, "value": v, "std_error": e} for n, v, e in parameters],
-        "oracle_loglik": review and review.loglik,
-        "exact_loglik": review and review.exact_loglik,
+        **figures,
+        "parameters": _parameters(finding),
+        "oracle_loglik": review.loglik,
+        "exact_loglik": review.exact_loglik,
         "objections": finding.against("oracle"),
         "oracle_objections": finding.against("oracle"),
         "checks": finding.checks,
         "general_bugs": finding.general_bugs,
-        "oracle_unchecked": review.unchecked if review else (),
+        "oracle_unchecked": review.unchecked,
         "notices": case.notices,
     }
+
+
+def _parameters(finding: Finding) -> list[Document]:
+    fit, model = finding.fit, finding.case.model
+    if not (fit and model and fit.estimates):
+        return []
+    rows = zip_longest(model.parameter_names(), fit.estimates, fit.std_errors)
+    return [{"name": name, "value": value, "std_error": error} for name, value, error in rows]
 
 
 def finding_result(finding: Finding, backend: str) -> Document:
@@ -57,13 +64,15 @@ def finding_result(finding: Finding, backend: str) -> Document:
 
 def run_document(run: Run) -> Document:
     backends = {made.build: made.backend for made in run.builds}
+    not_compared = {f.case.name for f in run.findings if f.verdict == "unavailable"}
+    outcome = run.outcome
     return {
-        "status": (outcome := run.outcome).status.lower(),
+        "status": outcome.status.lower(),
         "gaps": outcome.gaps,
         "base": run.base,
         "changed": run.changed,
         "unreached": run.unreached,
-        "not_compared": len({f.case.name for f in run.findings if f.verdict == "unavailable"}),
+        "not_compared": len(not_compared),
         "options": run.rerun.options,
         "subjects": run.rerun.subjects,
         "builds": run.builds,

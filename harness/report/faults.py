@@ -37,7 +37,7 @@ def groups(run: Run) -> list[Group]:
     for finding in run.failures:
         found[_heading(finding)].append(finding)
     for findings in found.values():
-        findings.sort(key=lambda finding: -size(lead) if (lead := leading(finding)) else 0)
+        findings.sort(key=_size_of_lead, reverse=True)
     ranks = [*KIND_WORDS, None]
 
     def rank(group: Group) -> int:
@@ -51,6 +51,11 @@ def leading(finding: Finding) -> Difference | None:
     """The difference that names its fault."""
     found = finding.unexcused or finding.against("baseline")
     return gravest(found) if found else None
+
+
+def _size_of_lead(finding: Finding) -> float:
+    lead = leading(finding)
+    return size(lead) if lead else 0.0
 
 
 def _heading(finding: Finding) -> str:

@@ -1,6 +1,7 @@
 """A finding and a run in words, for every report."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from harness.check.better_or_worse import is_exact
 from harness.check.measures import matching_digits
@@ -11,7 +12,7 @@ from harness.values.finding import Finding, Review
 from harness.values.run import Run
 from harness.values.text import command, visible
 
-_SKIPS_SHOWN = 2
+_SKIPS_SHOWN, _SHORTCUTS_SHOWN = 2, 8
 _LINES_OF_A_CHANGE = 60  # `diff` shows them all
 
 
@@ -91,23 +92,32 @@ def skipped_checks(review: Review) -> list[str]:
     return [f"skipped {', '.join(codes)}: {reason}" for reason, codes in by_reason.items()]
 
 
+def reviews_of_answers(run: Run) -> Iterator[tuple[Finding, Review]]:
+    """Of the fits and scripts that gave an answer. Without one, every check is skipped anyway."""
+    for finding in run.findings:
+        has_answered = finding.fit and finding.fit.status in ("ok", "observed")
+        if has_answered and finding.review:
+            yield finding, finding.review
+
+
 def caveats(run: Run) -> list[str]:
     """What was compared less strictly, or not at all."""
     lines = []
-    if banded := sum(finding.banded for finding in run.findings):
+    banded = sum(finding.banded for finding in run.findings)
+    if banded:
         lines.append(
             f"{banded} result(s) agree only within the wider tolerances for another platform: "
             "the baselines were made with another compiler or CPU."
         )
-    skipped = Counter(
-        code.partition(" ")[0]  # the named checks of scripts are counted together
-        for f in run.findings
-        if f.review and f.fit and f.fit.status in ("ok", "observed")
-        for code in f.review.skipped()
-    )
+    skipped: Counter[str] = Counter()
+    for _, review in reviews_of_answers(run):
+        # The named checks of scripts are counted together.
+        skipped.update(code.partition(" ")[0] for code in review.skipped())
     if skipped:
-        listed = [f"{count} {code}" for code, count in skipped.most_common(_SKIPS_SHOWN)]
-        if rest := sum(count for _, count in skipped.most_common()[_SKIPS_SHOWN:]):
+        commonest = dict(skipped.most_common(_SKIPS_SHOWN))
+        listed = [f"{count} {code}" for code, count in commonest.items()]
+        rest = skipped.total() - sum(commonest.values())
+        if rest:
             listed.append(f"{rest} others")
         lines.append(f"Skipped checks (see -v): {', '.join(listed)}")
     general = sorted({bug for finding in run.findings for bug in finding.general_bugs})
@@ -117,15 +127,13 @@ def caveats(run: Run) -> list[str]:
 
 
 def shortcuts(run: Run) -> list[str]:
-    gaps = {
-        f.case.name: abs((f.review.exact_loglik or 0) - f.fit.loglik)
-        for f in run.findings
-        if f.fit and f.review and f.fit.loglik is not None and f.passed("fit.loglik")
-        if is_exact(f.fit, f.review) is False
-    }
-    sizes = ", ".join(
-        f"{name.rpartition('/')[2]} {gap:.2g}" for name, gap in list(gaps.items())[:8]
-    )
+    gaps = {}
+    for finding, review in reviews_of_answers(run):
+        assert finding.fit
+        if finding.passed("fit.loglik") and is_exact(finding.fit, review) is False:
+            gaps[finding.case.name] = abs((review.exact_loglik or 0) - (finding.fit.loglik or 0))
     if not gaps:
         return []
+    shown = list(gaps.items())[:_SHORTCUTS_SHOWN]
+    sizes = ", ".join(f"{name.rpartition('/')[2]} {gap:.2g}" for name, gap in shown)
     return [f"The engine's approximations make logL inexact in {len(gaps)} case(s): {sizes}"]

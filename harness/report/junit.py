@@ -43,7 +43,11 @@ def _test(run: Run, outcome: Outcome, finding: Finding) -> TestCase:
     test = TestCase(visible(finding.case.name), class_name, seconds)
     if finding.verdict != "agrees":
         incomplete = finding.gap and (outcome.blocks(finding.gap) or not outcome.compared)
-        element = Failure if finding.failed else Error if incomplete else Skipped
+        element: type[Failure | Error | Skipped] = Skipped
+        if finding.failed:
+            element = Failure
+        elif incomplete:
+            element = Error
         result = element(
             visible(f"{finding.verdict}: {findings.headline(finding)}"), finding.verdict
         )

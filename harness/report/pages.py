@@ -1,6 +1,6 @@
 """Self-contained HTML pages: no script, and nothing to fetch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -47,35 +47,39 @@ def run_page(
         grid.setdefault(finding.case.name, {})[finding.build] = finding
     named = {bug for finding in run.findings for bug in finding.bugs}
     notable = {finding.case.name for finding in run.findings if finding.verdict != "agrees"}
-    *others, last = (outcome := run.outcome).conclusion()
+    outcome = run.outcome
+    *gaps, verdict = outcome.conclusion()
+    summary = verdict.removeprefix(f"{outcome.status}: ")  # the heading has the status
+    traced = [parting for parting in disagreements if parting.fits]
+    traces = [(parting, charts.traces(parting.fits, parting.observations)) for parting in traced]
+    columns = list(dict.fromkeys(finding.build for finding in run.findings))
+    rows_of_note = [(case, cells) for case, cells in grid.items() if case in notable]
+    other_rows = [(case, cells) for case, cells in grid.items() if case not in notable]
+    named_records = [record for record in records if record.id in named]
     return render(
         "run.html",
         title=title or f"{outcome.status}: engine {run.builds[0].engine}",
         status=outcome.status,
-        lines=[
-            last.partition(": ")[2],
-            *others,
-            *findings.caveats(run),
-            *findings.shortcuts(run),
-            *notes,
-        ],
+        lines=[summary, *gaps, *findings.caveats(run), *findings.shortcuts(run), *notes],
         run=run,
         findings=findings,
         spans=spans,
         groups=faults.groups(run)[::-1],
-        columns=list(dict.fromkeys(finding.build for finding in run.findings)),
-        notable=[row for row in grid.items() if row[0] in notable],
-        agreeing=[row for row in grid.items() if row[0] not in notable],
+        columns=columns,
+        notable=rows_of_note,
+        agreeing=other_rows,
         tolerances=tolerance_rows(run.builds),
-        traces=[(p, charts.traces(p.fits, p.observations)) for p in disagreements if p.fits],
+        traces=traces,
         parted=len(disagreements),
-        unchecked=[
-            (f.case.name, f.build, "; ".join(findings.skipped_checks(f.review)))
-            for f in run.findings
-            if f.review and f.review.unchecked and f.fit and f.fit.status in ("ok", "observed")
-        ],
-        records=[record for record in records if record.id in named],
+        unchecked=list(_skipped_checks(run)),
+        records=named_records,
     )
+
+
+def _skipped_checks(run: Run) -> Iterator[tuple[str, str, str]]:
+    for finding, review in findings.reviews_of_answers(run):
+        if review.unchecked:
+            yield finding.case.name, finding.build, "; ".join(findings.skipped_checks(review))
 
 
 def comparison_page(comparison: Comparison, status: str, notes: Sequence[str]) -> str:

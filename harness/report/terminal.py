@@ -1,105 +1,140 @@
 """A run in the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.report import changes, faults, findings
 from harness.report.console import STYLES, number, outline, paragraph, say, table
 from harness.values.build import Provenance
 from harness.values.change import from_baselines
-from harness.values.fault import name_in_words
-from harness.values.finding import Finding
+from harness.values.fault import Difference, name_in_words
+from harness.values.finding import Finding, similar_bugs
 from harness.values.run import Run
 
 _GROUPS = 12
 _DETAILED = 2  # the gravest
 _FILES = 3
 _CANDIDATES = 3  # a longer list of records is no hint
+_CHECKS = 3  # of one script, besides the first that failed
+_TOLERANCES = ("macheps", "gradtol", "steptol")
+_FACTS = ("word size", *_TOLERANCES, "compiler", "back end")
 _LINES = 8  # of a text that changed
 
 
 def tolerance_rows(builds: Sequence[Provenance]) -> list[list[str]]:
-    return [
-        ["word size", *(f"{b.arithmetic.word_bits or '?'} bits" for b in builds)],
-        *(
-            [name, *(number(getattr(build, name) or None, ".6g") for build in builds)]
-            for name in ("macheps", "gradtol", "steptol")
-        ),
-        ["compiler", *(" ".join((build.compiler, *build.flags)) for build in builds)],
-        ["back end", *(" + ".join(filter(None, (b.backend, b.emulator))) for b in builds)],
-    ]
+    """A row for each fact, and a column for each build."""
+    columns = list(map(_facts, builds))
+    return [[name, *(column[name] for column in columns)] for name in _FACTS]
+
+
+def _facts(build: Provenance) -> dict[str, str]:
+    # A build that does not tell a tolerance has 0 for it.
+    tolerances = {name: number(getattr(build, name) or None, ".6g") for name in _TOLERANCES}
+    return tolerances | {
+        "word size": f"{build.arithmetic.word_bits or '?'} bits",
+        "compiler": " ".join((build.compiler, *build.flags)),
+        "back end": " + ".join(filter(None, (build.backend, build.emulator))),
+    }
 
 
 def show_run(run: Run, verbose: bool = False, notes: Sequence[str] = ()) -> None:
     """Failures come last, by fault. The rows behind them are for -v."""
     _show_builds(run, verbose)
-    width = max((len(finding.build) for finding in run.findings), default=0)
-    for finding in sorted(run.findings, key=lambda finding: finding.failed) if verbose else ():
-        _show_finding(run, finding, width)
-    for line in (*(findings.shortcuts(run) if verbose else ()), *findings.caveats(run), *notes):
+    lines = [*findings.caveats(run), *notes]
+    if verbose:
+        width = max((len(finding.build) for finding in run.findings), default=0)
+        for finding in sorted(run.findings, key=lambda finding: finding.failed):
+            _show_finding(run, finding, width)
+        lines = [*findings.shortcuts(run), *lines]
+    for line in lines:
         paragraph(line)
-    if not (groups := faults.groups(run)):
-        return
-    say()
-    if slighter := [finding for group in groups[:-_GROUPS] for finding in group.findings]:
-        hidden = len(groups) - _GROUPS
-        paragraph(f"{hidden} less severe kind(s), which -v shows: {changes.where(slighter)}")
-    for group in groups[-_GROUPS:]:
-        _show_group(group, detailed=any(group is other for other in groups[-_DETAILED:]))
-    if (worst := groups[-1].findings[0]).is_suspect:
+    if run.failures:
+        say()
+        _show_failures(run)
+        say()
+        for line in _advice(run):
+            paragraph(line)
+
+
+def _show_failures(run: Run) -> None:
+    groups = faults.groups(run)
+    hidden, shown = groups[:-_GROUPS], groups[-_GROUPS:]
+    if hidden:
+        results = [finding for group in hidden for finding in group.findings]
+        paragraph(f"{len(hidden)} less severe kind(s), which -v shows: {changes.where(results)}")
+    for group in shown[:-_DETAILED]:
+        _show_group(group, detailed=False)
+    for group in shown[-_DETAILED:]:
+        _show_group(group, detailed=True)
+    worst = groups[-1].findings[0]
+    if worst.is_suspect:
         paragraph(f"  rerun: {run.rerun.command('run', worst.case.name, worst.build)}")
-    say()
-    for line in run.recognised:
-        paragraph(line)
+
+
+def _advice(run: Run) -> Iterator[str]:
+    yield from run.recognised
     if run.changed:
         more = f" and {len(run.changed) - _FILES} more" if len(run.changed) > _FILES else ""
-        paragraph(f"Changed since {run.base}: {', '.join(run.changed[:_FILES])}{more}")
-    for line in run.filed:
-        paragraph(line)
-    if step := findings.next_step(run):
-        paragraph(f"Next: {step}")
+        yield f"Changed since {run.base}: {', '.join(run.changed[:_FILES])}{more}"
+    yield from run.filed
+    step = findings.next_step(run)
+    if step:
+        yield f"Next: {step}"
 
 
 def _show_builds(run: Run, verbose: bool) -> None:
-    if not (builds := run.builds):
+    if not run.builds:
         return
-    say(f"engine {builds[0].engine}, {builds[0].hash_in_words(16)}", "bold")
-    rows = [
-        row
-        for row in tolerance_rows(builds)
-        if verbose or (row[0] in ("macheps", "gradtol", "steptol") and {*row[1:]} != {"-"})
-    ]
-    if rows and (verbose or run.failures):
-        table(["", *(build.build for build in builds)], rows)
+    first = run.builds[0]
+    say(f"engine {first.engine}, {first.hash_in_words(16)}", "bold")
+    if not (verbose or run.failures):
+        return
+    rows = tolerance_rows(run.builds)
+    if not verbose:
+        told = [name for name in _TOLERANCES if any(getattr(b, name) for b in run.builds)]
+        rows = [row for row in rows if row[0] in told]
+    if rows:
+        table(["", *(build.build for build in run.builds)], rows)
 
 
 def _show_group(group: faults.Group, detailed: bool) -> None:
-    worst = group.findings[0]
-    candidates = sorted({bug for f in group.findings for bug in f.similar_bugs})
+    is_better = group.findings[0].verdict == "fixed"
+    candidates = similar_bugs(group.findings)
     similar = " or ".join(candidates) if len(candidates) <= _CANDIDATES else ""
     title = f"{group.title}; see {similar}" if similar and not detailed else group.title
-    paragraph(title, "bold yellow" if worst.verdict == "fixed" else "bold red")
+    paragraph(title, "bold yellow" if is_better else "bold red")
     if similar and detailed:
         paragraph(f"  on other cases, this check fails because of {similar}")
     quantities = changes.by_quantity(from_baselines(group.findings))
     unsure = [name_in_words(q.name) for q in quantities if not q.is_ever_confirmed]
-    if unsure and worst.verdict == "fixed":
+    if unsure and is_better:
         paragraph(f"  also changed, and no independent check covers it: {', '.join(unsure)}")
-    if not detailed:
-        return
-    paragraph(
-        f"  {'worst' if len(group.findings) > 1 else 'in'}: {worst.case.name} on {worst.build}"
-    )
-    if lead := faults.leading(worst):
+    if detailed:
+        _show_worst(group, quantities)
+
+
+def _show_worst(group: faults.Group, quantities: Sequence[changes.Quantity]) -> None:
+    worst = group.findings[0]
+    label = "worst" if len(group.findings) > 1 else "in"
+    paragraph(f"  {label}: {worst.case.name} on {worst.build}")
+    lead = faults.leading(worst)
+    if lead:
         paragraph(f"  {lead}")
         for quantity in quantities:
             if lead.diff and quantity.name == lead.name:
                 lines = changes.at_most(_LINES, changes.examples(quantity))
                 outline(f"    {line}" for line in lines)
-        objections = (d for d in worst.unexcused if d.against == "oracle" != lead.against)
-        for objection in [d for d in objections if d.quantity != "status"][:1]:
-            paragraph(f"  {objection}")
+        outline(f"  {line}" for line in _further_objections(worst, lead))
     if worst.verdict == "regression" and worst.note and worst.is_suspect:
         paragraph(f"  {worst.note}")
+
+
+def _further_objections(worst: Finding, lead: Difference) -> list[str]:
+    objections = [found for found in worst.unexcused if found.against == "oracle"]
+    if lead.against != "oracle":  # the oracle says whether that change is a fault
+        return [str(found) for found in objections if found.quantity != "status"][:1]
+    # Any other objection follows from the first, but a script's checks stand each for itself.
+    others = [str(found) for found in objections if found.aspect == "script" and found != lead]
+    return changes.at_most(_CHECKS, others, "failed checks")
 
 
 def _show_finding(run: Run, finding: Finding, width: int) -> None:

@@ -1,5 +1,6 @@
 """Cases, what is stored about them, and what a run finds."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -254,6 +255,11 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     def against(self, source: Against) -> list[Difference]:
         return [difference for difference in self.differences if difference.against == source]
+
+
+def similar_bugs(findings: Iterable[Finding]) -> list[str]:
+    """The records that expect these results' faults on other cases."""
+    return sorted({bug for finding in findings for bug in finding.similar_bugs})
 
 
 def _is_a_moved_figure(found: Difference) -> bool:

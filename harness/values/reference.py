@@ -1,12 +1,15 @@
 """A run from the past, known by its printed figures."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.values.fit import Fit
+
+_SCALARS, _VECTORS = ("loglik", "gradient_norm", "sigma2"), ("estimates", "std_errors")
 
 
 class Printed(NamedTuple):
@@ -38,21 +41,26 @@ class Report(Struct, frozen=True):
     finite_differences: bool = False  # how its standard errors were found; otherwise BFGS
 
     def as_fit(self) -> Fit:
-        scalars = {name: getattr(self, name) for name in ("loglik", "gradient_norm", "sigma2")}
-        vectors = {"estimates": self.estimates, "std_errors": self.std_errors}
-        printed = {name: (figure,) for name, figure in scalars.items() if figure} | vectors
-        stop = Fit("ok", termcode=self.termcode, iterations=self.iterations)
-        if not all(math.isfinite(figure.value) for row in printed.values() for figure in row):
-            return replace(stop, status="invalid", message="it prints numbers that are not finite")
+        printed = self._figures()
+        every_value = (figure.value for figure in chain(*printed.values()))
+        fit = Fit("ok", termcode=self.termcode, iterations=self.iterations)
+        if not all(map(math.isfinite, every_value)):
+            return replace(fit, status="invalid", message="it prints numbers that are not finite")
         if self.termcode is None and not self.estimates:
             return Fit("nothing_free", placeholder_loglik=self.loglik.value)
-        return replace(
-            stop,
-            se_method=int(self.finite_differences),
-            precision={name: max(f.precision for f in row) for name, row in printed.items() if row},
-            **{name: figure.value for name, figure in scalars.items() if figure},
-            **{name: tuple(figure.value for figure in row) for name, row in vectors.items()},
-        )
+        values: dict[str, object] = {}
+        precision = {}
+        for name, figures in printed.items():
+            numbers = tuple(figure.value for figure in figures)
+            values[name] = numbers[0] if name in _SCALARS else numbers
+            precision[name] = max(figure.precision for figure in figures)
+        return replace(fit, se_method=int(self.finite_differences), precision=precision, **values)
+
+    def _figures(self) -> dict[str, tuple[Printed, ...]]:
+        """Those that it has, by their names in a `Fit`."""
+        scalars = {name: (getattr(self, name),) for name in _SCALARS if getattr(self, name)}
+        vectors = {name: getattr(self, name) for name in _VECTORS if getattr(self, name)}
+        return scalars | vectors
 
 
 class Reference(Struct, frozen=True):

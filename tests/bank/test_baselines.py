@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from harness.bank.baseline_text import baseline_text, read_baseline
 from harness.bank.baselines import BaselineFolder, baseline_file, baseline_files
 from harness.bank.workspace import USUAL_BUILDS, Workspace
-from harness.commands.init import init_workspace
+from harness.commands.init.workspace import init_workspace
 from harness.suite.stored import builds_with_baselines
 from tests.check.samples import BASELINE, judged
 from tests.support import ROOT, cli, needs_git

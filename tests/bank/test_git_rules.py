@@ -7,7 +7,7 @@ from harness import storage
 from harness.bank.baselines import baseline_files
 from harness.bank.references import Manifest, PinnedRun, listed_runs
 from harness.bank.workspace import Workspace
-from harness.commands.init import init_workspace
+from harness.commands.init.workspace import init_workspace
 from harness.suite.stored import load_baselines
 from tests.check.samples import BASELINE
 from tests.support import commit, git, needs_git, snapshot, write_engine

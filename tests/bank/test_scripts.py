@@ -7,7 +7,7 @@ import pytest
 from harness.bank.cases import Bank, load_file
 from harness.bank.workspace import Workspace
 from harness.commands.adopt import add_files
-from harness.commands.init import init_workspace
+from harness.commands.init.workspace import init_workspace
 from harness.commands.rename import rename_case
 from harness.errors import FileError, UsageError
 from tests.support import cli, series

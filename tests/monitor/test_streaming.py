@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from harness.commands import calibrate
+from harness.commands.calibrate import simulation
 from harness.monitor import PerStepRule, StreamingConvergenceMonitor
 from tests.support import cli
 
@@ -36,23 +36,23 @@ def test_calibrate_meets_the_operating_points(tmp_path):
 
 def test_the_per_step_rule_has_its_published_false_stops():
     """1,000 traces give this share a standard error of 0.23%, so there are ten times as many."""
-    traces = (calibrate.simulate("linear", "normal", 2.16, 2000, seed) for seed in range(5))
-    stops = np.concatenate([calibrate.per_step_stops(t[:2001], [20])[0] for t in traces])
+    traces = (simulation.simulate("linear", "normal", 2.16, 2000, seed) for seed in range(5))
+    stops = np.concatenate([simulation.per_step_stops(t[:2001], [20])[0] for t in traces])
     assert (stops <= 2000).mean() == pytest.approx(0.006, abs=0.002)
 
 
-@pytest.mark.parametrize("family", calibrate.FAMILIES)
+@pytest.mark.parametrize("family", simulation.FAMILIES)
 @pytest.mark.parametrize("ratio", [2.16, 100])
 def test_the_vectorised_forms_equal_the_shipped_rules(family, ratio):
-    losses = calibrate.simulate(*family, ratio, 12, seed=3)
+    losses = simulation.simulate(*family, ratio, 12, seed=3)
     blocks, steps = [], []
     for trace in losses.T:
-        blocks.append(watched(trace).stopped_at or calibrate.NEVER)
+        blocks.append(watched(trace).stopped_at or simulation.NEVER)
         rule = PerStepRule()
         next(filter(rule.update, trace.tolist()), None)
         steps.append(rule.stopped_at)
-    assert calibrate.block_stops(losses, [2.0])[0].tolist() == blocks
-    assert calibrate.per_step_stops(losses, [20.0])[0].tolist() == steps
+    assert simulation.block_stops(losses, [2.0])[0].tolist() == blocks
+    assert simulation.per_step_stops(losses, [20.0])[0].tolist() == steps
 
 
 @pytest.mark.parametrize("ratio", [300, 3000, 10_000])

@@ -22,15 +22,15 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from harness.accepting.closing import close_record
+from harness.accepting.failures import accept_records
 from harness.bank import cases as cases_module
 from harness.bank.workspace import USUAL_BUILDS, Workspace
 from harness.bugs.store import Store
 from harness.check import verdict
 from harness.check.diff import diff
 from harness.commands.accept.command import accept
-from harness.commands.accept.failures import accept_records
-from harness.commands.close import close_record
-from harness.commands.init import init_workspace
+from harness.commands.init.workspace import init_workspace
 from harness.commands.rename import rename_case
 from harness.errors import HarnessError
 from harness.formats.inp import read_inp

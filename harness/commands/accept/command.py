@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.commands.accept.baselines import (
+from harness.accepting.baselines import (
     NewBaselines,
     is_stored_anew,
     new_baselines,
     renewed_reviews,
+    require_every_build,
 )
+from harness.accepting.records import Settlement, settle
 from harness.commands.accept.preview import show_preview
-from harness.commands.accept.records import Settlement, settle
-from harness.errors import EvidenceError, RefusedError, UsageError
+from harness.errors import RefusedError, UsageError
 from harness.report.documents import run_document
 from harness.report.reply import Document, Reply
 from harness.suite.stored import builds_with_baselines, files_to_store
 from harness.suite.suite import Suite
-from harness.values.finding import Finding
+from harness.values.finding import Finding, similar_bugs
 from harness.values.outcome import Outcome
 from harness.values.run import Run
 from harness.values.text import visible
@@ -69,17 +70,13 @@ def run_to_accept(suite: Suite, strict: bool) -> Run:
 
 def accept_run(suite: Suite, run: Run, reason: str | None) -> Accepted:
     stored = list(filter(is_stored_anew, run.findings))
-    if refusal := _refusal(run):
+    refusal = _refusal(run)
+    if refusal:
         return Accepted(run, stored, [], refusal)
     if not (reason and reason.strip()):
         error = UsageError("nothing was accepted: a reason is needed", "Add --reason TEXT.")
         return Accepted(run, stored, settle(suite, run, stored, ""), error)
     return Accepted(run, stored, _store(suite, run, stored, reason))
-
-
-def require_every_build(run: Run) -> None:
-    if lacking := [gap for gap in run.gaps if gap.weight == "blocking"]:
-        raise EvidenceError(f"nothing was accepted: {lacking[0]}")
 
 
 def _with_shared_baselines_first(run: Run) -> Run:
@@ -125,16 +122,19 @@ def _remove_those_that_shared(suite: Suite, baselines: NewBaselines) -> None:
 
 
 def _refusal(run: Run) -> RefusedError | None:
-    if not (refused := [finding for finding in run.findings if finding.obstacle]):
+    refused = [finding for finding in run.findings if finding.obstacle]
+    if not refused:
         return None
     refused.sort(key=lambda finding: not finding.fit)  # a hang, before the cases that it kept back
     lines = [f"nothing was accepted, because of {len(refused)} result(s):"]
     for finding in refused[:_OBSTACLES_SHOWN]:
         lines.append(f"  {visible(finding.case.name)} on {finding.build}: {finding.obstacle}")
-    if similar := sorted({bug for finding in refused for bug in finding.similar_bugs}):
+    similar = similar_bugs(refused)
+    if similar:
         lines.append(f"On other cases, this check fails because of {' or '.join(similar)}.")
     remedy = ""
-    if faulty := [finding.build for finding in refused if finding.to_file]:
+    faulty = [finding.build for finding in refused if finding.to_file]
+    if faulty:
         rerun = run.rerun.command_on("run", faulty)
         remedy = (
             f"`{rerun}` files the faults. To tolerate them all for now, "

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from harness.accepting.failures import accept_records
+from harness.accepting.records import Settlement
 from harness.bugs.record import SEVERITIES, Record
 from harness.commands.accept.command import Accepted, accept_run, run_to_accept
-from harness.commands.accept.failures import accept_records
-from harness.commands.accept.records import Settlement
 from harness.errors import UsageError
 from harness.report import changes
 from harness.report.console import outline

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from harness.commands.accept.records import Settlement
+from harness.accepting.records import Settlement
 from harness.report import changes
 from harness.report.console import outline, paragraph, say
 from harness.values.change import from_baselines

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from harness.commands.audit import bundle, release
 from harness.commands.audit.signing import load_signer
 from harness.commands.audit.waivers import Waiver
-from harness.commands.run import page
 from harness.report import github
 from harness.report.comparison import by_cause
 from harness.report.documents import run_document
 from harness.report.reply import Reply
+from harness.report.run import page
 from harness.report.terminal import show_run
 from harness.subjects.program import Program
 from harness.suite.filing import file_run

@@ -8,11 +8,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from harness.accepting.baselines import NewBaselines, new_baselines, require_every_build
 from harness.bugs.record import Record, markdown, merged
 from harness.bugs.store import Store
 from harness.check.known import KnownFaults, bugs_of
-from harness.commands.accept.baselines import NewBaselines, new_baselines
-from harness.commands.accept.command import require_every_build
 from harness.errors import RefusedError, UsageError
 from harness.subjects.program import Program
 from harness.suite.selection import for_occurrences

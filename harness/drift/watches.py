@@ -13,8 +13,8 @@ from harness import storage
 from harness.bank.history import Entry, load_history
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
-from harness.commands.drift.baseline import baseline_warnings, outliers, without
-from harness.commands.drift.filing import file_drift
+from harness.drift.baseline import baseline_warnings, outliers, without
+from harness.drift.filing import file_drift
 from harness.errors import EvidenceError, UsageError
 from harness.monitor import CusumChart
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from harness.accepting.baselines import NewBaselines, new_baselines
+from harness.accepting.records import gone_everywhere, require_engine_that_had
 from harness.bugs.record import Record, merged
 from harness.bugs.store import Store, with_general_faults
-from harness.commands.accept.baselines import NewBaselines, new_baselines
-from harness.commands.accept.records import gone_everywhere, require_engine_that_had
 from harness.errors import EvidenceError, RefusedError, UsageError
 from harness.subjects.program import Program
 from harness.suite import selection
@@ -61,7 +61,7 @@ def _state(record: Record) -> tuple[object, ...]:
 
 
 def _require_calm(session: Session, record: Record) -> None:
-    from harness.commands.drift.watches import watch_history
+    from harness.drift.watches import watch_history  # it imports numpy
 
     alarmed = {watch.identity() for watch in watch_history(session.workspace).alarms}
     if alarmed & set(record.get("drift").split()):

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from harness.bank.baselines import baseline_of
 from harness.check.bands import disturbed, measure_band
 from harness.check.diff import diff
-from harness.errors import RefusedError
+from harness.errors import EvidenceError, RefusedError
 from harness.parallel import in_parallel
 from harness.subjects.subject import Subject
 from harness.suite.suite import Suite
 from harness.values.checks import BASELINE
 from harness.values.finding import Baseline, Finding
+from harness.values.run import Run
 from harness.values.text import visible
 
 NewBaselines = dict[str, dict[str, Baseline | None]]  # by build and case; None removes one
@@ -20,6 +21,12 @@ NewBaselines = dict[str, dict[str, Baseline | None]]  # by build and case; None 
 _CASES_AT_ONCE = 200
 # Each start of Python orders a set of words anew, and two words have only two orders.
 _RUNS_OF_A_SCRIPT = 6
+
+
+def require_every_build(run: Run) -> None:
+    for gap in run.gaps:
+        if gap.weight == "blocking":
+            raise EvidenceError(f"nothing was accepted: {gap}")
 
 
 def is_stored_anew(finding: Finding) -> bool:

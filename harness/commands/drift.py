@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
-from harness.commands.drift.watches import Drift, Watch
+from harness.drift.watches import Drift, Watch
 from harness.report.console import say, table
 from harness.report.reply import Document, Reply
 from harness.values.outcome import Outcome
@@ -12,13 +12,10 @@ from harness.values.outcome import Outcome
 WATCH_HEADER = ("chart", "count", "baseline", "latest", "k", "h", "C+", "C-", "alarm at")
 
 
-def watch_rows(watches: Sequence[Watch]) -> list[list[object]]:
-    return [
-        [w.name, len(w.values)]
-        + [f"{value:.6g}" for value in (w.mean, w.values[-1], w.k, w.h, w.upper[-1], w.lower[-1])]
-        + [w.alarm_at or "none"]
-        for w in watches
-    ]
+def _row(watch: Watch) -> list[object]:
+    figures = (watch.mean, watch.values[-1], watch.k, watch.h, watch.upper[-1], watch.lower[-1])
+    cells = [f"{figure:.6g}" for figure in figures]
+    return [watch.name, len(watch.values), *cells, watch.alarm_at or "none"]
 
 
 def drift_reply(drift: Drift, filed: Sequence[str]) -> Reply:
@@ -30,10 +27,8 @@ def drift_reply(drift: Drift, filed: Sequence[str]) -> Reply:
 
 def _document(drift: Drift, filed: Sequence[str]) -> Document:
     first = min(drift.alarms, key=lambda watch: watch.alarm_at or 0, default=None)
-    return {
-        "alarm_at": first and first.alarm_at,
-        "shift_start": first and first.shift_start,
-        "direction": first and first.direction,
+    earliest = {key: getattr(first, key, None) for key in ("alarm_at", "shift_start", "direction")}
+    return earliest | {
         "charts": [asdict(watch) for watch in drift.watches],
         "warnings": drift.warnings,
         "filed": filed,
@@ -41,7 +36,7 @@ def _document(drift: Drift, filed: Sequence[str]) -> Document:
 
 
 def _show(drift: Drift, filed: Sequence[str]) -> None:
-    table(WATCH_HEADER, watch_rows(drift.watches))
+    table(WATCH_HEADER, map(_row, drift.watches))
     for warning in drift.warnings:
         say(f"warning: {warning}", "yellow")
     for line in filed:
@@ -57,11 +52,13 @@ def drift_page(result: Drift) -> str:
     for w in result.watches:
         figures.append((w.name, charts.observations(w.values, w.mean, w.unit)))
         figures.append((f"{w.name}: CUSUM", charts.cusum(w.upper, w.lower, w.h, w.alarm_at)))
+    alarms = [watch.sentence() for watch in result.alarms]
+    title, status = ("Drift: alarm", "FAILED") if alarms else ("Drift: no alarm", "PASSED")
     return pages.render(
         "study.html",
-        title="Drift: alarm" if result.alarms else "Drift: no alarm",
-        status="FAILED" if result.alarms else "PASSED",
-        lines=[*(watch.sentence() for watch in result.alarms), *result.warnings],
+        title=title,
+        status=status,
+        lines=[*alarms, *result.warnings],
         figures=figures,
-        tables=[(WATCH_HEADER, watch_rows(result.watches))],
+        tables=[(WATCH_HEADER, list(map(_row, result.watches)))],
     )

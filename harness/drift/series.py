@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from harness import storage
 from harness.bank.cases import printable
-from harness.commands.drift.baseline import baseline_warnings, outliers, without
-from harness.commands.drift.row_order import is_newest_first
-from harness.commands.drift.watches import Drift, watch_series
+from harness.drift.baseline import baseline_warnings, outliers, without
+from harness.drift.row_order import is_newest_first
+from harness.drift.watches import Drift, watch_series
 from harness.errors import UsageError
 from harness.formats.columns import read_series
 from harness.monitor import design_chart

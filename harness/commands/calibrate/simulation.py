@@ -38,7 +38,8 @@ def simulate(trend: str, noise: str, ratio: float, count: int, seed: int) -> Arr
     random = np.random.default_rng([seed, FAMILIES.index((trend, noise))])
     t = np.arange(1, STEPS + 1)
     falls = np.ones(STEPS) if trend == "linear" else np.sqrt(2100 / (t + 100))
-    level = -np.cumsum(falls * (t <= IMPROVING)) / ratio
+    falls[IMPROVING:] = 0
+    level = -np.cumsum(falls) / ratio
     if noise == "normal":
         size = (1 + 0.5 * np.sin(2 * np.pi * t / 500)) / math.sqrt(1.125)
         return np.asarray(level[:, None] + size[:, None] * random.standard_normal((STEPS, count)))

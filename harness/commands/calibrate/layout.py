@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from harness.commands.calibrate import FAMILIES, IMPROVING, OperatingPoint
-from harness.report.console import say, table
+from harness.commands.calibrate.simulation import FAMILIES, IMPROVING, OperatingPoint
+from harness.report.console import number, say, table
 
 POINT_HEADER = ("r", "rule", "setting", "false stops", "median delay")
 
 
 def show_calibration(points: Sequence[OperatingPoint], traces: int) -> None:
     say(calibration_method(traces))
-    table(POINT_HEADER, point_rows(points))
+    table(POINT_HEADER, list(map(_row, points)))
 
 
 def calibration_method(traces: int) -> str:
@@ -20,17 +20,10 @@ def calibration_method(traces: int) -> str:
     )
 
 
-def point_rows(points: Sequence[OperatingPoint]) -> list[list[object]]:
-    return [
-        [
-            f"{p.ratio:g}",
-            p.rule,
-            f"{p.setting} (default)" if p.default else p.setting,
-            f"{p.false_stops:.1%}",
-            "-" if p.median_delay is None else f"{p.median_delay:.0f}",
-        ]
-        for p in points
-    ]
+def _row(point: OperatingPoint) -> list[object]:
+    setting = f"{point.setting} (default)" if point.default else point.setting
+    delay = number(point.median_delay, ".0f")
+    return [f"{point.ratio:g}", point.rule, setting, f"{point.false_stops:.1%}", delay]
 
 
 def calibration_page(points: Sequence[OperatingPoint], traces: int) -> str:
@@ -49,5 +42,5 @@ def calibration_page(points: Sequence[OperatingPoint], traces: int) -> str:
         status="",
         lines=[calibration_method(traces)],
         figures=figures,
-        tables=[(POINT_HEADER, point_rows(points))],
+        tables=[(POINT_HEADER, list(map(_row, points)))],
     )

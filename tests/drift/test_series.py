@@ -3,8 +3,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from harness.commands.drift.baseline import outliers
-from harness.commands.drift.series import Design, watch_file
+from harness.drift.baseline import outliers
+from harness.drift.series import Design, watch_file
 from harness.errors import FileError
 from tests.support import DATA, cli
 

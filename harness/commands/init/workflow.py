@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import storage
-from harness.commands.own_wheel import own_wheel
+from harness.commands.init.own_wheel import own_wheel
 from harness.errors import UsageError
 from harness.toolchain.checkout import Checkout
 

@@ -14,7 +14,7 @@ from harness.errors import RefusedError
 from harness.suite.session import Session
 from harness.suite.stored import builds_with_baselines
 from harness.suite.suite import Suite
-from harness.values.finding import EVERY, ExpectedFailure, Finding, Occurrence
+from harness.values.finding import EVERY, Baseline, ExpectedFailure, Finding, Occurrence
 from harness.values.run import Run
 
 
@@ -63,19 +63,26 @@ def gone_everywhere(
     suite: Suite, run: Run, general: Sequence[ExpectedFailure]
 ) -> list[ExpectedFailure]:
     """The faults of every case whose check now passes wherever it had failed."""
-    session, gone = suite.session, []
-    compared = {finding.result for finding in run.findings if finding.fit}
+    not_run = _baselines_not_run(suite.session, run) if general else []
+    gone = []
     for entry in general:
         checking = {f.build for f in run.findings if entry.where.check in f.checks}
-        others = (
-            baseline
-            for build in builds_with_baselines(session.workspace)
-            for case, baseline in session.baselines(build).items()
-            if (case, build) not in compared and (baseline.review.version or build in checking)
-        )
+        # A baseline from before the oracle's reviews matters only on a build that has this check.
+        others = (old for build, old in not_run if old.review.version or build in checking)
         if is_gone_everywhere(entry.where, run.findings, others):
             gone.append(entry)
     return gone
+
+
+def _baselines_not_run(session: Session, run: Run) -> list[tuple[str, Baseline]]:
+    """Each with its build."""
+    compared = {finding.result for finding in run.findings if finding.fit}
+    not_run = []
+    for build in builds_with_baselines(session.workspace):
+        for case, baseline in session.baselines(build).items():
+            if (case, build) not in compared:
+                not_run.append((build, baseline))
+    return not_run
 
 
 def _narrowed(

@@ -1,0 +1,1 @@
+"""Make results the baselines, and bring the records into line with them."""

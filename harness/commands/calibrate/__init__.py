@@ -1,0 +1,1 @@
+"""`calibrate`: simulate the stopping rules."""

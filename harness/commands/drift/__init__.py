@@ -1,1 +1,0 @@
-"""`drift`: charts of the recorded runs, or of any series."""

@@ -1,0 +1,1 @@
+"""`init`: a workspace, and a workflow that uses it."""

@@ -1,0 +1,1 @@
+"""Charts of the recorded runs, or of any series."""
