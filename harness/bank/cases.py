@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -98,7 +99,7 @@ class Bank:
         """The names that the choices stand for; with no choice, all."""
         found = {choice: self._matches(choice) for choice in choices}
         unknown = ", ".join(repr(choice) for choice, names in found.items() if not names)
-        chosen = [name for names in found.values() for name in names] if choices else self.names
+        chosen = list(chain(*found.values())) if choices else self.names
         if not chosen:
             cause = f"nothing is called {unknown}" if choices else "the workspace has none"
             raise EvidenceError(

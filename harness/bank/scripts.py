@@ -33,16 +33,13 @@ def named_files(script: Path) -> list[Path]:
     """The files beside a script that have its stem, or that it imports or names in a string."""
     beside, found = files_beside(script), [script]
     for module in found:  # it grows, since an imported module may name more
-        words = (
-            _strings_and_imports(storage.read_bytes(module))
-            if module.suffix == SCRIPT_SUFFIX
-            else ()
-        )
-        found += [
-            file
-            for file in beside
-            if file not in found and (file.name in words or file.stem == script.stem)
-        ]
+        words: frozenset[str] = frozenset()
+        if module.suffix == SCRIPT_SUFFIX:
+            words = _strings_and_imports(storage.read_bytes(module))
+        for file in beside:
+            is_named = file.name in words or file.stem == script.stem
+            if is_named and file not in found:
+                found.append(file)
     return found[1:]
 
 

@@ -50,7 +50,8 @@ def _gap(findings: list[Finding]) -> float:
 
 
 def _parts(findings: list[Finding]) -> bool:
-    return _gap(findings) > SAME_OPTIMUM or len({f.fit and f.fit.termcode for f in findings}) > 1
+    termcodes = {finding.fit.termcode for finding in findings if finding.fit}
+    return _gap(findings) > SAME_OPTIMUM or len(termcodes) > 1
 
 
 def _urgency(findings: list[Finding]) -> tuple[bool, float]:

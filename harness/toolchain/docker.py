@@ -44,13 +44,16 @@ class DockerBackend:
         if build.subject == "package":  # its GSL is installed
             including, linking = [], []
         emulated_by = emulators.name(build, machine)
-        foreign = f"linux/{self.images.daemon['Arch']}" != build.platform
+        emulator = _emulator(build, machine) if emulated_by else ()
+        is_foreign = f"linux/{self.images.daemon['Arch']}" != build.platform
+        if is_foreign and not emulated_by:
+            emulated_by = "Docker's emulator"
         toolchain = Toolchain(
             identity=str(tools.id),
             compiler=(*debian.compiler_command(build, machine), *including),
             libraries=(*linking, *debian.LIBRARIES),
-            emulator=_emulator(build, machine) if emulated_by else (),
-            emulated_by=emulated_by or ("Docker's emulator" if foreign else None),
+            emulator=emulator,
+            emulated_by=emulated_by,
             image=image.id,
             linking=debian.linking_flags(build),
         )

@@ -1,12 +1,13 @@
 """Find each independent cause of a failing run: its commit, and the changed lines."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
 
 from harness.commands.bisect.commits import SHALLOW, UNSHALLOW, Blame, CommitSearch
 from harness.commands.bisect.fault_finder import CaseFault, FaultFinder
-from harness.commands.bisect.hunks import Hunks, Patch
+from harness.commands.bisect.hunks import Hunk, Hunks, Patch
 from harness.errors import CompileError, EvidenceError
 from harness.search.minimise import shrink
 from harness.suite.selection import default_builds
@@ -106,7 +107,7 @@ class CauseSearch:
 
         guilty = shrink(self._left, patch.smaller, still)
         self._left = tuple(hunk for hunk in self._left if hunk not in guilty)
-        pieces = tuple(p for h in guilty for p in ([h] if len(h.pieces()) <= 2 else h.pieces()))
+        pieces = tuple(chain(*map(_pieces_to_try, guilty)))
         if len(guilty) < len(pieces) <= _MOST_PIECES:
             guilty = shrink(pieces, patch.smaller, still)
         hunks = [
@@ -126,11 +127,11 @@ class CauseSearch:
         return EvidenceError(cause, "Name a release or a commit that passes, with --against.")
 
     def _blame(self, finder: FaultFinder, example: Case, fault: Fault) -> Blame:
-        checkout = self._session.checkout
-        label = self._session.source.label
-        if self._session.source.sdist_sha256 or not (
-            checkout and (tip := checkout.commit(label.removesuffix(EDITED)))
-        ):
+        checkout, source = self._session.checkout, self._session.source
+        if source.sdist_sha256 or not checkout:  # a release has no commits
+            return Blame(None, "")
+        tip = checkout.commit(source.label.removesuffix(EDITED))
+        if not tip:
             return Blame(None, "")
 
         def is_bad(source: Source) -> bool | None:
@@ -143,3 +144,9 @@ class CauseSearch:
     def _shows(self, finder: FaultFinder, source: Source, example: Case, fault: Fault) -> bool:
         self._step()
         return fault in (finder.shown(source, example) or ())
+
+
+def _pieces_to_try(hunk: Hunk) -> Sequence[Hunk]:
+    """One changed line is two pieces, a deletion and an addition, which belong together."""
+    pieces = hunk.pieces()
+    return pieces if len(pieces) > 2 else [hunk]

@@ -85,15 +85,20 @@ def _changed_files(old: Source, new: Source, build: Build) -> tuple[str, ...]:
 
 
 def bisection_document(result: Bisection) -> Document:
-    first = result.steps[0] if result.steps else None
+    change: Document = {
+        "last_same": result.generations[-1].versions[-1],
+        "first_changed": None,
+        "files": (),
+    }
+    if result.steps:
+        change = {key: getattr(result.steps[0], key) for key in change}
+    engines = [{"versions": g.versions} | fit_summary(g.fit) for g in result.generations]
     return {
         "case": result.case,
         "build": result.build,
-        "last_same": first.last_same if first else result.generations[-1].versions[-1],
-        "first_changed": first and first.first_changed,
-        "files": first.files if first else (),
+        **change,
         "changes": result.steps,
-        "engines": [{"versions": g.versions} | fit_summary(g.fit) for g in result.generations],
+        "engines": engines,
     }
 
 
