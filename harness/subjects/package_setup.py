@@ -16,6 +16,7 @@ from harness.subjects import package_protocol
 from harness.subjects.core import cpu_name
 from harness.subjects.driver import Driver
 from harness.subjects.package import Package
+from harness.subjects.residents import Residents
 from harness.subjects.subject import Pace
 from harness.toolchain import environment, published, pythons
 from harness.toolchain.backend import Sandbox
@@ -34,6 +35,7 @@ def install_package(
     build: Build,
     open_sandbox: Callable[[Sequence[Path]], Sandbox],
     driver_modules: Mapping[str, bytes],
+    residents: Residents,
     pace: Pace,
     fresh: bool,
 ) -> Package:
@@ -67,7 +69,7 @@ def install_package(
         declared = metadata.get("requires_dist", [])
         asked = with_extras_resolved(extra, declared, venvs.target.markers())
         requirements = [*declared, *source.undeclared, *build.requirements, *asked]
-        return _install(venvs, build, files, requirements)
+        return _install(venvs, build, files, residents, requirements)
 
     driver, libraries = install(())
     toolchain = driver.sandbox.toolchain
@@ -110,7 +112,11 @@ def install_package(
 
 
 def _install(
-    venvs: Venvs, build: Build, files: Mapping[str, bytes], requirements: Sequence[str]
+    venvs: Venvs,
+    build: Build,
+    files: Mapping[str, bytes],
+    residents: Residents,
+    requirements: Sequence[str],
 ) -> tuple[Driver, list[str]]:
     """Install into a new folder with its own environment, and list the libraries in that."""
     folder = f"package-{os.urandom(6).hex()}"
@@ -122,7 +128,7 @@ def _install(
     starting = ("env", "OPENBLAS_NUM_THREADS=1", *venv.sandbox.toolchain.loading)
     command = (*starting, *venv.command, "-I", f"{folder}/.driver", folder)
     heading = package_protocol.batch((), withhold_extension=not build.extension)
-    return Driver(venv.sandbox, command, build.name, heading), venv.libraries
+    return Driver(venv.sandbox, command, build.name, residents, heading), venv.libraries
 
 
 def _python_of(source: Source, build: Build) -> str:
