@@ -13,6 +13,7 @@ from harness.bugs.store import Store
 from harness.format1.pins import Pin, with_code
 from harness.suite.stored import builds_with_baselines, load_baselines
 from tests.support import (
+    BIN,
     CHECKOUT,
     DATA,
     WIDER_ERRORS,
@@ -181,6 +182,29 @@ def test_a_text_of_which_format_1_has_only_a_hash_is_still_compared(tmp_path):
         "run", "f", "-b", "wheel", "--no-file", "--json", "--engine", reworded, cwd=home, code=1
     )
     assert "+Selection Model Criteria:" in done.json["results"][0]["differences"][0]["diff"]
+
+
+def test_a_programs_baseline_of_1865d9b_holds_though_it_has_no_report(tmp_path):
+    home = copy_of(DATA / "format-1-1865d9b-program", tmp_path / "home")
+    program = tmp_path / "fue-py"
+
+    def run(edit, code):
+        program.write_text(f"#!/bin/sh\n'{BIN}/fue-py' \"$@\" && sed -i '{edit}' case.out\n")
+        program.chmod(0o755)
+        return cli("run", "--binary", program, "--no-file", "--json", cwd=home, code=code).json
+
+    def changed(done):
+        (result,) = done["results"]
+        return [d["quantity"] for d in result["differences"] if d["against"] == "baseline"]
+
+    # That release kept the figures of the estimation, and none of the words.
+    rewording = "s/Unconditional/Conditional/"
+    done = run(rewording, code=0)
+    assert "1 case(s) were compared only in part" in [gap["what"] for gap in done["gaps"]]
+    assert changed(run("s/AFTER 15 ITER/AFTER 16 ITER/", code=1)) == ["iterations"]
+
+    cli("accept", "--binary", BIN / "fue-py", "--reason", "the upgrade", cwd=home)
+    assert changed(run(rewording, code=1)) == ["report.text[line 55]"]
 
 
 def test_the_bundle_of_1865d9b_verifies_and_is_computed_again(tmp_path):
