@@ -19,7 +19,7 @@ from harness.oracle.package.figures import Figures
 from harness.oracle.package.fitted import Fitted
 from harness.values.checks import JARQUE_BERA, PRINTED_CHECKS
 from harness.values.fit import Fit
-from harness.values.model import Model
+from harness.values.model import Factor, Model
 from harness.values.package import Result
 from harness.values.reference import Printed
 
@@ -59,6 +59,7 @@ def figures_in(model: Model, fit: Fit, text: str) -> dict[str, list[Printed]]:
 @np.errstate(all="ignore")
 def check(notes: Notes, model: Model, fit: Fit, text: str) -> None:
     read = _read(model, fit, text)
+    model = _in_its_printed_form(model, read.result, text)
     _check_variances(notes.start("fit.covariance"), read)
     figures_check = notes.start("report.figures")
     unchecked = []
@@ -83,6 +84,26 @@ def check(notes: Notes, model: Model, fit: Fit, text: str) -> None:
         notes.start("report.other_figures").skip(f"absent, or too few digits to check: {names}")
     notes.skip_rest(PRINTED_CHECKS, "the report does not print what this needs")
     notes.start("report.drawings").skip("they are only compared with the baseline")
+
+
+def _in_its_printed_form(model: Model, result: Result, text: str) -> Model:
+    """An MA coefficient that is held beyond 1 may be printed as its reciprocal: it is one model."""
+    inverted = replace(
+        model,
+        ma=tuple(map(_inverted_if_held, model.ma)),
+        yearly_ma=tuple(map(_inverted_if_held, model.yearly_ma)),
+        fixed_ma=tuple(map(_inverted_if_held, model.fixed_ma)),
+    )
+    entries = _entries(inverted, result)
+    coefficients = next(entry for entry in entries if entry.name == "coefficients")
+    return model if report.first_mismatch(coefficients, text) else inverted
+
+
+def _inverted_if_held(factor: Factor) -> Factor:
+    match factor.coefficients:
+        case (held,) if not held.free and abs(held.value) > 1:
+            return replace(factor, coefficients=(replace(held, value=1 / held.value),))
+    return factor
 
 
 def _check_jarque_bera(check: Check, entry: Figures, count: int, text: str) -> None:

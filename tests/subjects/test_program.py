@@ -168,6 +168,25 @@ def test_a_wrong_ljung_box_q_fails(workspace, program):
     cli("accept", *options, "--reason", "no", cwd=workspace, code=1)
 
 
+def test_a_held_ma_coefficient_may_be_printed_in_either_form(workspace, tmp_path):
+    """It is held at 1.25, and the C program prints 0.8."""
+    case = CHECKOUT.series / "package/held_ma_outside.inp"
+    for folder in (tmp_path, workspace / "series"):
+        (folder / "held.inp").write_bytes(case.read_bytes())
+    cli("held", "eml", "chk", program=[FUE_PY], cwd=tmp_path)
+
+    def faults_with(edit):
+        script = tmp_path / "fue"
+        script.write_text(f"#!/bin/sh\nsed '{edit}' '{tmp_path}/held.out' >case.out\n")
+        script.chmod(0o755)
+        done = cli("run", "held", "--binary", script, "--no-file", "--json", cwd=workspace, code=1)
+        return {mark for _, mark in wrong_figures(done.json["results"][0])}
+
+    assert faults_with("") == faults_with("s/ 1.250000/ 0.800000/") == set()
+    assert faults_with("s/ 1.250000/ 0.810000/") == {"coefficients", "operator_theta"}
+    assert faults_with("s/ 1.250000$/ 0.800000/") == {"operator_theta"}
+
+
 def test_its_whole_report_is_its_baseline(workspace, program):
     cli("accept", "f", "--binary", program(), "--reason", "as shipped", cwd=workspace)
     reworded = program("sed -i 's/Unconditional/Conditional/' case.out")
