@@ -1,5 +1,6 @@
 """Find a workspace, and read its builds and engine releases."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -114,6 +115,11 @@ class Workspace(Struct, frozen=True):
             raise UsageError(
                 "there is no workspace here, and the shipped one is read-only", INIT_ADVICE
             )
+
+
+def is_wheel_name(build: str) -> bool:
+    """Whether it has the form of a wheel's short name, such as cp310-win-x86_64 or py3-any."""
+    return bool(re.match(r"(cp|pp|py|graalpy)[0-9]+-", build))
 
 
 def is_workspace(folder: Path) -> bool:

@@ -43,6 +43,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     stored: Baseline | None = None
     comparison: Comparison = Comparison()
     like: str = ""  # another build whose expected failures hold here, as it gives the same result
+    twin: str = ""  # for a single wheel, the build for its platform, whose failures hold here too
     shares: str = ""  # the build whose baseline this is, if not its own
     needs_baseline: bool = True  # otherwise, without one, that check is skipped
 

@@ -28,7 +28,8 @@ Failures = dict[Fault, Sequence[Difference]]  # the differences of each failed c
 def judge(evidence: Evidence, known: KnownFaults) -> Finding:
     case, comparison = evidence.case, evidence.comparison
     own = known.on(case.name, evidence.build)
-    listed = [*own, *known.on(case.name, evidence.like)]
+    of_its_twin = known.on(case.name, evidence.twin)
+    listed = [*own, *of_its_twin, *known.on(case.name, evidence.like)]
     failures = _failures(evidence, listed)
     checks = _statuses(evidence, failures)
     gone = [entry for entry in own if has_gone(entry.where, evidence, checks)]
@@ -38,6 +39,7 @@ def judge(evidence: Evidence, known: KnownFaults) -> Finding:
     unexcused = list(differences) if evidence.baseline else []
     unexplained = [_occurrence(evidence, gravest(unexcused).fault)] if unexcused else []
     expected = [entry for entry in own if entry not in gone and _is_a_loss(entry, evidence)]
+    expected += [entry for entry in of_its_twin if evidence.shares and _is_a_loss(entry, evidence)]
     general_bugs: list[str] = []
     for fault, found in failures.items():
         if everywhere := _expected_everywhere(evidence, known, fault):

@@ -19,6 +19,7 @@ Action = Callable[..., "Reply"]
 _SHARED: dict[str, tuple[Any, object]] = {
     "engine": (o.Engine, None),
     "against": (o.Against, None),
+    "replies": (o.Replies, None),
     "backend": (o.Backend, "auto"),
     "workspace": (o.WorkspaceFolder, None),
     "jobs": (o.Jobs, None),
@@ -33,13 +34,19 @@ _BRINGS = {
 
 
 def command(
-    app: typer.Typer, name: str | None = None, without: Collection[str] = (), base: bool = False
+    app: typer.Typer,
+    name: str | None = None,
+    without: Collection[str] = (),
+    base: bool = False,
+    replies: bool = False,
 ) -> Callable[[Action], Action]:
-    """With `base`, it takes --against."""
+    """With `base`, it takes --against, and with `replies`, --replies."""
 
     def register(action: Action) -> Action:
         own = inspect.signature(action).parameters
         shared = [n for key in _BRINGS if key in own for n in _BRINGS[key] if n not in without]
+        if replies:
+            shared.insert(1, "replies")
         if base:
             shared.insert(1, "against")
         parameters = [parameter for key, parameter in own.items() if key not in _BRINGS] + [

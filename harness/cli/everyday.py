@@ -25,7 +25,7 @@ def _parse_shard(text: str) -> tuple[int, int]:
     return int(parts[1]), int(parts[2])
 
 
-@command(app, base=True)
+@command(app, base=True, replies=True)
 def run(
     session: "Session",
     cases: o.Cases = None,
@@ -98,7 +98,7 @@ def diff(
     return diff_engines(session, (old, new), cases or (), build, markdown, html)
 
 
-@command(app, base=True)
+@command(app, base=True, replies=True)
 def accept(
     session: "Session",
     cases: o.Cases = None,

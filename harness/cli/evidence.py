@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@command(app, base=True)
+@command(app, base=True, replies=True)
 def audit(
     session: "Session",
     out: Annotated[Path, o.option("--out", "A new folder for the evidence.", metavar="DIR")],
@@ -42,9 +42,6 @@ def audit(
             metavar="PATTERN",
         ),
     ] = None,
-    replies: Annotated[
-        Path | None, o.option("--replies", "Judge what the runner wrote here too.", metavar="DIR")
-    ] = None,
 ) -> "Reply":
     """Say whether an engine may ship, and leave evidence that anyone can check."""
     from harness.commands.audit.command import audit_release
@@ -58,7 +55,6 @@ def audit(
         key=key,
         file=not no_file,
         waiver=waiver_of(untested_because, untested_file or ()),
-        replies=replies,
     )
 
 

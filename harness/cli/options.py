@@ -86,6 +86,9 @@ Html = Annotated[Path | None, option("--html", "Write an HTML report.", metavar=
 NoFile = Annotated[bool, option("--no-file", "Do not write bug records for the failures.")]
 Seed = Annotated[int, option("--seed", "The seed of the random numbers.", min=0, max=2**32)]
 Binary = Annotated[str | None, option("--binary", "Test this compiled program.", metavar="PROGRAM")]
+Replies = Annotated[
+    Path | None, option("--replies", "Judge what the runner wrote here.", metavar="DIR")
+]
 MadeBy = Annotated[
     str | None, option("--made-by", "The build whose arithmetic the program has.", metavar="BUILD")
 ]

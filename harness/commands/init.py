@@ -16,9 +16,11 @@ from harness.bank.workspace import (
     SECOND_ENGINE,
     SHIPPED,
     Workspace,
+    is_wheel_name,
     is_workspace,
 )
 from harness.errors import UsageError
+from harness.suite.stored import builds_with_baselines
 from harness.toolchain.checkout import Checkout
 
 
@@ -53,7 +55,8 @@ def _bank_files() -> Iterator[Path]:
     for file in storage.visible_files(bank.references):
         if not file.is_relative_to(bank.baselines):
             yield file
-    for build in (*AUDIT_BUILDS, *OTHER_PLATFORMS, SECOND_ENGINE):
+    wheels = filter(is_wheel_name, builds_with_baselines(bank))
+    for build in (*AUDIT_BUILDS, *OTHER_PLATFORMS, SECOND_ENGINE, *wheels):
         yield from storage.visible_files(baseline_folder(bank, build))
 
 

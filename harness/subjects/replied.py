@@ -87,6 +87,7 @@ class Replied(Subject):
     probe: Probe
     replies: Mapping[bytes, protocol.DriverReply]
     c_engine: Driver | None  # for the pure wheel, whose fits are set beside the C engine's
+    nudges = 0  # it cannot fit a case again with other rounding
 
     def supports(self, request: Request) -> bool:
         return runner_can_ask(request)

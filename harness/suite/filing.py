@@ -36,6 +36,7 @@ def file_run(suite: Suite, run: Run) -> Run:
 
 def file_findings(suite: Suite, run: Run) -> list[Filing]:
     """The commands in a record are spelled for someone in the workspace's folder."""
-    workspace, recipes = suite.session.workspace, list(suite.recipes.values())
-    rerun = suite.session.rerun(recipes, lambda path: storage.relative_path(path, workspace.root))
+    session, workspace = suite.session, suite.session.workspace
+    recipes = [suite.recipes.get(made.build) or session.build(made.build) for made in run.builds]
+    rerun = session.rerun(recipes, lambda path: storage.relative_path(path, workspace.root))
     return file_regressions(Store(workspace), [RunResults.of(replace(run, rerun=rerun))])

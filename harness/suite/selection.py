@@ -67,7 +67,7 @@ def for_occurrences(
     builds = sorted({where.build for where in occurrences} - recipes.keys())
     if program := next((name for name in builds if ":" in name), None):
         raise UsageError(f"{bug} is of {program}", "Name that program with --binary.")
-    recipes |= {name: session.workspace.build(name) for name in builds}
+    recipes |= {name: session.build(name) for name in builds}
     return Suite(session, list(recipes.values()), sorted({where.case for where in occurrences}))
 
 

@@ -5,11 +5,12 @@ from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank, input_files, load_file, printable
-from harness.bank.workspace import RECIPES, USUAL_BUILDS, Workspace, find_workspace
+from harness.bank.workspace import RECIPES, USUAL_BUILDS, Workspace, find_workspace, is_wheel_name
 from harness.errors import EvidenceError, UsageError
 from harness.parallel import in_parallel
 from harness.subjects.factory import DEFAULT_TIMEOUT, BackendChoice, SubjectFactory
@@ -23,6 +24,9 @@ from harness.toolchain.source import Source, is_distribution
 from harness.values.build import Build
 from harness.values.finding import Baseline, Case
 from harness.values.run import Rerun
+
+if TYPE_CHECKING:
+    from harness.suite.replies import RepliedWheel
 
 Recipe = Build | Program  # how a subject is made
 
@@ -38,11 +42,13 @@ class Session:
         options: tuple[str, ...] = (),
         nearby: Checkout | None = None,
         against: str | None = None,
+        replies: Path | None = None,
     ) -> None:
         self.workspace = workspace
         self.factory = factory
         self.engine_choice = engine
         self.against = against
+        self.replies = replies
         self._options = options
         self._baselines: dict[str, Mapping[str, Baseline]] = {}
         self._nearby = nearby  # the checkout that holds the current folder or the workspace
@@ -80,6 +86,15 @@ class Session:
             return checkout.source_at(commits[0])
         return self.base
 
+    @cached_property
+    def replied(self) -> "Mapping[str, RepliedWheel]":
+        """The wheels that gave the replies of --replies, by their short names."""
+        if not self.replies:
+            return {}
+        from harness.suite.replies import replied_wheels
+
+        return replied_wheels(self, self.replies)
+
     @property
     def checkout(self) -> Checkout | None:
         """The folder that the engine comes from, or else the one nearby."""
@@ -98,9 +113,10 @@ class Session:
         return self.with_engine(self.engine_choice)
 
     def with_engine(self, choice: str | Source | None) -> "Session":
-        return Session(
-            self.workspace, self.factory, choice, self._options, self.checkout, self.against
-        )
+        # Replies are of an engine that the user named, and not of one that we derive from it.
+        replies = None if isinstance(choice, Source) else self.replies
+        others = (self._options, self.checkout, self.against, replies)
+        return Session(self.workspace, self.factory, choice, *others)
 
     def with_release(self, version: str) -> "Session":
         is_ambiguous = Path(version).exists()  # with a file or folder of that name
@@ -118,12 +134,39 @@ class Session:
     ) -> list[Recipe]:
         """The builds and the program that the user named. If it is empty, the command chooses."""
         programs = self.program(binary, made_by)
-        return [*(self.workspace.builds(builds) if builds else ()), *programs]
+        names = dict.fromkeys(builds or self.replied)
+        if self.replied and self.replied.keys().isdisjoint(names):
+            wheels = ", ".join(self.replied)
+            raise UsageError("--build names no wheel of the replies", f"They are of {wheels}.")
+        return [*map(self.build, names), *programs]
+
+    def build(self, name: str) -> Build:
+        """One of the workspace's, or a single wheel."""
+        if not self.is_single_wheel(name):
+            return self.workspace.build(name)
+        from harness.suite.single_wheels import build_named
+
+        return build_named(self, name)
+
+    def is_single_wheel(self, name: str) -> bool:
+        return is_wheel_name(name) and name not in self.workspace.build_names()
+
+    def twin_of(self, name: str) -> str:
+        """For a single wheel, our build for its platform."""
+        if not self.is_single_wheel(name):
+            return ""
+        from harness.suite.single_wheels import twin_of
+
+        return twin_of(self, name)
 
     def subject(self, recipe: Recipe | str, *, fresh: bool = False) -> Subject:
         if isinstance(recipe, Program):
             return ready_made(recipe, self.factory.pace)
-        build = self.workspace.build(recipe) if isinstance(recipe, str) else recipe
+        build = self.build(recipe) if isinstance(recipe, str) else recipe
+        if self.is_single_wheel(build.name):
+            from harness.suite.single_wheels import subject_for
+
+            return subject_for(self, build)
         source = self.with_libraries(self.source) if build.subject == "package" else self.source
         return self.factory.subject(source, self.settled(build), fresh=fresh)
 
@@ -161,7 +204,8 @@ class Session:
         own = self.baselines(recipe.name)
         if not held_to(recipe):
             return own
-        shared = self.baselines(held_to(recipe))
+        twin = self.twin_of(recipe.name)
+        shared = self.baselines_for(self.build(twin)) if twin else self.baselines(held_to(recipe))
         differing = {
             case: replace(own[case], before=shared[case].fit) for case in own if case in shared
         }
@@ -205,9 +249,13 @@ class Session:
             engine = ("--engine", spell(choice) if spell and Path(choice).exists() else choice)
         elif spell and self._nearby and not self.workspace.root.is_relative_to(self._nearby.folder):
             engine = ("--engine", spell(str(self._nearby.folder)))
-        programs = {r.name: r.options(spell or str) for r in recipes if isinstance(r, Program)}
+        subjects = {r.name: r.options(spell or str) for r in recipes if isinstance(r, Program)}
+        for name in filter(self.is_single_wheel, (recipe.name for recipe in recipes)):
+            subjects[name] = ("--build", name)
+            if name in self.replied:
+                subjects[name] += ("--replies", (spell or str)(str(self.replies)))
         options = engine + (() if spell else self._options)
-        return Rerun(options, programs, tuple(self.accepted_by_default()), self.workspace.writable)
+        return Rerun(options, subjects, tuple(self.accepted_by_default()), self.workspace.writable)
 
     def accepted_by_default(self) -> list[str]:
         """The usual builds, and any other that has baselines and shares none."""
@@ -230,6 +278,7 @@ def open_session(
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
     against: str | None = None,
+    replies: Path | None = None,
 ) -> Session:
     """Its factory is a context manager, which the caller ends."""
     given = {
@@ -248,7 +297,7 @@ def open_session(
         factory.progress.announce(
             "an earlier command was interrupted; its files are now all written"
         )
-    return Session(found, factory, engine, options, checkout, against)
+    return Session(found, factory, engine, options, checkout, against, replies)
 
 
 def is_strict(choice: bool | None) -> bool:

@@ -75,7 +75,11 @@ class Suite:
             self._announce_first_regression(findings)
             return subject, findings
 
-        results = in_parallel(on, list(self.recipes.values()), _BUILDS_AT_ONCE)
+        # The emulated builds take longest, so they would leave cores idle if they came last.
+        names = sorted(self.recipes, key=self._is_emulated, reverse=True)
+        recipes = [self.recipes[name] for name in names]
+        done = dict(zip(names, in_parallel(on, recipes, _BUILDS_AT_ONCE), strict=True))
+        results = [done[name] for name in self.recipes]
         errors = {
             name: result
             for name, result in zip(self.recipes, results, strict=True)
@@ -87,7 +91,8 @@ class Suite:
         self.subjects = [subject for subject, _ in judged]
         run = self.as_run([f for _, found in judged for f in found], self.subjects, strict)
         not_run = (self._could_not_run(name, error) for name, error in errors.items())
-        return replace(run, gaps=(*self.gaps, *self._cases_left_out(), *not_run))
+        left_out = (*self._cases_left_out(), *self._beyond_the_runner())
+        return replace(run, gaps=(*self.gaps, *left_out, *not_run))
 
     def judge(
         self, subject: Subject, cases: Sequence[Case], thorough: bool = False
@@ -116,10 +121,10 @@ class Suite:
         results = [result for result in results if _was_answered(result)]
         if shared := self.held_to(name):
             # That build checks the same source tightly, so this one needs no control.
-            own = self.session.baselines(name)
+            own, twin = self.session.baselines(name), self.session.twin_of(name)
             results = [
-                replace(result, like=shared, shares="" if result.case.name in own else shared)
-                for result in results
+                replace(r, like=shared, twin=twin, shares="" if r.case.name in own else shared)
+                for r in results
             ]
         else:
             results = with_controls(self.session, self.recipes[name], results)
@@ -157,6 +162,11 @@ class Suite:
             rerun=self.session.rerun(list(self.recipes.values())),
         )
 
+    def _is_emulated(self, build: str) -> bool:
+        """On most machines: a build that takes a ready wheel is for another system or CPU."""
+        recipe = self.recipes[build]
+        return isinstance(recipe, Build) and (recipe.emulate or recipe.prebuilt)
+
     def _announce_first_regression(self, findings: Sequence[Finding]) -> None:
         """Say so at once, since slower builds may hold up the report."""
         first = next((f for f in findings if f.verdict == "regression" and f.unexcused), None)
@@ -178,6 +188,14 @@ class Suite:
         listed = ", ".join(f"{count} on {name}" for name, count in counts.items() if count)
         what = "Skipped, as the build does not support them"
         return [Gap(what, listed, weight="stated")] if listed else []
+
+    def _beyond_the_runner(self) -> list[Gap]:
+        if self.session.replied.keys().isdisjoint(self.recipes):
+            return []
+        reason = "whether a fit depends on earlier fits"
+        if count := sum(bool(case.script and case.script.dependencies) for case in self.cases):
+            reason += f", and {count} script case(s) that need more libraries"
+        return [Gap("Not checked by the runner", reason, weight="stated")]
 
 
 def _was_answered(result: Evidence) -> bool:

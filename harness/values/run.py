@@ -25,8 +25,6 @@ class Rerun(Struct, frozen=True):
     subjects: dict[str, tuple[str, ...]] = {}  # those that choose each build or program
     accepted_by_default: tuple[str, ...] = ()  # the builds that `accept` takes unless told
     has_workspace: bool = True
-    # The wheels that no --build names, with the options that an audit needs to judge each.
-    audit_only: dict[str, tuple[str, ...]] = {}
 
     def option(self, name: str) -> tuple[str, ...]:
         """An option with its value, or nothing."""
@@ -34,18 +32,11 @@ class Rerun(Struct, frozen=True):
         return next((pair for pair in pairs if pair[0] == name), ())
 
     def command(self, verb: str, case: str | None, build: str, *more: str) -> str:
-        if build in self.audit_only:
-            return command("audit", None, *self.options, *self.audit_only[build], "--out", "NEW")
         chosen = self.subjects.get(build, ("--build", build))
         return command(verb, case, *chosen, *self.options, *more)
 
     def command_on(self, verb: str, builds: Iterable[str], *more: str) -> str:
-        """Nothing, if only an audit runs them."""
-        named = dict.fromkeys(builds)
-        own = [build for build in named if build not in self.audit_only]
-        if named and not own:
-            return ""
-        chosen = (self.subjects.get(build, ("--build", build)) for build in own)
+        chosen = (self.subjects.get(build, ("--build", build)) for build in dict.fromkeys(builds))
         choices = (word for words in chosen for word in words)
         return command(verb, None, *choices, *self.options, *more)
 

@@ -116,9 +116,11 @@ def _store(suite: Suite, run: Run, stored: Sequence[Finding], reason: str) -> li
 
 def _remove_those_that_shared(suite: Suite, baselines: NewBaselines) -> None:
     """A case that is gone also loses its own baseline on a build that shares the others."""
-    workspace = suite.session.workspace
-    for build in set(builds_with_baselines(workspace)).intersection(workspace.build_names()):
-        shared = baselines.get(workspace.build(build).baselines, {})
+    session = suite.session
+    for build in builds_with_baselines(session.workspace):
+        if build not in session.workspace.build_names() and not session.is_single_wheel(build):
+            continue
+        shared = baselines.get(session.build(build).baselines, {})
         for case in suite.session.baselines(build):
             if case in shared and shared[case] is None:
                 baselines.setdefault(build, {})[case] = None

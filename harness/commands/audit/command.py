@@ -17,7 +17,6 @@ from harness.report.terminal import show_run
 from harness.subjects.program import Program
 from harness.suite.filing import file_run
 from harness.suite.session import Session
-from harness.values.run import Run
 
 
 def audit_release(
@@ -28,17 +27,16 @@ def audit_release(
     key: Path | None,
     file: bool,
     waiver: Waiver,
-    replies: Path | None = None,
 ) -> Reply:
     bundle.require_empty(out)
     signer = load_signer(key) if key else None
-    audit = release.audit(session, programs, waiver, replies)
+    audit = release.audit(session, programs, waiver)
     outcome, notes = audit.run.outcome, _notes(audit, programs)
     verdict = f"engine {session.source.label} {'may not' if outcome.exit_code else 'may'} ship"
     title = f"{outcome.status}: {verdict}."
     bundle.write_bundle(out, audit, page(audit.suite, audit.run, title, notes), signer)
-    run = _filed(audit) if file else audit.run
-    run = replace(run, rerun=replace(session.rerun(programs), audit_only=run.rerun.audit_only))
+    run = file_run(audit.suite, audit.run) if file else audit.run
+    run = replace(run, rerun=session.rerun(audit.recipes))
     github.report_to_github(run)
     notes.append(f"The evidence is in {out}, {'signed' if signer else 'unsigned'}.")
     more = {
@@ -57,15 +55,6 @@ def audit_release(
             outcome, tested=outcome.tested.replace(f"engine {session.source.label}", verdict, 1)
         ),
     )
-
-
-def _filed(audit: release.Audit) -> Run:
-    """Without the other wheels, since no build could run their case again to close a record."""
-    run, others = audit.run, audit.run.rerun.audit_only
-    own = tuple(finding for finding in run.findings if finding.build not in others)
-    rest = tuple(finding for finding in run.findings if finding.build in others)
-    filed = file_run(audit.suite, replace(run, findings=own))
-    return replace(filed, findings=filed.findings + rest)
 
 
 def _notes(audit: release.Audit, programs: Sequence[Program]) -> list[str]:

@@ -1,10 +1,8 @@
 """Inspect each wheel of a dist folder, and compare it with the sdist beside it. Nothing is run."""
 
 import configparser
-import csv
 import io
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,23 +12,11 @@ from packaging.metadata import parse_email
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, canonicalize_version, parse_wheel_filename
 
-from harness import storage
 from harness.commands.audit.extension import extension_faults
 from harness.suite.session import Session
-from harness.toolchain.environment import MAX_UNPACKED_BYTES
 from harness.toolchain.source import Source, is_distribution
+from harness.toolchain.wheel_files import UNREADABLE, Files, unpacked
 from harness.toolchain.wheels import project_table, top_level_faults
-
-Files = Mapping[str, bytes]
-_UNREADABLE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    configparser.Error,
-    csv.Error,
-    EOFError,
-    RuntimeError,  # zipfile's, for encryption and for unknown compression
-    ValueError,
-)
 
 
 def is_dist_folder(session: Session) -> bool:
@@ -50,39 +36,14 @@ def wheel_faults(source: Source) -> list[str]:
 
 def _faults(name: str, content: bytes, source: Source) -> Iterator[str]:
     try:
-        files = _unpacked(content)
+        files = unpacked(content)
         yield from _metadata_faults(name, files, source)
         yield from _file_faults(files, source)
         yield from top_level_faults(files).values()
         yield from _record_faults(name, content, files)
         yield from extension_faults(name, files)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         yield f"it cannot be read: {error}"
-
-
-def installed_hashes(wheel: bytes) -> dict[str, str]:
-    """Of the files that an installer copies unchanged. A wheel that cannot be read has none."""
-    try:
-        files = _unpacked(wheel)
-    except _UNREADABLE:
-        return {}
-    return {name: storage.sha256(files[name]) for name in files if is_wheels_own(name)}
-
-
-def is_wheels_own(file: str) -> bool:
-    """An installer rewrites RECORD, adds notes of its own beside it, and compiles the modules."""
-    top, _, rest = file.partition("/")
-    if top.endswith(".dist-info"):
-        return rest in ("METADATA", "WHEEL", "entry_points.txt")
-    return "__pycache__" not in file.split("/")
-
-
-def _unpacked(wheel: bytes) -> Files:
-    with zipfile.ZipFile(io.BytesIO(wheel)) as archive:
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-            raise ValueError("it unpacks to more than the limit of 1 GiB")
-        return {member.filename: archive.read(member) for member in members}
 
 
 def _record_faults(name: str, content: bytes, files: Files) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from harness.commands.audit.binaries import Binary, Format, read_binaries
-from harness.commands.audit.wheel_tags import Promise, promises
+from harness.toolchain.wheel_tags import Promise, promises
 
 Files = Mapping[str, bytes]
 _EXTENSION = "fue/_fue_engine"

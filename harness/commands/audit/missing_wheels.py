@@ -6,9 +6,9 @@ from packaging.metadata import parse_email
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from harness.commands.audit.distribution import is_dist_folder
-from harness.commands.audit.wheel_tags import Promise, promises
 from harness.suite.session import Session
 from harness.toolchain.source import Source
+from harness.toolchain.wheel_tags import Promise, promises
 
 
 def missing_wheels(session: Session) -> list[str]:

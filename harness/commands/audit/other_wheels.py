@@ -1,63 +1,86 @@
-"""The wheels that no build of an audit runs. Each is judged as the nearest build is."""
+"""The wheels that no build of an audit runs: the runner's replies, or else a few cases here."""
 
+import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.commands.audit.wheel_tags import promises
+from harness.bank.workspace import SECOND_ENGINE
 from harness.errors import EvidenceError
-from harness.subjects.driver import Driver
+from harness.parallel import in_parallel
 from harness.subjects.package import Package
 from harness.subjects.subject import Subject
 from harness.suite.session import Session
 from harness.suite.suite import Suite
-from harness.values.build import Provenance
-from harness.values.finding import Case, Finding
+from harness.toolchain.published import is_pure
+from harness.toolchain.wheel_tags import short_names
+from harness.values.build import Build
+from harness.values.finding import Case
+from harness.values.outcome import Gap
 from harness.values.run import Run
 
-# Where one of our builds runs the same platform, its own baselines and records hold too.
-BUILD_OF_PLATFORM = {
-    ("manylinux", "x86_64"): "wheel-newest",
-    ("manylinux", "aarch64"): "wheel-aarch64",
-    ("win", "x86_64"): "wheel-windows",
-}
+CASES = 8
+_WHEELS_AT_ONCE = 4
 
 
-class OtherWheel(NamedTuple):
-    """What one wheel gave, under a name of its own such as cp310-win-x86_64."""
-
-    provenance: Provenance
-    findings: list[Finding]
-    replies_sha256: str = ""  # if the runner ran it
-
-    @property
-    def name(self) -> str:
-        return self.provenance.build
+def with_replies(session: Session, run: Run) -> Run:
+    if not session.replied:
+        return run
+    suite = Suite(session, list(map(session.build, session.replied)))
+    return _joined(run, suite.run(thorough=True))
 
 
-def judged(suite: Suite, subject: Subject, cases: Sequence[Case]) -> OtherWheel:
-    promise = promises(subject.provenance.artifact)[0]
-    name = "-".join(filter(None, (promise.python, promise.system, promise.cpu)))
-    findings = suite.judge(subject, cases, thorough=True)
-    renamed = [replace(finding, build=name) for finding in findings]
-    return OtherWheel(replace(subject.provenance, build=name), renamed)
+def with_short_runs(main: Suite, run: Run) -> Run:
+    """A wheel whose Python cannot be set up stays among those that were not run."""
+    session = main.session
+    if not (builds := _left_to_run(main, run)):
+        return run
+    suite = Suite(session, builds)
+
+    def attempt(build: Build) -> Run:
+        try:
+            package = session.subject(build)
+            # The wheels run side by side, and under Wine each job would import numpy anew.
+            package = dataclasses.replace(package, pace=package.pace._replace(jobs=1))
+            findings = suite.judge(package, _few_cases(suite, package), thorough=True)
+        except EvidenceError as error:
+            session.factory.progress.announce(f"{build.name} could not run here: {error.cause}")
+            return Run(findings=())
+        return Run(findings=tuple(findings), builds=(package.provenance,))
+
+    runs = [short for short in in_parallel(attempt, builds, _WHEELS_AT_ONCE) if short.findings]
+    if not runs:
+        return run
+    names = ", ".join(short.builds[0].build for short in runs)
+    gap = Gap(f"At most {CASES} cases were run on {len(runs)} wheel(s)", names, weight="stated")
+    for short in runs:
+        run = _joined(run, short)
+    return replace(run, gaps=(*run.gaps, gap))
 
 
-def with_other_wheels(run: Run, wheels: Sequence[OtherWheel]) -> Run:
-    options = {w.name: ("--replies", "DIR") if w.replies_sha256 else () for w in wheels}
-    findings = [finding for wheel in wheels for finding in wheel.findings]
+def _left_to_run(main: Suite, run: Run) -> list[Build]:
+    """The wheels that were not run, and whose platform or engine one of our builds has run."""
+    session, builds = main.session, []
+    ran = {made.artifact for made in run.builds}
+    working = {subject.name for subject in main.subjects if isinstance(subject, Package)}
+    for wheel, name in sorted(short_names(session.source.published).items()):
+        nearest = SECOND_ENGINE if is_pure(wheel) else session.twin_of(name)
+        if wheel not in ran and nearest in working:
+            builds.append(session.build(name))
+    return builds
+
+
+def _few_cases(suite: Suite, package: Subject) -> Sequence[Case]:
+    """Spread over the bank. No script, since its libraries would be downloaded for each Python."""
+    models = [case for case in suite.cases if case.model and not case.script]
+    cases = [case for case in models if suite.applies(package, case)]
+    return cases[:: max(1, len(cases) // CASES)][:CASES]
+
+
+def _joined(run: Run, more: Run) -> Run:
     return replace(
         run,
-        findings=(*run.findings, *findings),
-        builds=(*run.builds, *(wheel.provenance for wheel in wheels)),
-        rerun=replace(run.rerun, audit_only=run.rerun.audit_only | options),
+        findings=run.findings + more.findings,
+        builds=run.builds + more.builds,
+        gaps=run.gaps + more.gaps,
     )
-
-
-def c_engine(session: Session) -> Driver:
-    """The pure wheel has none of its own, to set its fits beside."""
-    package = session.subject("wheel")
-    if not isinstance(package, Package):
-        raise EvidenceError("the pure wheel is set beside the build `wheel`, which is no package")
-    return package.driver

@@ -10,10 +10,8 @@ from msgspec.structs import replace
 from harness.bank.workspace import AUDIT_BUILDS, OTHER_PLATFORMS, SECOND_ENGINE
 from harness.check.moves import Move, move_between
 from harness.commands.audit.distribution import wheel_faults
-from harness.commands.audit.other_wheels import OtherWheel, with_other_wheels
-from harness.commands.audit.replies import judge_replies, replied_wheels
+from harness.commands.audit.other_wheels import with_replies, with_short_runs
 from harness.commands.audit.sdist import build_sdist
-from harness.commands.audit.short_runs import short_runs
 from harness.commands.audit.since_base import since_base
 from harness.commands.audit.waivers import Waiver, with_all_tested
 from harness.commands.audit.wheels_run import with_wheels_counted
@@ -41,9 +39,18 @@ class Audit(NamedTuple):
     finished: str
     waiver: Waiver
     waived: list[str]
-    other_wheels: list[OtherWheel]
     against: str | None = None
     comparison: Comparison | None = None  # with the base
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        """Those of its suite, and then the single wheels."""
+        wheels = (self.suite.session.build(made.build) for made in self.other_wheels)
+        return [*self.suite.recipes.values(), *wheels]
+
+    @property
+    def other_wheels(self) -> list[Provenance]:
+        return [made for made in self.run.builds if made.build not in self.suite.recipes]
 
     @property
     def moves(self) -> list[Move]:
@@ -76,12 +83,10 @@ def audit_suite(
     return Suite(session, recipes, gaps=gaps, optional=[program.name for program in bare])
 
 
-def audit(
-    session: Session, programs: Sequence[Program], waiver: Waiver, replies: Path | None = None
-) -> Audit:
+def audit(session: Session, programs: Sequence[Program], waiver: Waiver) -> Audit:
     started = _now()
     label = session.base.label if session.against else None  # a bad name fails before the long work
-    replied = replied_wheels(session, replies) if replies else []
+    _ = session.replied  # and so do stale replies
     second_engine = [SECOND_ENGINE] if has_baselines(session.workspace, SECOND_ENGINE) else []
     suite = audit_suite(session, programs, [*AUDIT_BUILDS, *second_engine], OTHER_PLATFORMS)
     run = suite.run(strict=True, thorough=True, fresh=True)
@@ -103,27 +108,15 @@ def audit(
             *unexplained_disagreements(run, suite.known),
             *_pure_wheel(session, bool(second_engine)),
         ),
-        # Only names: the evidence must hold no path of this machine.
-        rerun=session.rerun(programs, lambda path: Path(path).resolve().name),
     )
-    by_runner, runners_gaps = judge_replies(replied)
-    run = with_other_wheels(run, by_runner)
-    here, short_gaps = short_runs(suite, run)
-    run = with_other_wheels(replace(run, gaps=(*run.gaps, *runners_gaps, *short_gaps)), here)
+    run = with_short_runs(suite, with_replies(session, run))
     run, not_run = with_wheels_counted(session, run, waiver)
-    waived += not_run
-    return Audit(
-        suite,
-        run,
-        second,
-        started,
-        _now(),
-        waiver,
-        waived,
-        by_runner + here,
-        label,
-        since.comparison,
+    done = Audit(
+        suite, run, second, started, _now(), waiver, waived + not_run, label, since.comparison
     )
+    # Only names: the evidence must hold no path of this machine.
+    rerun = session.rerun(done.recipes, lambda path: Path(path).resolve().name)
+    return done._replace(run=replace(run, rerun=rerun))
 
 
 def _pure_wheel(session: Session, is_tested: bool) -> list[Gap]:

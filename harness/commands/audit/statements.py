@@ -156,13 +156,13 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
         untested_files=audit.waiver.files,
         waived=tuple(audit.waived),
         slowdowns=run.slowdowns,
-        other_wheels=tuple(wheel.provenance for wheel in audit.other_wheels),
+        other_wheels=tuple(audit.other_wheels),
     )
     configuration = [_tree(SUMMARY, first.engine_sha256, summary)]
     configuration += [_resource(FILE + name, storage.sha256(files[name])) for name in files]
     configuration += [_resource(DIST + name, source.published[name]) for name in source.unpublished]
-    replied = [wheel for wheel in audit.other_wheels if wheel.replies_sha256]
-    configuration += [_resource(REPLIES + wheel.name, wheel.replies_sha256) for wheel in replied]
+    for name, wheel in audit.suite.session.replied.items():
+        configuration.append(_resource(REPLIES + name, wheel.replies.sha256))
     configuration += [*_workspace_files(audit), *_cases(audit)]
     for program in (r for r in audit.suite.recipes.values() if isinstance(r, Program)):
         configuration += [_resource(PROGRAM + name, sha) for name, sha in program.files.items()]
@@ -191,8 +191,8 @@ def test_statement(audit: Audit, files: Mapping[str, bytes]) -> Statement:
 
 def _workspace_files(audit: Audit) -> Iterator[Resource]:
     workspace = audit.suite.session.workspace
-    for build in audit.suite.recipes:
-        for name, digest in baseline_hashes(workspace, build).items():
+    for recipe in audit.recipes:
+        for name, digest in baseline_hashes(workspace, recipe.name).items():
             yield _resource(name, digest)
     paths = [*sorted(workspace.references.glob("[!.]*.yaml"))]
     paths += [path for record in Store(workspace).records() for path in record.files()]

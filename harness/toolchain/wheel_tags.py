@@ -1,6 +1,8 @@
 """What a wheel's name promises: its Python, its system and its CPU."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from packaging.utils import parse_wheel_filename
@@ -27,3 +29,16 @@ def promises(wheel: str) -> list[Promise]:
         cpus = ["x86_64", "aarch64"] if cpu == "universal2" else [_SAME_CPU.get(cpu, cpu)]
         found |= {Promise(tag.interpreter, tag.abi, system, cpu) for cpu in cpus}
     return sorted(found)
+
+
+def short_names(wheels: Collection[str]) -> dict[str, str]:
+    """Of each file, such as cp310-win-x86_64. Where two would share one, their tags follow it."""
+    names = {}
+    for wheel in wheels:
+        promise = promises(wheel)[0]
+        names[wheel] = "-".join(filter(None, (promise.python, promise.system, promise.cpu)))
+    counts = Counter(names.values())
+    for wheel, name in names.items():
+        if counts[name] > 1:
+            names[wheel] += "-" + wheel.removesuffix(".whl").split("-", 2)[2]
+    return names
