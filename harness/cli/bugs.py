@@ -45,7 +45,7 @@ def show(
     return tell(record, record.text.rstrip().expandtabs())
 
 
-@command(app, base=True)
+@command(app, base=True, replies=True)
 def accept(
     session: "Session",
     bugs: Annotated[list[str], typer.Argument(metavar="ID...", help="BUG-8007, or 7.")],
@@ -59,7 +59,7 @@ def accept(
     return accept(session, bugs, reason, session.program(binary, made_by))
 
 
-@command(app, base=True)
+@command(app, base=True, replies=True)
 def close(
     session: "Session", bug: Id, binary: o.Binary = None, made_by: o.MadeBy = None
 ) -> "Reply":
