@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import zipfile
@@ -12,12 +14,12 @@ import pytest
 import yaml
 
 from harness import storage
-from harness.commands.audit.replies import replied_wheels
 from harness.errors import EvidenceError
 from harness.suite.session import open_session
-from tests.platforms.wheels import LINUX, MUSL, save_wheel
+from harness.toolchain.wheel_files import installed_hashes
+from tests.platforms.wheels import LINUX, MUSL, edit_sdist, save_wheel
 from tests.signing import key_pair, payload
-from tests.support import BIN, CHECKOUT, ROOT, cached_compiles, cli, copy_of, series
+from tests.support import BIN, CHECKOUT, ROOT, cached_compiles, cli, copy_of, records, series
 
 NAME = "cp310-manylinux-x86_64"
 
@@ -47,9 +49,9 @@ def files(made, tmp_path):
 
 
 def matched(workspace, files):
-    session = open_session(str(workspace), str(files / "dist"), "host")
+    session = open_session(str(workspace), str(files / "dist"), "host", replies=files / "replies")
     with session.factory:
-        return replied_wheels(session, files / "replies")
+        return list(session.replied.values())
 
 
 def edit_replies(files, edit):
@@ -79,7 +81,7 @@ def test_damaged_replies_are_refused(quick_template, files, edit, cause):
 
 def test_replies_are_stale_once_the_wheel_or_the_bank_changes(quick, files):
     (wheel,) = matched(quick, files)
-    assert "-cp310-" in wheel.subject.provenance.artifact
+    assert "-cp310-" in wheel.file
     shutil.copy(series("b"), quick / "series")
     with pytest.raises(EvidenceError, match="stale: they answer other cases"):
         matched(quick, files)
@@ -102,11 +104,68 @@ def audit(workspace, files, *more, code):
     return cli("audit", *options, cwd=workspace, code=code, prelude=cached_compiles())
 
 
-def test_a_wrong_reply_fails_the_audit_and_is_not_filed(quick, files):
+def test_a_wrong_reply_fails_the_audit_and_its_record_reproduces_it(quick, files):
     edit_replies(files, lambda text: re.sub(r'"loglik":-', '"loglik":-1', text))
     out = audit(quick, files, code=1).out
     assert f"3 case(s) on {NAME}" in out and "may not ship" in out
-    assert f"--build {NAME}" not in out and not list(quick.glob("*bugs/BUG-9*"))
+    line = re.search(r"^fue-harness (run .*)", records(quick)[-1].read_text(), re.MULTILINE)[1]
+    assert f"on {NAME}: 1 regression" in cli(*shlex.split(line), cwd=quick, code=1).out
+
+
+def write_replies(files, made, wheel, deaths):
+    """As if that wheel had given them. `deaths` has the signal that ends each request's fit."""
+    (real,) = (made / "replies").iterdir()
+    heading, *lines = map(json.loads, real.read_text().splitlines())
+    heading["installed"] = installed_hashes(wheel.read_bytes())
+    for line in lines:
+        if line["index"] in deaths:
+            line["signal"] = deaths[line["index"]]
+            line["answer"] = {"running": "fit", "load": line["answer"]["load"]}
+    name = real.name if "-cp310-" in wheel.name else "musl.jsonl"
+    (files / "replies" / name).write_text("\n".join(map(json.dumps, [heading, *lines])))
+
+
+def test_a_crash_on_one_wheel_is_accepted_for_that_wheel_case_and_signal(quick, files, made):
+    (glibc,) = files.glob("dist/*.whl")
+    musl = save_wheel(files / "dist", MUSL)
+    options = ("--engine", files / "dist", "--replies", files / "replies")
+    on_musl, crash = "cp311-musllinux-x86_64", {1: signal.SIGSEGV}
+
+    def verdicts(musl_deaths, glibc_deaths):
+        write_replies(files, made, musl, musl_deaths)
+        write_replies(files, made, glibc, glibc_deaths)
+        results = cli("run", *options, "--no-file", "--json", cwd=quick, code=None).json["results"]
+        return {(r["case"], r["build"]): r["verdict"] for r in results if r["verdict"] != "agrees"}
+
+    write_replies(files, made, musl, crash)
+    cli("run", *options, cwd=quick, code=1)
+    accepting = ("bugs", "accept", "BUG-9001", "--reason", "until it is mended")
+    assert "--replies DIR" in cli(*accepting, cwd=quick, code=3).err
+    cli(*accepting, "--replies", files / "replies", cwd=quick)
+
+    known = {("a2", on_musl): "known"}
+    assert verdicts(crash, {}) == known
+    assert verdicts(crash, crash) == known | {("a2", NAME): "regression"}
+    assert verdicts(crash | {3: signal.SIGSEGV}, {}) == known | {("f", on_musl): "regression"}
+    assert verdicts({1: signal.SIGABRT}, {}) == {("a2", on_musl): "regression"}
+    assert "stays open" in cli("bugs", "close", "BUG-9001", *options, cwd=quick, code=1).err
+
+    assert verdicts({}, {}) == {("a2", on_musl): "fixed"}
+    assert "BUG-9001" in cli("accept", *options, "--reason", "mended", cwd=quick).out
+    assert "status: fixed" in records(quick)[-1].read_text()
+    assert verdicts(crash, {}) == {("a2", on_musl): "regression"}
+
+
+def test_replies_of_a_changed_engine_say_that_its_changes_were_not_traced(quick_template, files):
+    edit_sdist(files / "dist", "src/fue/model.py", b"import warnings\n", b"")
+    options = ("--engine", files / "dist", "--replies", files / "replies", "--no-file", "--json")
+    gaps = cli("run", *options, cwd=quick_template).json["gaps"]
+    assert [gap["what"] for gap in gaps if gap["what"].startswith("Untested changes")]
+
+
+def test_replies_are_not_passed_over_in_silence(quick_template, files):
+    options = ("--engine", files / "dist", "--replies", files / "replies", "--build", "sse2")
+    assert f"They are of {NAME}." in cli("run", *options, cwd=quick_template, code=2).err
 
 
 def test_a_wheel_that_nobody_ran_stops_the_audit(quick, files):
