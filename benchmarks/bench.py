@@ -18,6 +18,7 @@ import msgspec
 from hunting import hunt_costs
 from msgspec.structs import replace
 
+from harness import storage
 from harness.bank.baselines import baseline_files
 from harness.bank.cases import load_file
 from harness.bank.workspace import RECIPES, SHIPPED, TWO_ARITHMETICS, Workspace
@@ -31,6 +32,7 @@ from harness.suite.measure import requests_for
 from harness.suite.session import Session
 from harness.suite.stored import load_baselines
 from harness.suite.suite import Suite
+from harness.toolchain import pip
 from harness.values.package import horizon
 
 HARNESS = str(Path(sys.executable).with_name("fue-harness"))
@@ -40,6 +42,12 @@ FEW, MANY = 400, 4000
 TRIES = 5
 YARDSTICK = "1865d9b"  # the last release
 CHECKOUT = Workspace(SHIPPED)
+PUBLISHED_FILES = 26
+PYTHONS = ("3.10", "3.11", "3.12", "3.13")
+PLATFORMS = (
+    *("manylinux_2_28_x86_64", "manylinux_2_28_aarch64", "win_amd64"),
+    *("musllinux_1_2_x86_64", "musllinux_1_2_aarch64", "macosx_14_0_arm64"),
+)
 # The fits are given, so that pytest-regressions is charged for its comparisons alone.
 REGRESSIONS_TEST = """
 import json, pathlib, pytest
@@ -64,12 +72,18 @@ for path, steps in json.load(open("plain.json")):
         pass
 """
 # A process starts with its parent's peak memory, so a small one starts what is measured.
+# Wine's processes leave their parents. It adopts them (PR_SET_CHILD_SUBREAPER) to count their time.
 TIMER = """
-import os, subprocess, sys, time
+import contextlib, ctypes, os, resource, subprocess, sys, time
+ctypes.CDLL(None).prctl(36, 1)
 start, quiet = time.perf_counter(), subprocess.DEVNULL
-_, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=quiet, stderr=quiet).pid, 0)
-wall, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
-print(os.waitstatus_to_exitcode(status), wall, cpu, used.ru_maxrss)
+code = subprocess.call(sys.argv[1:], stdout=quiet, stderr=quiet)
+wall = time.perf_counter() - start
+with contextlib.suppress(ChildProcessError):
+    while os.waitpid(-1, os.WNOHANG)[0]:
+        pass
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, wall, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 
@@ -292,6 +306,42 @@ def windows(_: Session, __: Path) -> Iterator[Row]:
     yield Row("warm run on wheel-windows", wine, "on wheel", linux, 5)
 
 
+def _published_files(session: Session, folder: Path) -> Path:
+    """The sdist of the pinned release, and all its wheels."""
+    source = session.source
+    files = {source.sdist_name: storage.cache_get("downloads", source.sdist_sha256) or b""}
+    wheels = [(python, platform) for python in PYTHONS for platform in PLATFORMS]
+    for python, platform in [*wheels, ("3.11", "any")]:
+        options = ["--only-binary=:all:", f"--python-version={python}", f"--platform={platform}"]
+        files |= pip.download("a wheel", [f"fue=={source.label}"], ["--no-deps", *options]).files
+    assert len(files) == PUBLISHED_FILES, sorted(files)
+    storage.write_together({folder / name: content for name, content in files.items()})
+    return folder
+
+
+def audit(session: Session, scratch: Path) -> Iterator[Row]:
+    """The two take turns, and the first turn warms the cache."""
+    dist, clone = _published_files(session, scratch / "dist"), _clone(YARDSTICK, scratch)
+    compileall.compile_dir(clone / "harness", quiet=1)
+    waiver = ["--untested-because", "no such system is here"]
+    waiver += ["--untested-file", "*musllinux*", "--untested-file", "*macosx*"]
+
+    def audited(home: Path, out: Path, *options: str) -> Cost:
+        shutil.rmtree(out, ignore_errors=True)
+        command = [sys.executable, "-m", "harness", "audit", "--backend", "host", "--no-file"]
+        return cost([*command, "--engine", dist, "--out", out, *options], home, PYTHONPATH="")
+
+    for _ in range(2):
+        now = audited(SHIPPED, scratch / "evidence", *waiver)
+        before = audited(clone, scratch / "earlier evidence")
+    statement = msgspec.json.decode((scratch / "evidence/test-result.json").read_bytes())
+    subjects = {subject["name"] for subject in statement["subject"]}
+    ran = [wheel.name for wheel in dist.glob("*.whl") if wheel.name in subjects]
+    assert len(ran) == 13, ran
+    yield Row("audit that runs 13 wheels", now.wall, f"{YARDSTICK} with 5", before.wall, 1)
+    yield Row("its CPU time", now.cpu, f"{YARDSTICK} with 5", before.cpu, 1)
+
+
 def hunt(_: Session, __: Path) -> Iterator[Row]:
     few, many = hunt_costs()
     outside = (1 - many.useful_share) * many.cpu_seconds
@@ -327,7 +377,7 @@ def tests(_: Session, scratch: Path) -> Iterator[Row]:
 
 PARTS = {
     part.__name__: part
-    for part in (warm, edit, bisect, wheel, windows, hunt, cases, length, tox, tests)
+    for part in (warm, edit, bisect, wheel, windows, audit, hunt, cases, length, tox, tests)
 }
 
 
