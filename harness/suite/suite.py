@@ -87,7 +87,7 @@ class Suite:
         results = [(case.name, subject.name) for subject in self.subjects for case in self.cases]
         findings = [done.findings[result] for result in results if result in done.findings]
         run = self.as_run(findings, self.subjects, strict)
-        gaps = [*self.gaps, *self._cases_left_out()]
+        gaps = [*self.gaps, *self._cases_left_out(), *self._beyond_the_runner()]
         gaps += [self._could_not_run(name, error) for name, error in errors.items()]
         if done.has_stopped:
             gaps.append(STOPPED)
@@ -136,10 +136,10 @@ class Suite:
         results = [result for result in results if _was_answered(result)]
         if shared := self.held_to(name):
             # That build checks the same source tightly, so this one needs no control.
-            own = self.session.baselines(name)
+            own, twin = self.session.baselines(name), self.session.twin_of(name)
             results = [
-                replace(result, like=shared, shares="" if result.case.name in own else shared)
-                for result in results
+                replace(r, like=shared, twin=twin, shares="" if r.case.name in own else shared)
+                for r in results
             ]
         else:
             results = with_controls(self.session, self.recipes[name], results)
@@ -191,6 +191,14 @@ class Suite:
         listed = ", ".join(f"{count} on {name}" for name, count in counts.items() if count)
         what = "Skipped, as the build does not support them"
         return [Gap(what, listed, weight="stated")] if listed else []
+
+    def _beyond_the_runner(self) -> list[Gap]:
+        if self.session.replied.keys().isdisjoint(self.recipes):
+            return []
+        reason = "whether a fit depends on earlier fits"
+        if count := sum(bool(case.script and case.script.dependencies) for case in self.cases):
+            reason += f", and {count} script case(s) that need more libraries"
+        return [Gap("Not checked by the runner", reason, weight="stated")]
 
 
 def _was_answered(result: Evidence) -> bool:
