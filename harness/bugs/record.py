@@ -83,6 +83,11 @@ class Record:
     def is_open(self) -> bool:
         return self.status in ("open", "in-progress")
 
+    @property
+    def merged_into(self) -> str:
+        """The id of the record that has taken over its fault, if it is a duplicate."""
+        return self.get("duplicate_of") if self.status == "duplicate" else ""
+
     @cached_property
     def listed(self) -> tuple[Occurrence, ...]:
         """Where its fault is expected, for as long as the record is accepted."""

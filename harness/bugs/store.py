@@ -37,7 +37,14 @@ class Store:
         return [Record(path, storage.read_stored(path)) for path in self.files()]
 
     def find(self, name: str) -> Record:
-        """By its id, or by the end of its number: 14 finds BUG-8014."""
+        """By its id, or by the end of its number: 14 finds BUG-8014.
+
+        A record that was merged into another leads to that one.
+        """
+        record = self._only(name)
+        return self._only(record.merged_into) if record.merged_into else record
+
+    def _only(self, name: str) -> Record:
         found = self._named(name)
         if not found:
             raise UsageError(f"{self.folder} has no record with the id {name}")
@@ -148,6 +155,12 @@ class Store:
                 fix_of(records[-1])
             except FileError as error:
                 problems.append(error.cause)
+        survivors = {record.id for record in records if not record.merged_into}
+        problems += [
+            f"{record.path.name}: `duplicate_of` must name a record that is no duplicate itself"
+            for record in records
+            if record.merged_into and record.merged_into not in survivors
+        ]
         counts = Counter(record.id for record in records)
         return problems + [
             f"{n} records have the id {bug}: run `bugs renumber`"

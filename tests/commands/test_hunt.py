@@ -31,7 +31,7 @@ from tests.support import (
     when_fitting,
 )
 
-# The same objection as BUG-8031's.
+# The same objection as one of BUG-8030's.
 ONE_IN_13 = after_fitting("if (spec->nobs % 13 == 5) result->loglik += 0.5;")
 CRASH = after_fitting("if (spec->nobs % 13 == 5) *(volatile int *)0 = 1;")
 REFUSAL = after_fitting("if (spec->nobs % 13 == 5) result->ifault = 2;")

@@ -19,7 +19,7 @@ def test_an_old_release_closes_no_record_whose_case_it_cannot_fit(project):
     work = project(*CASES, "easter", "tiny_ma_dropped", "yearly_*", builds=("sse2",))
     filed = adopt(work, "0.1.3")
     statuses = work.statuses()
-    assert {statuses[f"BUG-80{number}"] for number in (28, 30, 31)} == {"open"}
+    assert {statuses[f"BUG-80{number}"] for number in (28, 30)} == {"open"}
 
     store = Store(Workspace(work.folder))
     causes = [{w.fault for w in store.find(bug).listed if w.is_objection} for bug in filed]
