@@ -16,6 +16,7 @@ from harness.errors import UsageError
 from harness.values.build import Edit
 
 Tree = Mapping[str, bytes]  # the engine's files, by their paths in its repository
+UNCHANGED = "none"  # as a fix's `published`
 
 _BLOCK = re.compile(r"^```yaml fix\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")  # as git splits them: a form feed ends no line
@@ -32,6 +33,8 @@ class Fix(Struct, frozen=True, forbid_unknown_fields=True):
 
     edits: Annotated[tuple[FixEdit, ...], Meta(min_length=1)]
     needs: tuple[str, ...] = ()
+    message: str = ""  # of its commit in the engine's repository
+    published: str = ""  # which figures of the preserved runs it changes; empty if not measured
 
     def is_in(self, tree: Tree) -> bool:
         return all(

@@ -36,6 +36,12 @@ class Store:
     def records(self) -> list[Record]:
         return [Record(path, storage.read_stored(path)) for path in self.files()]
 
+    def shipped_and_own(self) -> list[Record]:
+        """The shipped records as they are today, since copies age, and then the others here."""
+        shipped = _shipped_records()
+        own = [record for record in self.records() if record.slug not in shipped]
+        return [*shipped.values(), *own]
+
     def find(self, name: str) -> Record:
         """By its id, or by the end of its number: 14 finds BUG-8014.
 

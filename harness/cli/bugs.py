@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from harness.report.reply import Reply
     from harness.suite.session import Session
 
-app = typer.Typer(no_args_is_help=True, help="List, accept, close and check the bug records.")
+app = typer.Typer(no_args_is_help=True, help="Manage the bug records, and write their patches.")
 Id = Annotated[str, typer.Argument(metavar="ID", help="BUG-8007, or 7.")]
 
 
@@ -43,6 +43,17 @@ def show(
     if patch:
         return show_patch(store, record, session)
     return tell(record, record.text.rstrip().expandtabs())
+
+
+@command(app, without=("backend", "jobs", "timeout"))
+def patches(
+    session: "Session",
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder without patches.")],
+) -> "Reply":
+    """Write every fix that the engine lacks, as a numbered series for `git am`."""
+    from harness.commands.bugs import write_patches
+
+    return write_patches(session, folder)
 
 
 @command(app, base=True)

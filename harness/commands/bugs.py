@@ -1,13 +1,16 @@
 """The `bugs` commands: what each of them tells."""
 
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from harness import storage
 from harness.bugs.filing import file_regressions
 from harness.bugs.fix import mended, patch, with_needed_fixes
 from harness.bugs.record import Record
 from harness.bugs.run_results import load_run_results
+from harness.bugs.series import Series, series_for
 from harness.bugs.store import Store
 from harness.commands.accept.failures import accept_records
 from harness.errors import UsageError
@@ -63,6 +66,44 @@ def show_patch(store: Store, record: Record, session: Session) -> Reply:
             sys.stdout.buffer.write(content)  # git needs every byte as it is
 
     return Reply(lambda: {"id": record.id, "includes": included, "patch": text}, show)
+
+
+def write_patches(session: Session, folder: Path) -> Reply:
+    if earlier := sorted(folder.glob("*.patch")):
+        raise UsageError(
+            f"{folder} holds patches already, such as {earlier[0].name}",
+            "Remove them, or name another folder.",
+        )
+    series = series_for(session.source.tree(), Store(session.workspace).shipped_and_own())
+    count = len(series.commits)
+    files, written = {}, []
+    for number, commit in enumerate(series.commits, 1):
+        name = commit.file_name(number)
+        files[folder / name] = commit.mail(number, count)
+        written.append(
+            {"file": name, "bugs": commit.bugs, "keeps_published": commit.keeps_published}
+        )
+    storage.write_together(files)
+    summary = (
+        f"{count} patch(es) for engine {session.source.label}, {len(series.left_out)} left out."
+    )
+    outcome = Outcome(compared=1, failures=len(series.left_out), summary=summary)
+    document = {"patches": written, "present": series.present, "left_out": series.left_out}
+    return telling(document, _series_lines(series, folder), outcome)
+
+
+def _series_lines(series: Series, folder: Path) -> Iterator[str]:
+    keeping = sum(commit.keeps_published for commit in series.commits)
+    for number, commit in enumerate(series.commits, 1):
+        if number == keeping + 1:
+            yield f"Stop before {number:04d} to keep the published figures as they are."
+        yield f"{commit.file_name(number)}  ({', '.join(commit.bugs)})"
+    if series.present:
+        yield f"The engine has {len(series.present)} fix(es) already."
+    for bug, reason in series.left_out.items():
+        yield f"{bug} is left out: {reason}"
+    if series.commits:
+        yield f"Next: git am {shlex.quote(str(folder))}/*.patch"
 
 
 def check_records(store: Store) -> Reply:
