@@ -1,6 +1,7 @@
 """The fixes in the records, as patches. benchmarks/fixes.py shows what they do to the engine."""
 
 import subprocess
+from itertools import permutations
 
 import pytest
 
@@ -45,8 +46,46 @@ def test_every_fix_fits_the_release_alone_and_after_all_others(session):
         assert fix.is_in(with_all), bug
 
 
+def collision(release, fixes):
+    """What goes wrong when these fixes meet, in this order."""
+    try:
+        both = mended(release, fixes)
+    except UsageError as error:
+        return error.cause
+    hidden = [bug for bug, fix in fixes.items() if not fix.is_in(both)]
+    return f"the text that {hidden[0]} writes is edited or split by the other" if hidden else ""
+
+
+def collisions(release, fixes):
+    for first, second in permutations(fixes, 2):
+        pair = {first: fixes[first], second: fixes[second]}
+        cause = collision(release, pair)
+        if cause:
+            yield f"{first} collides with {second}: {cause}. Give one of them another `find`."
+
+
+def test_no_two_fixes_collide(session):
+    release = session.source.tree()
+    edited = {edit.file for fix in FIXES.values() for edit in fix.edits}
+    release = {name: release.get(name, b"") for name in edited}
+    for bug, fix in FIXES.items():
+        mended(release, {bug: fix})  # one that fits nowhere is no collision
+    found = list(collisions(release, FIXES))
+    assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"), [("new", "does not fit"), ("early old", "is edited or split")]
+)
+def test_a_collision_names_both_fixes(other, cause):
+    fixes = {"A": Fix((FixEdit("a.c", "old", other),)), "B": Fix((FixEdit("a.c", "old", "b old"),))}
+    first, *_ = collisions({"a.c": b"old"}, fixes)
+    assert first.startswith("A collides with B")
+    assert cause in first
+
+
 def test_no_edit_names_a_record():
-    """`init` renumbers every id in a record, and the engine's comments have upstream's ids."""
+    """The engine's comments have upstream's ids, which ours would be taken for."""
     edits = [edit for fix in FIXES.values() for edit in fix.edits]
     assert not [edit for edit in edits if ID.search(edit.find + edit.replace)]
 
