@@ -1,6 +1,6 @@
-"""Renew the tables of PROVENANCE.md: python docs/generate.py
+"""Renew the tables of PROVENANCE.md and the counts of the README: python docs/generate.py
 
-A test fails when the page differs from what this writes.
+A test fails when either page differs from what this writes.
 """
 
 import re
@@ -10,10 +10,12 @@ from pathlib import Path
 
 from harness.bank.references import Listed, listed_runs
 from harness.bank.workspace import Workspace
+from harness.bugs.fix import fix_of
 from harness.bugs.store import Store
 from harness.suite.stored import load_baselines
 
 PAGE = Path(__file__).with_name("PROVENANCE.md")
+README = PAGE.parent.with_name("README.md")
 WORKSPACE = Workspace(PAGE.parent.parent)
 
 
@@ -80,6 +82,27 @@ def grades() -> str:
     return table(header, ([grade, *(count[grade] for count in counts)] for grade in found))
 
 
+def fault_counts() -> tuple[int, int]:
+    """The open faults of the pinned release, and how many of them have a fix.
+
+    Those of the C program and of DRVUS name that program's version in `found_in`.
+    """
+    pinned = WORKSPACE.releases().pinned
+    records = Store(WORKSPACE).records()
+    faults = [r for r in records if r.is_open and r.get("found_in") == pinned]
+    return len(faults), sum(fix_of(record) is not None for record in faults)
+
+
+def renewed_readme() -> str:
+    faults, fixes = fault_counts()
+    text = README.read_text(encoding="utf-8")
+    for number, phrase in ((faults, r" faults\]\(bugs/INDEX"), (fixes, " of them come with")):
+        text, found = re.subn(rf"\d+(?={phrase})", str(number), text)
+        if found != 1:
+            raise ValueError(f"README.md must have one count before '{phrase}'")
+    return text
+
+
 def renewed() -> str:
     tables = {make.__name__: make for make in (releases, builds, references, grades)}
     return re.sub(
@@ -92,3 +115,4 @@ def renewed() -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(renewed(), encoding="utf-8")
+    README.write_text(renewed_readme(), encoding="utf-8")

@@ -29,6 +29,12 @@ def test_the_provenance_tables_are_current():
     assert script["PAGE"].read_text() == script["renewed"](), "run: python docs/generate.py"
 
 
+def test_the_readme_counts_the_records():
+    script = runpy.run_path(ROOT / "docs/generate.py")
+    written = script["README"].read_text()
+    assert written == script["renewed_readme"](), "run: python docs/generate.py"
+
+
 @needs_git
 @needs_archive
 def test_the_tutorial_works_as_written(tmp_path):
