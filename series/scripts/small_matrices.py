@@ -22,11 +22,15 @@ def error_of_the_mean():
 
 
 def factors_that_cancel():
-    """The model is then white noise, however the products of its coefficients round."""
-    series = fue.TimeSeries(3 + noise(40), freq=4)
-    wanted = -20 * (np.log(2 * np.pi * series.data.var()) + 1)
-    held = {f"{name}_free": [[False]] for name in ("ar", "ma", "ar_s", "ma_s")}
     for regular, yearly in itertools.product((-0.7, 0.3, 0.6, 0.9), repeat=2):
-        factors = {"ar": [[regular]], "ma": [[regular]], "ar_s": [[yearly]], "ma_s": [[yearly]]}
-        loglik = fue.Model(series, mu=3.0, estimate_mu=True, **factors, **held).fit().loglik
-        assert abs(loglik - wanted) < 1e-6, f"logL is {loglik:.3g} at {regular} and {yearly}"
+        is_white_noise(ar=[[regular]], ma=[[regular]], ar_s=[[yearly]], ma_s=[[yearly]])
+    persistent = [[0.79], [0.96], [0.88]]  # these magnify the rounding error
+    is_white_noise(ar=persistent, ma=persistent[::-1])
+
+
+def is_white_noise(**factors):
+    series = fue.TimeSeries(3 + noise(40), freq=4)
+    held = {f"{name}_free": [[False]] * len(values) for name, values in factors.items()}
+    model = fue.Model(series, mu=3.0, estimate_mu=True, **factors, **held).fit()
+    error = model.loglik + 20 * (np.log(2 * np.pi * series.data.var()) + 1)
+    assert abs(error) < 1e-7, f"logL is off by {error:.3g} with {factors}"
