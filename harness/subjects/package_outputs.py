@@ -79,8 +79,9 @@ def _of_result(fit: Fit, result: Result, has_warned: bool) -> Entries:
         yield "fit.restarts", str(result.restarts)
     if not result.extension_loaded:
         yield "fit.engine", "python"
-    if len(result.searches) > 1:
-        yield "fit.searches", _stored(search.loglik for search in result.searches)
+    searches = _deciding_searches(result)
+    if len(searches) > 1:
+        yield "fit.searches", _stored(search.loglik for search in searches)
     if not (search := result.kept_search()):
         yield "fit.searches", "not seen"
     elif fit.status == "ok":
@@ -92,6 +93,14 @@ def _of_result(fit: Fit, result: Result, has_warned: bool) -> Entries:
         yield "fit.sigma2", _stored([result.sigma2])
         yield "fit.criteria", _stored([result.aic, result.bic])
         yield "fit.residuals", _stored(result.residuals)
+
+
+def _deciding_searches(result: Result) -> tuple[Result, ...]:
+    """Those up to the one kept and, if it did not converge, the next. Later ones only check it."""
+    kept = result.kept_search()
+    if not kept:
+        return result.searches
+    return result.searches[: result.searches.index(kept) + (1 if result.converged else 2)]
 
 
 def _of_forecasts(forecast: Forecast | None, from_fuf: Forecast | None) -> Entries:

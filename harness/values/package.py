@@ -83,7 +83,9 @@ class Result(Struct, frozen=True):
 
     def kept_search(self) -> "Result | None":
         """The search that the package chose, before it inverted any MA factor."""
-        return next((search for search in self.searches if search.loglik == self.loglik), None)
+        as_high = [search for search in self.searches if search.loglik == self.loglik]
+        same_stop = [search for search in as_high if search.sgrad == self.sgrad]
+        return next(iter(same_stop or as_high), None)
 
 
 class Forecast(Struct, frozen=True):

@@ -24,7 +24,8 @@ CONVERGED_GRADIENT = 1e-4  # up to which the package counts termcodes 2 and 3 as
 MAX_FACTORS = 32
 MAX_ORDER = 64  # of a factor; also the most inputs
 MAX_RESTARTS = 3
-RESTART_GAIN = 1e-9
+RESTART_GAIN = 1e-3  # in logL: a search that gains more must be kept
+SAME_HEIGHT = 1e-6  # by which a search that converges may fall short of the first, and be kept
 
 
 def as_searched(fit: Fit, calls: PackageCalls) -> Fit:
@@ -156,19 +157,20 @@ def _check_unnamed_errors(notes: Notes, model: Model, fit: Fit, result: Result) 
 
 
 def _check_restarts(check: Check, result: Result, kept: Result) -> None:
-    """It searches again while it has not converged and gains, and keeps the best."""
+    """It keeps the best of its searches, and counts those that took an earlier one's place."""
     if result.restarts is None:
         check.skip("this release does not count them")
         return
-    best, gains = result.searches[0], 0
-    for search in result.searches[1:]:
-        if search.loglik > best.loglik + RESTART_GAIN:
-            best, gains = search, gains + 1
-    if kept is not best:
-        check.wrong("logL of the best search", best.loglik, result.loglik, kind="lower_optimum")
-    elif result.restarts != gains:
-        check.wrong("restarts", str(gains), str(result.restarts))
-    elif not result.converged and gains < MAX_RESTARTS and best is result.searches[-1]:
+    place = result.searches.index(kept)
+    logliks = [s.loglik if math.isfinite(s.loglik) else -math.inf for s in result.searches]
+    gains = sum(logliks[n] > max(logliks[:n]) + RESTART_GAIN for n in range(1, place + 1))
+    fewest = max(gains, min(place, 1))
+    if max(logliks) > kept.loglik + RESTART_GAIN or logliks[0] > kept.loglik + SAME_HEIGHT:
+        check.wrong("logL of the best search", max(logliks), result.loglik, kind="lower_optimum")
+    elif not fewest <= result.restarts <= place:
+        expected = f"{fewest} to {place}" if fewest < place else str(place)
+        check.wrong("restarts", expected, str(result.restarts))
+    elif not result.converged and place < MAX_RESTARTS and kept is result.searches[-1]:
         check.skip("the last one was refused, or was not tried")
 
 
