@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.bank.references import Listed, listed_runs
 from harness.bank.workspace import Workspace
-from harness.bugs.fix import fix_of
+from harness.bugs.fix import has_patch
 from harness.bugs.store import Store
 from harness.suite.stored import load_baselines
 
@@ -90,7 +90,7 @@ def fault_counts() -> tuple[int, int]:
     pinned = WORKSPACE.releases().pinned
     records = Store(WORKSPACE).records()
     faults = [r for r in records if r.is_open and r.get("found_in") == pinned]
-    return len(faults), sum(fix_of(record) is not None for record in faults)
+    return len(faults), sum(map(has_patch, faults))
 
 
 def renewed_readme() -> str:

@@ -31,10 +31,14 @@ class FixEdit(Edit, frozen=True, forbid_unknown_fields=True):
 class Fix(Struct, frozen=True, forbid_unknown_fields=True):
     """The edits that mend one record's fault, and the records whose fixes must come with them."""
 
-    edits: Annotated[tuple[FixEdit, ...], Meta(min_length=1)]
+    edits: tuple[FixEdit, ...] = ()  # none, where a fix that it needs mends this fault too
     needs: tuple[str, ...] = ()
     message: str = ""  # of its commit in the engine's repository
     published: str = ""  # which figures of the preserved runs it changes; empty if not measured
+
+    def __post_init__(self) -> None:
+        if not (self.edits or self.needs):
+            raise ValueError("a fix must have `edits` or `needs`")
 
     def is_in(self, tree: Tree) -> bool:
         return all(
@@ -50,6 +54,17 @@ def _without(edit: FixEdit, tree: Tree) -> bytes:
 
 
 def fix_of(record: Record) -> Fix | None:
+    """The record's own edits."""
+    fix = _stated_fix(record)
+    return fix if fix and fix.edits else None
+
+
+def has_patch(record: Record) -> bool:
+    """Its own, or that of a record whose fix mends both."""
+    return _stated_fix(record) is not None
+
+
+def _stated_fix(record: Record) -> Fix | None:
     if not (block := _BLOCK.search(record.text)):
         return None
     line = record.text.count("\n", 0, block.start(1)) + 1
@@ -64,12 +79,12 @@ def with_needed_fixes(bug: str, records: Iterable[Record]) -> dict[str, Fix]:
     while wanted:
         if (name := wanted.pop()) in fixes:
             continue
-        if not (fix := fix_of(by_id[name]) if name in by_id else None):
+        if not (fix := _stated_fix(by_id[name]) if name in by_id else None):
             needed = "" if name == bug else f", which {bug} needs"
             raise UsageError(f"there is no patch for {name}{needed}")
         fixes[name] = fix
         wanted += fix.needs
-    return dict(sorted(fixes.items()))
+    return {name: fix for name, fix in sorted(fixes.items()) if fix.edits}
 
 
 def mended(tree: Tree, fixes: Mapping[str, Fix]) -> dict[str, bytes]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from harness.bugs.fix import fix_of
+from harness.bugs.fix import has_patch
 from harness.bugs.store import Store
 from harness.check.better_or_worse import GAP_THAT_MATTERS, is_exact
 from harness.oracle.likelihood import Likelihood
@@ -58,5 +58,5 @@ def _described(store: Store, bug: str) -> str:
     records = (record for record in store.holding(bug).records() if record.id == bug)
     if not (record := next(records, None)):
         return f"{bug}."
-    patch = f" Its patch: {command('bugs', 'show', bug, '--patch')}" if fix_of(record) else ""
+    patch = f" Its patch: {command('bugs', 'show', bug, '--patch')}" if has_patch(record) else ""
     return f"{bug}: {record.get('title')}.{patch}"
