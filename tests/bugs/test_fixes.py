@@ -120,8 +120,13 @@ def test_a_fix_that_does_not_fit_is_refused(tree):
 
 
 def test_a_record_without_a_fix_has_no_patch():
-    done = cli("bugs", "show", "1", "--patch", code=2)
-    assert (done.out, "there is no patch for BUG-8001" in done.err) == ("", True)
+    done = cli("bugs", "show", "3", "--patch", code=2)
+    assert (done.out, "there is no patch for BUG-8003" in done.err) == ("", True)
+
+
+def test_a_fix_without_edits_is_the_fix_that_it_needs():
+    assert with_needed_fixes("BUG-8026", RECORDS) == with_needed_fixes("BUG-8025", RECORDS)
+    assert "BUG-8025" in cli("bugs", "show", "26", "--patch", "--json").json["includes"]
 
 
 def test_a_shipped_patch_is_at_hand_in_a_workspace_without_its_record(tmp_path):

@@ -38,8 +38,8 @@ def test_the_pinned_engine_passes_with_its_known_differences():
     assert known == {
         ("box_jenkins/a1", "sse2"): "BUG-8001",
         ("box_jenkins/a1", "sse2-library"): "BUG-8001",
-        ("sample_1.2002_12.2007/RIPC.1", "x87"): "BUG-8002",
-        ("sample_1.2002_12.2007/RIPC.1", "sse2-library"): "BUG-8002",
+        ("sample_1.2002_12.2007/RIPC.1", "x87"): "BUG-8025",
+        ("sample_1.2002_12.2007/RIPC.1", "sse2-library"): "BUG-8025",
         ("Coint/R.1", "x87"): "BUG-8003",
         ("Coint/R.4", "x87"): "BUG-8004",
         ("Coint/R.4", "sse2-library"): "BUG-8004",
