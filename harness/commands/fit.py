@@ -11,9 +11,10 @@ from harness.bank.scripts import require_model
 from harness.bugs.store import Store
 from harness.oracle.identification import defects
 from harness.report.console import number, say, table
-from harness.report.documents import fit_result
+from harness.report.documents import fit_result, fit_summary
 from harness.report.findings import skipped_checks
 from harness.report.reply import Document, Reply
+from harness.search.higher import higher_maximum
 from harness.suite.measure import judge_alone
 from harness.suite.recognising import costly_shortcuts, known_faults
 from harness.suite.session import Session
@@ -35,6 +36,7 @@ class FitOnBuild(NamedTuple):
     review: Review
     known_faults: tuple[str, ...]  # in words
     is_inexact: bool  # because of a shortcut in the engine
+    higher: Fit | None = None  # from other starts, where they were tried and one ended higher
 
     @property
     def sound(self) -> bool:
@@ -51,6 +53,7 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
     cases, results, gaps = _cases(session, files), [], []
     store = Store(session.workspace)
     known = store.known()
+    searched: set[str] = set()  # a likelihood's maxima are the same on every build
     for subject in session.subjects(
         session.workspace.builds(builds or (["wheel"] if session.source.wheel else None))
     ):
@@ -67,7 +70,12 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
             is_inexact = bool(shortcuts)
             fit, review = invertible_form(model, finding.fit), finding.review
             finding = replace(finding, fit=fit, differences=(*ill_posed, *finding.differences))
-            results.append(FitOnBuild(finding, subject.provenance, fit, review, named, is_inexact))
+            result = FitOnBuild(finding, subject.provenance, fit, review, named, is_inexact)
+            if result.sound and finding.case.name not in searched:
+                searched.add(finding.case.name)
+                higher = higher_maximum(subject, finding.case.request(), fit)
+                result = result._replace(higher=higher and invertible_form(model, higher))
+            results.append(result)
         if left := len(cases) - len(own):
             gaps.append(
                 Gap(
@@ -112,6 +120,9 @@ def _summary(results: Sequence[FitOnBuild]) -> str:
     parts = parts or [f"{len(results)} fit(s) converged, and no check failed"]
     if inexact := sum(result.is_inexact for result in results):
         parts.append(f"a known shortcut makes logL inexact in {inexact}")
+    improvable = sum(result.higher is not None for result in results)
+    if improvable:
+        parts.append(f"other starting values end higher for {improvable} file(s)")
     return "; ".join(parts)
 
 
@@ -120,10 +131,25 @@ def _document(results: Sequence[FitOnBuild]) -> Document:
         "builds": list(dict.fromkeys(result.provenance for result in results)),
         "results": [
             fit_result(result.finding, result.provenance.backend)
-            | {"known_faults": result.known_faults}
+            | {"known_faults": result.known_faults, "higher": _higher_document(result)}
             for result in results
         ],
     }
+
+
+def _higher_document(result: FitOnBuild) -> Document | None:
+    if not result.higher:
+        return None
+    names = result.finding.case.request().model.parameter_names()
+    estimates = dict(zip(names, result.higher.estimates, strict=True))
+    return fit_summary(result.higher) | {"estimates": estimates}
+
+
+def _higher_in_words(result: FitOnBuild, higher: Fit) -> str:
+    names = result.finding.case.request().model.parameter_names()
+    values = [f"{name} {_figure(x)}" for name, x in zip(names, higher.estimates, strict=True)]
+    found = "a higher maximum exists" if higher.converged else "a search stops at a higher point"
+    return f"{found}, from other starting values: logL {higher.loglik:.6f} at {', '.join(values)}"
 
 
 def _show(results: Sequence[FitOnBuild]) -> None:
@@ -160,6 +186,8 @@ def _show(results: Sequence[FitOnBuild]) -> None:
         for result in side:
             for remark in _remarks(result):
                 say(f"  {result.provenance.build}: {remark}", None if result.sound else "red")
+            if result.higher:
+                say(f"  {_higher_in_words(result, result.higher)}", "yellow")
         for line in dict.fromkeys(line for result in side for line in result.known_faults):
             say(f"  {line}", "yellow")
         say()

@@ -1,6 +1,6 @@
-"""The candidates by which a model is shrunk. Each is simpler, so shrinking ends."""
+"""Simpler forms of a model: those by which it is shrunk, and those that `diagnose` advises."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 
 from msgspec.structs import replace
@@ -28,6 +28,29 @@ def simpler_models(model: Model) -> Iterator[Model]:
         possible = simpler != model and simpler.observations_used() >= fewest
         if possible and not (sound and defects(simpler)):
             yield simpler
+
+
+def without_factors(model: Model, names: Collection[str]) -> Model:
+    """`names` are such as `ar1` and `yearly_ma2`."""
+    for operator in OPERATORS:
+        numbered = enumerate(model.factors(operator), 1)
+        kept = tuple(factor for number, factor in numbered if f"{operator}{number}" not in names)
+        model = replace(model, **{operator: kept})
+    return model
+
+
+def with_lower_orders(model: Model, names: Collection[str]) -> Model:
+    """Those factors lose their last lag. What is left may be explosive, so it starts at 0."""
+    for operator in OPERATORS:
+        factors = []
+        for number, factor in enumerate(model.factors(operator), 1):
+            rest = tuple(Coefficient(0.0) if c.free else c for c in factor.coefficients[:-1])
+            if f"{operator}{number}" not in names:
+                factors.append(factor)
+            elif rest:
+                factors.append(replace(factor, coefficients=rest))
+        model = replace(model, **{operator: tuple(factors)})
+    return model
 
 
 def _fewer_parts(model: Model) -> Iterator[Model]:

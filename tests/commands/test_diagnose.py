@@ -79,6 +79,51 @@ def test_an_over_differenced_series_shows_its_root(tmp_path):
     assert "ma1 has a root on the boundary" in done["symptoms"][0]
 
 
+def test_a_higher_maximum_is_found_and_saved(tmp_path):
+    done = diagnosed(DATA / "reported/lower_maximum.inp", "--write", tmp_path / "higher.inp")
+    assert (done["cause"], done["best_converged"]) == ("seed", True)
+    assert done["loglik"] == pytest.approx(-99.0175, abs=1e-4)
+    assert done["best_loglik"] == pytest.approx(-97.83895, abs=1e-5)  # as statsmodels finds
+    (result,) = cli("fit", tmp_path / "higher.inp", "-b", "sse2", "--json").json["results"]
+    assert (result["loglik"], result["higher"]) == (pytest.approx(done["best_loglik"]), None)
+
+
+def test_fit_says_that_other_starts_end_higher():
+    text = cli("fit", DATA / "reported/lower_maximum.inp", "-b", "sse2").out
+    assert "a higher maximum exists, from other starting values: logL -97.8389" in text
+    assert "end higher for 1 file(s)" in text.splitlines()[-1]
+
+
+def test_a_wrong_loglik_is_no_higher_maximum(engine):
+    # The fit has a first AR coefficient below 1, and the higher maximum one of 1.6.
+    edit = ("internal/drvmlest.c", "*sigma2 = pi1", "*logelf += par[1] > 1;\n*sigma2 = pi1")
+    options = (DATA / "reported/lower_maximum.inp", "-b", "sse2", "--engine", engine(edit))
+    assert cli("fit", *options, "--json").json["results"][0]["higher"] is None
+    assert diagnosed(*options)["cause"] == "none"
+
+
+def test_one_shared_root_in_twelve_is_no_reason_to_drop_a_factor():
+    done = diagnosed(DATA / "reported/one_root_in_twelve.inp")
+    (symptom,) = done["symptoms"]
+    assert symptom.startswith("ma1 has a root on the boundary")
+
+
+@pytest.mark.parametrize(
+    ("ar", "advice"),
+    [([(0.95,), (-0.4,)], "drop both"), ([(0.55, 0.38)], "lower the order of each by one")],
+)
+def test_a_simpler_model_is_advised_with_its_loglik(tmp_path, ar, advice):
+    def factors(values):
+        return tuple(Factor(tuple(map(Coefficient, factor))) for factor in values)
+
+    held = Factor((Coefficient(0.95, free=False),))
+    done = diagnosed(saved(tmp_path, replace(model("f"), ar=factors(ar), ma=(held,))))
+    (symptom,) = (text for text in done["symptoms"] if "nearly cancel" in text)
+    simpler = saved(tmp_path, replace(model("f"), ar=factors([(0.1,)])))
+    (result,) = cli("fit", simpler, "-b", "sse2", "--json").json["results"]
+    assert f"{advice}, for logL {result['loglik']:.6f}" in symptom
+
+
 def test_more_iterations_are_tried_before_they_are_advised():
     assert (
         "With up to 5000 iterations alone, it converges"

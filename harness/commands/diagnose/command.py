@@ -31,7 +31,8 @@ def _page(result: Diagnosis) -> str:
     fits = {"as it is": result.original.fit}
     if result.best and result.best.stage != "scale":
         fits[result.best.change] = result.best.fit
-    answered = [t for t in (result.original, *result.trials) if t.fit.status == "ok"]
+    shown = [trial for _, trial in layout.shown_trials(result)]
+    answered = [t for t in (result.original, *shown) if t.fit.status == "ok"]
     figures = []
     if answered:
         count = result.original.request.model.observations_used()

@@ -7,10 +7,12 @@ from harness.check.bands import disturbed
 from harness.check.optima import REAL_GAIN
 from harness.commands.diagnose.digits import TrustedDigits, trusted_digits
 from harness.commands.diagnose.remedies import Refit, Remedies
+from harness.commands.diagnose.simplifying import simplifications
 from harness.commands.diagnose.stopping import StoppingTest, gradient_test, step_test
 from harness.commands.diagnose.symptoms import model_symptoms
 from harness.monitor import crawl_start
 from harness.oracle.identification import defects
+from harness.search.higher import has_credible_loglik
 from harness.suite.session import Session
 from harness.values.finding import Case
 from harness.values.invertible import invertible_form
@@ -47,20 +49,24 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
         )
 
     trials = [*remedies.other_seeds(), *remedies.longer_search()]
+    credible = _credible(trials)
     # A search may freeze at a true maximum; that fit is sound, whatever its termcode.
     sound = original.converged or (fit.termcode == 2 and bool(original.at_maximum))
     cause: Cause
-    if sound and not _gains(trials, original):
+    if sound and not _gains(credible, original):
         cause, best = "none", None
-    elif best := _cure(trials, [original, *trials]):
+    elif best := _cure(credible, [original, *credible]):
         cause = "seed"
     else:
-        trials += (scales := remedies.other_scales())
-        best = _cure(scales, [original, *trials])
+        scales = remedies.other_scales()
+        trials += scales
+        credible = _credible(trials)
+        best = _cure([trial for trial in scales if trial in credible], [original, *credible])
         cause = "scale" if best else "unknown"
-        best = best or max(_gains(trials, original), key=lambda t: t.loglik, default=None)
+        best = best or max(_gains(credible, original), key=lambda t: t.loglik, default=None)
     final = best if best and (best.converged or fit.status == "ok") else original
     symptoms = model_symptoms(final.request.model, final.fit)
+    symptoms += simplifications(remedies.subject, final)
     if cause == "unknown" and symptoms:
         # Any stopping point beats a fit with no likelihood, and mends nothing.
         cause, best = "model", best if fit.status == "ok" else None
@@ -77,6 +83,14 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
     shown, *others = (invertible_form(model, each) for each in (fit, *refits))
     digits = trusted_digits(model, shown, others)
     return diagnosis._replace(tests=tests, digits=digits, crawl_from=crawl_start(fit.trace))
+
+
+def _credible(trials: Sequence[Refit]) -> list[Refit]:
+    """Without those at the top whose logL the oracle contradicts."""
+    for top in sorted(trials, key=lambda trial: trial.loglik, reverse=True):
+        if has_credible_loglik(top.request, top.fit):
+            return [trial for trial in trials if trial.loglik <= top.loglik]
+    return []
 
 
 def _gains(trials: Sequence[Refit], original: Refit) -> list[Refit]:

@@ -2,6 +2,7 @@
 
 import math
 
+from harness.check.optima import REAL_GAIN
 from harness.commands.diagnose.diagnosis import Diagnosis
 from harness.commands.diagnose.remedies import Refit
 from harness.report.console import say, table
@@ -11,6 +12,7 @@ from harness.values.codes import termcode_in_words
 
 TEST_HEADER = ("test", "value", "tolerance", "met", "dominated by")
 TRIAL_HEADER = ("refit with", "status", "termcode", "iterations", "logL")
+_LOWER = "lower"
 
 
 def _loglik(trial: Refit) -> float | None:
@@ -64,16 +66,35 @@ def test_rows(diagnosis: Diagnosis) -> list[list[str]]:
     ]
 
 
+def shown_trials(diagnosis: Diagnosis) -> list[tuple[str, Refit]]:
+    """Each with its label. Of the many ARMA starts, one stands for all that end alike, or lower."""
+    groups: dict[Refit | str, list[Refit]] = {}
+    for trial in diagnosis.trials:
+        key: Refit | str = f"{trial.loglik:.2f}"
+        if trial.stage != "arma" or trial is diagnosis.best:
+            key = trial
+        elif trial.loglik < diagnosis.original.loglik - REAL_GAIN:
+            key = _LOWER
+        groups.setdefault(key, []).append(trial)
+
+    shown = []
+    for key, group in groups.items():
+        top = max(group, key=lambda trial: trial.loglik)
+        others = f", and {len(group) - 1} {'lower' if key == _LOWER else 'alike'}"
+        shown.append((top.change + others if len(group) > 1 else top.change, top))
+    return shown
+
+
 def trial_rows(diagnosis: Diagnosis) -> list[list[object]]:
     return [
         [
-            t.change,
+            label,
             t.fit.status,
             t.fit.termcode,
             t.fit.iterations,
             None if t.fit.loglik is None else f"{t.loglik:.6f}",
         ]
-        for t in diagnosis.trials
+        for label, t in shown_trials(diagnosis)
     ]
 
 

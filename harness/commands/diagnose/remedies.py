@@ -14,9 +14,9 @@ from harness.subjects.subject import Subject
 from harness.values.fit import Fit, Request
 from harness.values.model import Model
 
-Stage = Literal["original", "mean", "sweep", "restart", "longer", "scale"]
+Stage = Literal["original", "mean", "sweep", "arma", "restart", "longer", "scale"]
 
-_DRAWS = 8
+_DRAWS = 60
 _RESTARTS = 4
 _MORE_ITERATIONS = 5000
 _NO_STEP = 1e-20
@@ -60,7 +60,8 @@ class Remedies:
         natural = seeds.with_natural_mean(model)
         starts = [(f"mu {natural.mean.value:.6g}, the series' mean", natural)]
         trials = self._fit("mean", starts if natural != model else [])
-        trials += self._fit("sweep", seeds.swept(model, _DRAWS))
+        trials += self._fit("sweep", seeds.swept(model))
+        trials += self._fit("arma", seeds.arma_starts(model, _DRAWS))
         latest = self.original
         for count in range(1, _RESTARTS + 1) if latest.fit.status == "ok" else ():
             start = (f"restart {count} from the stopping point", model.seeded(latest.fit.estimates))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.oracle import arma
 from harness.values.fit import Fit
@@ -20,8 +21,13 @@ _ADVICE = {"ar": "try a difference in its place", "ma": "the series may be over-
 def model_symptoms(model: Model, fit: Fit) -> list[str]:
     fit = invertible_form(model, fit)
     with np.errstate(all="ignore"):
-        fitted = model.seeded(fit.estimates) if fit.estimates else model
-        return [*_data_symptoms(model), *_root_symptoms(fitted), *_correlations(model, fit)]
+        roots = _root_symptoms(fitted_model(model, fit))
+        return [*_data_symptoms(model), *roots, *_correlations(model, fit)]
+
+
+def fitted_model(model: Model, fit: Fit) -> Model:
+    """In invertible form. Without estimates, the model keeps its seeds."""
+    return model.seeded(invertible_form(model, fit).estimates) if fit.estimates else model
 
 
 def _data_symptoms(model: Model) -> Iterator[str]:
@@ -31,27 +37,38 @@ def _data_symptoms(model: Model) -> Iterator[str]:
 
 
 def _root_symptoms(model: Model) -> Iterator[str]:
-    free = {name.partition(".")[0] for name in model.parameter_names()}
-    # The roots of the reversed polynomial are the inverse roots.
-    ar, ma = (
-        {
-            name: np.roots(factor)
-            for name, factor in arma.factor_polynomials(model, side).items()
-            if len(factor) <= _MOST_LAGS and np.isfinite(factor).all()
-        }
-        for side in ("ar", "ma")
-    )
-    for side, factors in (("ar", ar), ("ma", ma)):
-        for name, roots in factors.items():
+    free = _free_factors(model)
+    for side, advice in _ADVICE.items():
+        for name, roots in _inverse_roots(model, side).items():
             modulus = abs(roots).max(initial=0)
             if modulus > _BOUNDARY and (name in free or side == "ar"):
                 where = "on" if modulus < 2 - _BOUNDARY else "beyond"
-                found = f"{name} has a root {where} the boundary (1/|root| {modulus:.6f})"
-                yield f"{found}: {_ADVICE[side]}"
-    for (one, ar_roots), (other, ma_roots) in product(ar.items(), ma.items()):
-        gap = abs(ar_roots[:, None] - ma_roots).min(initial=np.inf)
+                yield f"{name} has a root {where} the boundary (1/|root| {modulus:.6f}): {advice}"
+
+
+@np.errstate(all="ignore")
+def cancelling_factors(model: Model) -> list[tuple[str, str, float]]:
+    """Each AR and MA factor that nearly share a root, with the distance between the two."""
+    free, pairs = _free_factors(model), []
+    ar, ma = _inverse_roots(model, "ar"), _inverse_roots(model, "ma")
+    for one, other in product(ar, ma):
+        gap = float(abs(ar[one][:, None] - ma[other]).min(initial=np.inf))
         if gap < _CANCELLING and free & {one, other}:
-            yield f"{one} and {other} nearly cancel (inverse roots {gap:.2g} apart): drop both"
+            pairs.append((one, other, gap))
+    return pairs
+
+
+def _free_factors(model: Model) -> set[str]:
+    return {name.partition(".")[0] for name in model.parameter_names()}
+
+
+def _inverse_roots(model: Model, side: str) -> dict[str, NDArray[np.complex128]]:
+    """They are the roots of the reversed polynomial."""
+    return {
+        name: np.roots(factor).astype(np.complex128)
+        for name, factor in arma.factor_polynomials(model, side).items()
+        if len(factor) <= _MOST_LAGS and np.isfinite(factor).all()
+    }
 
 
 def _correlations(model: Model, fit: Fit) -> Iterator[str]:
