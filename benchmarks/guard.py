@@ -55,12 +55,15 @@ class Answer(NamedTuple):
         return abs(self.loglik - self.other_loglik) > GAIN_LIMIT
 
 
-def patched(session: Session, all_fixes: bool) -> Session:
-    records = Store(session.workspace).records()
+def engines(release: Session, all_fixes: bool) -> list[Subject]:
+    """Without the fixes and with them. Both are built here, with one compiler and one GSL."""
+    records = Store(release.workspace).records()
     fixes = with_needed_fixes(GUARD, records)
     if all_fixes:
         fixes = {record.id: fix for record in records if (fix := fix_of(record))}
-    return session.with_engine(session.source.with_tree(mended(session.source.tree(), fixes)))
+    tree = release.source.tree()
+    sources = map(release.source.with_tree, (tree, mended(tree, fixes)))
+    return [release.with_engine(source).subject("wheel") for source in sources]
 
 
 def answers(subject: Subject, requests: Sequence[Request]) -> list[Answer]:
@@ -139,10 +142,7 @@ def main() -> None:
     session = open_session(str(SHIPPED), None, "host", jobs=1)
     release = session.with_release(session.workspace.releases().pinned)
     with session.factory:
-        # Both are built here from source, so that they have one compiler and one GSL.
-        engines = (release.with_engine(release.source.with_tree(release.source.tree())),)
-        engines += (patched(release, options.all_fixes),)
-        subjects = [engine.subject("wheel") for engine in engines]
+        subjects = engines(release, options.all_fixes)
         (before, after), seconds = measure(subjects, options.seed, options.models)
 
     gains = [gain(*pair, exact=options.all_fixes) for pair in zip(before, after, strict=True)]
