@@ -71,7 +71,7 @@ def check_added_intervention():
 
 def check_inputs():
     """Those that no file can state: each equals its own column of data."""
-    t = np.arange(40)
+    t = np.arange(41)  # with the step of the forecast
     for entry, column in (
         (fue.Intervention("pulse", 5), t == 5),
         (fue.Intervention("seasonal", 2), t % 4 == 2),
