@@ -140,6 +140,7 @@ def _entries(model: Model, result: Result) -> Iterator[Figures]:
     yield figures.differenced_series(Noise(fitted, ENGINE).at(fitted) + fitted.mean.value)
     if report.has_statistics(result):
         yield from figures.of_the_residuals(fitted, np.array(result.residuals))
+        yield figures.contributions(fitted, np.array(result.residuals))
 
 
 def _with_their_slack(model: Model, read: _Read) -> Iterator[Figures]:

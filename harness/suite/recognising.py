@@ -16,7 +16,7 @@ from harness.values.text import command
 _SHORTCUTS = {
     "response_lags": ("cuts the response of δ(B) at 40 lags", "BUG-8008"),
     "closing_march": ("leaves Easter out of the series' last March", "BUG-8016"),
-    "exact_easter": ("dates Easter by a rule for the years 1900 to 2099", ""),
+    "exact_easter": ("dates Easter by a rule for the years 1900 to 2099", "BUG-8066"),
 }
 _NOTHING_FREE = ("computes no likelihood when nothing is free", "BUG-8007")
 
