@@ -71,6 +71,7 @@ class Job:
     ) -> None:
         self.package, self.pipe, self.start_timer = package, pipe, start_timer
         self.models: dict[str, Any] = {}
+        self.forecast: Any = None  # the last one from forecast_fuf
 
     def send(self, name: str, value: object) -> None:
         self.pipe.write(f'"{name}":{json.dumps(value, separators=(",", ":"))}\n'.encode())
@@ -137,14 +138,29 @@ class Job:
 
     def deliver(self, model: Any, horizon: int) -> None:
         errors = numbers(model.std_errors)
+        regressors = [entry for entry in model.interventions if entry.type == "custom"]
+        if regressors:
+            self.step("blind_forecast", lambda: forecast_as_json(model.forecast(horizon)))
+        for entry in regressors:
+            entry.data = importlib.import_module("numpy").pad(entry.data, (0, horizon))
         self.step("forecast", lambda: forecast_as_json(model.forecast(horizon)))
         self.step("write_out", self.write, model.write_out, "case.out")
         written = self.step("write_pre", self.write, model.write_pre, "case.pre")
         # After the writers, since it replaces the model's result.
-        if self.step("forecast_fuf", lambda: forecast_as_json(model.forecast_fuf(horizon))):
+        if self.step("forecast_fuf", self.forecast_fuf, model, horizon):
             self.step("kept_fit", lambda: numbers(model.std_errors) == errors)
+            if hasattr(model, "_fuf_horizon"):  # the command fuf takes no other file
+                self.step("write_fuf_out", self.write_fuf_out, model)
         if written and self.step("reload", self.load, "case.pre"):
             self.step("refit", lambda: number(self.models["case.pre"].fit().loglik))
+
+    def forecast_fuf(self, model: Any, horizon: int) -> Json:
+        self.forecast = model.forecast_fuf(horizon)
+        return forecast_as_json(self.forecast)
+
+    def write_fuf_out(self, model: Any) -> Json:
+        text = self.write(partial(model.write_fuf_out, self.forecast), "forecast.out")
+        return {"text": text, "residuals": numbers(model.residuals.data)}
 
     def load(self, name: str) -> Json:
         _, self.models[name] = self.package.fue.load(name)

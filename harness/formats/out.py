@@ -7,14 +7,17 @@ from harness import storage
 from harness.errors import FileError
 from harness.values.reference import Printed, Report
 
-# The C program's words, then the Python port's.
-_STOPS = {
+# By termcode: the C program's words, then any others that say the same.
+STOPS = {
     1: ("GRADIENT STOPPING",),
     2: ("PARAMETER STOPPING", "STEP STOPPING"),
-    3: ("LAST GLOBAL STEP", "RELATIVE GRADIENT SMALL"),
-    4: ("ITERATION LIMIT", "INITIAL GRADIENT SMALL"),
+    3: ("LAST GLOBAL STEP",),
+    4: ("ITERATION LIMIT",),
     5: ("FIVE CONSECUTIVE", "MAXIMUM CONSECUTIVE"),
 }
+# The package prints these for a failed line search and for the iteration limit. They are false,
+# and the oracle objects to them, but its reports must still be read.
+MISLEADING_STOPS = {3: "RELATIVE GRADIENT SMALL", 4: "INITIAL GRADIENT SMALL"}
 _NUMBER = r"([+-]?(?:\d{1,320}(?:\.\d{1,30})?|nan|inf))"
 _STOP = re.compile(rf"AFTER (\d{{1,9}}) ITERATIONS \[GRADIENT NORM = *(?:{_NUMBER}|N/A)\]")
 _ESTIMATE = re.compile(rf"^[ \t]*{_NUMBER}[ \t]*\( *{_NUMBER}\)[ \t]*\[ *(\d{{1,9}})\]", re.M)
@@ -26,8 +29,10 @@ _DECLARED = re.compile(r"^Parameters[ \t]*:[ \t]*(\d{1,9})", re.M)
 
 def read_termcode(text: str) -> int | None:
     """The line about convergence is printed for every termcode; the one above it tells."""
-    found = (code for code, phrases in _STOPS.items() for words in phrases if words in text)
-    return next(found, None)
+    for code, phrases in STOPS.items():
+        if any(words in text for words in phrases):
+            return code
+    return next((code for code, words in MISLEADING_STOPS.items() if words in text), None)
 
 
 def read_stop(text: str) -> tuple[int | None, Printed | None]:

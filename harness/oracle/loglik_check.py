@@ -17,6 +17,7 @@ from harness.oracle.noise import (
     difference_operator,
     transformed,
 )
+from harness.oracle.notes import Notes
 from harness.values.fault import Difference, objection
 from harness.values.fit import Fit
 from harness.values.model import Model
@@ -24,6 +25,8 @@ from harness.values.model import Model
 LOGLIK_TOLERANCE = 1e-8
 BLUR_LIMIT = 0.01  # in logL: a value that is known no better than this confirms nothing
 SHORTCUTS = Conventions._fields
+# These fit another model than the one written. The others only round a constant.
+_FAULTS = ("response_lags", "exact_easter", "closing_march")
 _MARGIN = 10  # on an estimate of rounding
 _EXPLOSIVE = 1.001  # rounding moves a fourfold unit root by less
 
@@ -70,6 +73,20 @@ def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Va
     again = [_compared(value.likelihood, fit, precision, scatter) for value in tried]
     value = next((value for value in again if not value.objections), again[0])
     return value._replace(doubt="too near a unit root") if value.confirmed else value
+
+
+@np.errstate(all="ignore")
+def check_shortcuts(notes: Notes, value: Valuation, fit: Fit) -> None:
+    """Of a confirmed logL. Each shortcut that can be told from the exact formula is judged."""
+    model, used = value.likelihood.model, value.likelihood.conventions
+    for name in (name for name in _FAULTS if name in model.shortcuts()):
+        is_taken = getattr(used, name) == getattr(ENGINE, name)
+        other = used._replace(**{name: getattr(EXACT if is_taken else ENGINE, name)})
+        otherwise = _compared(Likelihood(model, other), fit, fit.precision, value.noise)
+        if otherwise.objections:
+            check = notes.start(f"fit.{name}")
+            if is_taken:
+                check.wrong("logL", otherwise.loglik, fit.loglik)
 
 
 def _miss(value: Valuation, fit: Fit) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from harness.oracle.likelihood import Likelihood
-from harness.oracle.loglik_check import Valuation, finite, valuation
+from harness.oracle.loglik_check import Valuation, check_shortcuts, finite, valuation
 from harness.oracle.maximum import GAIN_LIMIT, check_maximum
 from harness.oracle.noise import ENGINE
 from harness.oracle.notes import Check, Notes
@@ -60,6 +60,7 @@ def review(request: Request, fit: Fit) -> Review:
         notes.objections += value.objections
     if not value.confirmed:
         return ended(value.doubt or "logL or sigma2 is wrong", **found)
+    check_shortcuts(notes, value, fit)
     if value.doubt:
         notes.start("fit.last_digits").skip(value.doubt)
     if fit.precision and not fit.residuals:

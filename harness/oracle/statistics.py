@@ -28,6 +28,10 @@ def moments(series: Vector) -> Moments:
     return Moments(mean, *spread, skewness, kurtosis, count * (skewness**2 / 6 + kurtosis**2 / 24))
 
 
+def standardized(series: Vector) -> Vector:
+    return np.asarray((series - series.mean()) / series.std())
+
+
 def autocorrelations(series: Vector, lags: int) -> Vector:
     """The sample autocorrelations, from lag 1."""
     power = abs(np.fft.rfft(series - series.mean(), 2 * (len(series) + lags))) ** 2

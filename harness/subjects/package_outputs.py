@@ -33,6 +33,8 @@ def outputs(fit: Fit, calls: PackageCalls, model: Model) -> dict[str, Output]:
     found.update(_of_forecasts(calls.forecast.value, calls.forecast_fuf.value))
     if calls.kept_fit.value and result and any(result.std_errors):
         found["forecast.keeps_fit"] = "yes"
+    if calls.write_fuf_out.value:
+        found["forecast.text"] = calls.write_fuf_out.value.text
     if reloaded := calls.reload.value:
         found["rewrite.model"] = _departures(_unseeded(model), _unseeded(reloaded))
         found["rewrite.seeds"] = _stored(reloaded.seeds())

@@ -47,16 +47,30 @@ FAILURE_WORDS = {
     "fit.converged": "a wrong claim about convergence",
     "fit.restarts": "wrong restarts",
     "fit.inversion": "an MA factor that is wrongly inverted",
+    "fit.invertible": "an MA factor beyond 1, beside the sigma2 of its inverse",
+    "fit.response_lags": "a response of δ(B) that is cut at 40 lags",
+    "fit.exact_easter": "an Easter that is dated by the rule of another century",
+    "fit.closing_march": "a last March without its half of an Easter",
     "fit.engines": "a Python engine that ends below the C engine",
     "forecast.values": "a wrong forecast",
     "forecast.fuf": "a wrong forecast from forecast_fuf",
     "forecast.digits": "a forecast that is right to three digits only",
     "forecast.range": "a forecast beyond the range of its Box–Cox transform",
     "forecast.keeps_fit": "a forecast that alters the fit",
+    "forecast.regressors": "a forecast without the future values of a regressor",
+    "forecast.level_units": "a standard error that is not in the units of its level",
+    "forecast.percent": "a change that is not in per cent",
+    "forecast.first_year": "a change since a date before the first observation",
+    "forecast.response_lags": "a forecast with a response of δ(B) that is cut at 40 lags",
+    "forecast.exact_easter": "a forecast with the Easter rule of another century",
+    "forecast.report": "a wrong figure in the forecast's report",
+    "forecast.calibration": "a forecast's report without its table of the calibration",
     "rewrite.file": "a wrong .pre file",
     "rewrite.reload": "a .pre file that does not read back",
     "rewrite.refit": "a .pre file that refits to another optimum",
     "report.figures": "a wrong figure in the report",
+    "report.stop": "false words about how the search ended",
+    "report.wide_counts": "a count in the histogram that lacks digits",
     "report.schwarz": "a wrong Schwarz criterion",
     JARQUE_BERA: "a wrong Jarque–Bera statistic",
     SCRIPT: "a script case that fails",
@@ -71,4 +85,4 @@ FAILURE_WORDS = {
 
 # A baseline keeps the oracle's review. Raise this number when a check is added or changed, so that
 # older reviews are made again.
-ORACLE_VERSION = 2
+ORACLE_VERSION = 3

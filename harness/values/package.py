@@ -12,15 +12,19 @@ T = TypeVar("T")
 Engine = Literal["c", "python"]
 Numbers = tuple[float, ...]
 
+_LONGEST_STATED_HORIZON = 600  # the work grows with its square
+
 # In the order in which they run.
 STEPS: dict[str, Aspect] = {
     "load": "read",
     "fit": "fit",
+    "blind_forecast": "forecast",
     "forecast": "forecast",
     "write_out": "report",
     "write_pre": "rewrite",
     "forecast_fuf": "forecast",
     "kept_fit": "forecast",
+    "write_fuf_out": "forecast",
     "reload": "rewrite",
     "refit": "rewrite",
 }
@@ -89,7 +93,7 @@ class Result(Struct, frozen=True):
 
 
 class Forecast(Struct, frozen=True):
-    """Levels in the data's units; `level_std` in Box–Cox units; changes in 100 × those."""
+    """As documented, levels and their errors are in the data's units, and changes in per cent."""
 
     level: Numbers
     level_std: Numbers
@@ -97,6 +101,13 @@ class Forecast(Struct, frozen=True):
     diff1_std: Numbers
     seasonal_diff: Numbers
     seasonal_diff_std: Numbers
+
+
+class ForecastReport(Struct, frozen=True):
+    """The .out of a forecast file."""
+
+    text: str
+    residuals: Numbers  # those of `forecast_fuf`
 
 
 class Probe(Struct, frozen=True):
@@ -118,11 +129,13 @@ class PackageCalls(Struct, frozen=True):
 
     load: Step[Model] = Step()
     fit: Step[Result] = Step()
-    forecast: Step[Forecast] = Step()
+    blind_forecast: Step[Forecast] = Step()  # while its regressors have no future values
+    forecast: Step[Forecast] = Step()  # this and all later ones are given zeros for those
     write_out: Step[str] = Step()
     write_pre: Step[str] = Step()
     forecast_fuf: Step[Forecast] = Step()
     kept_fit: Step[bool] = Step()  # whether the standard errors are still those of the fit
+    write_fuf_out: Step[ForecastReport] = Step()  # only for a forecast file
     reload: Step[Model] = Step()  # of the .pre that it wrote
     refit: Step[float] = Step()  # its logL
     proof: Probe | None = None
@@ -136,5 +149,6 @@ class PackageCalls(Struct, frozen=True):
 
 
 def horizon(model: Model) -> int:
-    """Two years, and no fewer than eight steps."""
-    return max(2 * model.period, 8)
+    """Two years, and no fewer than eight steps. A forecast file may ask for more."""
+    stated = model.forecast[0] if model.forecast else 0
+    return max(2 * model.period, 8, min(stated, _LONGEST_STATED_HORIZON))

@@ -7,6 +7,7 @@ writers, or reaches code there that no other case does. A test fails when the fi
 import re
 import runpy
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -73,8 +74,41 @@ def cases() -> Cases:
     )
 
 
+def easter_cases() -> Cases:
+    effect = (Input("easter", free(3.0)),)
+    moving = replace(simulated("easter", 51, {}, {1: 0.5}, 12), ma=factors([0.4]), inputs=effect)
+    # It ends in March 2018, and Easter was on 1 April.
+    yield "easter_after_the_sample", replace(moving, first_year=2014)
+    # Easter was on 31 March in 1861 and 1872. The rule of 1900 to 2099 has it on 1 April.
+    longer = simulated("easter", 130, {}, {1: 0.5}, 12).data
+    yield "easter_before_1900", replace(moving, data=longer, first_year=1861)
+
+
+def forecast_files() -> Cases:
+    """The package writes the report of the command fuf for these."""
+    noise = simulated("forecast", 30, {1: 0.5}, {}, 12)
+    sales = tuple(round(1200 + 9 * t + 20 * value, 2) for t, value in enumerate(noise.data))
+    walk = replace(noise, data=sales, first_period=7, ar=factors([0.1]), differences=1)
+    logarithm = replace(walk, box_cox=0.0, scale=100.0, mean=Coefficient(0.5))
+    yield "forecast_long_horizon", replace(logarithm, forecast=(60, 2.5))
+    yield "forecast_short_series", replace(walk, data=sales[:10], forecast=(3, 400.0))
+    yield "forecast_with_ma", replace(logarithm, ar=(), ma=factors([0.1]), forecast=(12, 2.5))
+    annual = replace(walk, period=1, first_period=1, box_cox=0.5, forecast=(10, 0.3))
+    yield "forecast_annual_root", annual
+    # A falling series that ends at zero, whose forecast leaves the range of the transform.
+    falling = tuple(round((30 - t + value / 4) ** 2, 2) for t, value in enumerate(noise.data))
+    falling = (*falling[:-1], 0.0)
+    yield "box_cox_from_zero", replace(annual, data=falling, mean=Coefficient(-2.0), forecast=None)
+
+
+def report_cases() -> Cases:
+    # An outlier halves the width of the histogram's bars, where a count has three digits.
+    noise = simulated("histogram", 600, {1: 0.5}, {})
+    yield "wide_histogram", replace(noise, data=(*noise.data[:-1], 7.0), ar=factors([0.4]))
+
+
 def generate(folder: Path) -> None:
-    for name, model in cases():
+    for name, model in chain(cases(), easter_cases(), forecast_files(), report_cases()):
         title = f"Package case: {name.replace('_', ' ')}"
         text = write_inp(model, title)
         if name == _ONE_LINE:

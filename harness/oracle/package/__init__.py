@@ -3,7 +3,7 @@
 import numpy as np
 
 from harness.oracle.notes import Notes
-from harness.oracle.package import estimation, forecasts, reading, report, rewrite
+from harness.oracle.package import estimation, forecast_report, forecasts, reading, report, rewrite
 from harness.oracle.package.estimation import as_searched
 from harness.oracle.package.fitted import PYTHON, Fitted
 from harness.oracle.package.probe import review_probe
@@ -27,7 +27,7 @@ def review_calls(model: Model | None, fit: Fit, calls: PackageCalls) -> Review:
         if not reading.check(notes, model, calls):
             notes.skip_rest(PACKAGE_CHECKS, "the package did not read this model")
         elif fitted := estimation.check(notes, model, fit, calls):
-            for module in (forecasts, rewrite, report):
+            for module in (forecasts, forecast_report, rewrite, report):
                 module.check(notes, fitted, calls)
             notes.skip_rest(PACKAGE_CHECKS, "an earlier step failed")
         else:

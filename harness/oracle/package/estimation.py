@@ -1,13 +1,14 @@
 """The aspect `fit`, in what the package adds to its core. `oracle.review` judges the rest."""
 
 import math
+import re
 
 import numpy as np
 from msgspec.structs import replace
 
 from harness.oracle.identification import defects
 from harness.oracle.likelihood import Likelihood
-from harness.oracle.loglik_check import valuation
+from harness.oracle.loglik_check import check_shortcuts, valuation
 from harness.oracle.notes import Check, Notes
 from harness.oracle.package.fitted import PYTHON, Fitted
 from harness.oracle.package.reading import has_admissible_seeds
@@ -26,6 +27,12 @@ MAX_ORDER = 64  # of a factor; also the most inputs
 MAX_RESTARTS = 3
 RESTART_GAIN = 1e-3  # in logL: a search that gains more must be kept
 SAME_HEIGHT = 1e-6  # by which a search that converges may fall short of the first, and be kept
+_FIGURES_OF_THE_WARNING = {
+    "niter": r"(\d+) iteraciones",
+    "gnorm": r"‖g‖=(\d+(?:\.\d+)?(?:e[+-]\d+)?)",
+    "restarts": r"(\d+) reinicio",
+}
+_FOUR_DIGITS = 5e-4
 
 
 def as_searched(fit: Fit, calls: PackageCalls) -> Fit:
@@ -57,6 +64,7 @@ def check(notes: Notes, model: Model, fit: Fit, calls: PackageCalls) -> Fitted |
         if search := result.kept_search():
             _check_restarts(notes.start("fit.restarts"), result, search)
             _check_inversion(notes.start("fit.inversion"), model, result, search)
+    _check_invertible(notes, model, result, calls.fit)
     reason = (
         "the driver could not see the C engine's result" if result.estimates else "nothing is free"
     )
@@ -101,6 +109,8 @@ def _check_likelihood(notes: Notes, model: Model, result: Result) -> None:
         if name in slacks and abs(expected - observed) > slacks[name]:
             check.wrong(name, expected, observed, slacks[name])
             return
+    if value.confirmed:
+        check_shortcuts(notes, value, given)
     if found == count:
         value = value if value.confirmed else value._replace(likelihood=python)
         check_residuals(notes.start("fit.residuals"), value, given)
@@ -129,12 +139,21 @@ def _check_convergence(check: Check, model: Model, fit: Fit, step: Step[Result])
     if not result.converged:
         if not step.has_warned:
             check.wrong("warning of a fit that did not converge", "a warning", None, mark="silent")
+        _check_warning(check, result, "\n".join(step.warnings))
     elif fit.termcode != 1:  # the claim of termcode 1 is the core's, which `review` checks
         verdict = is_maximum(Request(model), fit) or _is_near_maximum(model, fit)
         if verdict is None:
             check.skip("the oracle cannot tell whether this is a maximum")
         elif not verdict:
             check.wrong("converged", "no", "yes", kind="false_convergence")
+
+
+def _check_warning(check: Check, result: Result, said: str) -> None:
+    """The figures that the warning of a stopped search gives are the fit's."""
+    for name, pattern in _FIGURES_OF_THE_WARNING.items():
+        value, printed = getattr(result, name), re.search(pattern, said)
+        if printed and not math.isclose(float(printed[1]), value or 0, rel_tol=_FOUR_DIGITS):
+            check.wrong(f"{name} in the warning", value, printed[1], mark="warning")
 
 
 def _is_near_maximum(model: Model, fit: Fit) -> bool | None:
@@ -174,6 +193,26 @@ def _check_restarts(check: Check, result: Result, kept: Result) -> None:
         check.skip("the last one was refused, or was not tried")
 
 
+def _check_invertible(notes: Notes, model: Model, result: Result, step: Step[Result]) -> None:
+    """σ² and the residuals are those of the invertible form, so the MA factors must be as well.
+
+    A held coefficient cannot be changed, and calls for a warning.
+    """
+    search = result.kept_search() or result
+    searched, given = model.seeded(search.estimates), model.seeded(result.estimates)
+    for operator in ("ma", "yearly_ma", "fixed_ma"):
+        for number, factor in enumerate(searched.factors(operator), 1):
+            if len(factor.coefficients) > 1 or abs(factor.coefficients[0].value) <= 1:
+                continue
+            check, name = notes.start("fit.invertible"), f"{operator}{number}.1"
+            (coefficient,) = given.factors(operator)[number - 1].coefficients
+            if not coefficient.free and not step.warnings:
+                check.wrong(f"warning that {name} is beyond 1", "a warning", None, mark="held")
+            elif coefficient.free and abs(coefficient.value) > 1:
+                inverse = 1 / coefficient.value
+                check.wrong(f"estimates[{name}]", inverse, coefficient.value, mark=operator)
+
+
 def _check_inversion(check: Check, model: Model, result: Result, search: Result) -> None:
     """θ and 1/θ have one likelihood. The derivative of the inverse carries the error over."""
     names = model.parameter_names()
@@ -182,7 +221,7 @@ def _check_inversion(check: Check, model: Model, result: Result, search: Result)
     for index, (name, found, given) in enumerate(rows):
         outside = index in alone and abs(found) > 1
         if outside and given == found and name.startswith("yearly"):
-            continue  # never promised; the forecast shows what comes of it
+            continue  # the fault that `fit.invertible` finds
         if given != (expected := 1 / found if outside else found):
             check.wrong(f"estimates after the search[{name}]", expected, given, mark="estimates")
             return

@@ -26,10 +26,14 @@ class Figures(NamedTuple):
     slack: Sequence[float] = ()  # of each value, where it follows from rounded ones
 
 
+def of_the_sizes(model: Model) -> Iterator[Figures]:
+    yield Figures("observations", r"Observations:#\.", [len(model.data)])
+    yield Figures("parameters", r"Parameters *:#\.", [len(model.seeds())])
+
+
 def of_the_fit(model: Model, result: Result) -> Iterator[Figures]:
     count, variance = model.observations_used(), result.sigma2
-    yield Figures("observations", r"Observations:#\.", [len(model.data)])
-    yield Figures("parameters", r"Parameters *:#\.", [len(result.estimates)])
+    yield from of_the_sizes(model)
     if result.niter is not None and result.gnorm is not None:
         pattern = r"\*+ .*AFTER# ITERATIONS \[GRADIENT NORM =#\]"
         yield Figures("stop", pattern, [result.niter, result.gnorm])
@@ -66,7 +70,7 @@ def free_arma(model: Model) -> int:
 
 def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
     count, summary = len(residuals), statistics.moments(residuals)
-    dates, date = _dates(model, count)
+    dates, date = dates_of_last(model, count)
     span = [count, *dates[0], *dates[-1]]
     yield Figures("span_of_residuals", f"# observations: from{date} to{date}", span)
     labels = ("Mean", "Standard error of mean", "Variance", "Standard deviation")
@@ -76,7 +80,7 @@ def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
         extreme = [residuals[at], *dates[at], int(at) + 1]
         yield Figures(label.lower(), rf" *{label}:# at{date} \(observation#\)", extreme)
 
-    scores = (residuals - summary.mean) / summary.deviation
+    scores = statistics.standardized(residuals)
     if abs(scores).max() <= PLOTTED_DEVIATIONS:
         numbers, far = np.arange(1, count + 1), abs(scores) >= 2
         yield plotted_residuals(model, residuals)
@@ -86,11 +90,10 @@ def of_the_residuals(model: Model, residuals: Vector) -> Iterator[Figures]:
         shares = _rows(outside, [100 * number / count for number in outside])
         yield Figures("residuals_outside_the_bands", r"# values outside \S+# %.*", shares)
     yield from _correlations(model, residuals)
-    yield from _contributions(model, scores, dates)
 
 
 def plotted_residuals(model: Model, residuals: Vector) -> Figures:
-    dates, date = _dates(model, len(residuals))
+    dates, date = dates_of_last(model, len(residuals))
     numbers = np.arange(1, len(residuals) + 1)
     plotted, start = _rows(numbers, dates, residuals), f"#{date}"
     if model.period > 99:
@@ -106,8 +109,8 @@ def differenced_series(series: Vector) -> Figures:
     return Figures("differenced_series", r" *w\[#\] *=#", _rows(range(1, len(series) + 1), series))
 
 
-def _dates(model: Model, count: int) -> tuple[Vector, str]:
-    """Those of the last observations, and the pattern of one."""
+def dates_of_last(model: Model, count: int) -> tuple[Vector, str]:
+    """The dates of the last observations, and the pattern of one."""
     elapsed = model.first_period - 1.0 + np.arange(len(model.data) - count, len(model.data))
     years, periods = model.first_year + elapsed // model.period, elapsed % model.period + 1
     if model.period > 1:
@@ -133,9 +136,11 @@ def _correlations(model: Model, residuals: Vector) -> Iterator[Figures]:
     yield Figures("ljung_box_q", pattern, tests.ravel(), "Autocorrelation function", labels)
 
 
-def _contributions(model: Model, scores: Vector, dates: Vector) -> Iterator[Figures]:
+def contributions(model: Model, residuals: Vector) -> Figures:
     """For each autocorrelation, the pair of residuals that adds most to it."""
-    count, rows = len(scores), []
+    count, rows = len(residuals), []
+    scores = statistics.standardized(residuals)
+    dates = dates_of_last(model, count)[0]
     if not model.dated:
         dates = np.arange(1.0, count + 1)[:, None]
     for lag in range(1, min(max(_usual_lags(count, model.period), 1), count - 1) + 1):
@@ -143,7 +148,7 @@ def _contributions(model: Model, scores: Vector, dates: Vector) -> Iterator[Figu
         at = int(np.argmax(np.sign(products.sum()) * products))
         rows += [lag, products.sum(), *dates[at], *dates[at + lag], products[at]]
     date = "#/#" if dates.shape[1] > 1 else "#"
-    yield Figures("contributions_to_the_acf", rf" *\| +r\(#\) =#{date} -{date}# *\|", rows)
+    return Figures("contributions_to_the_acf", rf" *\| +r\(#\) =#{date} -{date}# *\|", rows)
 
 
 def _usual_lags(count: int, period: int) -> int:

@@ -2,16 +2,19 @@
 
 import math
 import re
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 import numpy as np
 
-from harness.formats.out import read_termcode
+from harness.formats.out import MISLEADING_STOPS, STOPS, read_termcode
 from harness.oracle import statistics
-from harness.oracle.notes import Check, Notes, Value
+from harness.oracle.noise import Vector
+from harness.oracle.notes import Check, Notes
 from harness.oracle.package import figures
 from harness.oracle.package.figures import Figures
 from harness.oracle.package.fitted import Fitted
+from harness.oracle.slips import Mismatch
 from harness.values.package import PackageCalls, Result
 
 _NUMBER = r" *(-?(?>\d+(?:\.\d+)?|nan|inf))"
@@ -21,30 +24,80 @@ _TITLES = (
     *("Partial autocorrelation", "Calibration of"),
 )
 _ROUNDING = 1e-13
-_NO_STATISTICS = "the residuals are too few or too small for statistics"
+_HISTOGRAM_COLUMNS = 64
+_CONVERGENCE = "CONVERGENCE OBTAINED"
+NO_STATISTICS = "the residuals are too few or too small for statistics"
 
 
 def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
-    """One objection at most to the fit's figures, and one to those of its residuals."""
     check = notes.start("report.figures")
     if (text := check.value_of("write_out", calls.write_out)) is None:
         return
     model, result = fitted
-    residuals = np.array(result.residuals)
-    if not has_statistics(result):
-        check.skip(_NO_STATISTICS)
-        return
-    if result.termcode and (announced := read_termcode(text)) != result.termcode:
-        wanted = str(result.termcode)
-        check.wrong("words for the termcode", wanted, str(announced), mark="termcode")
+    _check_stop(check, result, text)
     if result.se_method and f"Standard errors: {result.se_method}\n" not in text:
         check.wrong("method of the standard errors", result.se_method, None, mark="se_method")
-    for group in (figures.of_the_fit(model, result), figures.of_the_residuals(model, residuals)):
-        for entry in group:
-            if mismatch := first_mismatch(entry, text):
-                check.wrong(*mismatch, mark=entry.name)
-                break
+    check_figures(check, figures.of_the_fit(model, result), text)
+    if not has_statistics(result):
+        check.skip(NO_STATISTICS)
+        return
+    residuals = np.array(result.residuals)
+    check_figures(check, figures.of_the_residuals(model, residuals), text)
+    check_figures(check, [figures.contributions(model, residuals)], text)
+    check_histogram(check, residuals, text)
     notes.start("report.drawings").skip("they are only compared with the baseline")
+
+
+def check_figures(check: Check, entries: Iterable[Figures], text: str) -> None:
+    """Each has its own mark, so one that is known to be wrong hides no other."""
+    for entry in entries:
+        if mismatch := first_mismatch(entry, text):
+            check.wrong(*mismatch, mark=entry.name)
+
+
+def _check_stop(check: Check, result: Result, text: str) -> None:
+    """The report says how the search ended, and claims nothing that did not happen."""
+    if not result.termcode:
+        return
+    if (announced := read_termcode(text)) != result.termcode:
+        wanted = str(result.termcode)
+        check.wrong("words for the termcode", wanted, str(announced), mark="termcode")
+        return
+    false_words = MISLEADING_STOPS.get(result.termcode)
+    if result.converged and not false_words:
+        return
+    stop = check.notes.start("report.stop")
+    if false_words and false_words in text:
+        quantity = f"words for termcode {result.termcode}"
+        stop.wrong(quantity, STOPS[result.termcode][0], false_words, mark="small_gradient")
+    if not result.converged and _CONVERGENCE in text:
+        quantity = "words for a fit that did not converge"
+        stop.wrong(quantity, "no claim of convergence", _CONVERGENCE, mark="convergence")
+
+
+def check_histogram(check: Check, residuals: Vector, text: str) -> None:
+    """The count above each bar. The bars are half a standard deviation wide."""
+    scores = statistics.standardized(residuals)
+    if abs(scores).max() > figures.PLOTTED_DEVIATIONS:
+        return
+    reach = 4 if abs(scores).max() <= 4 else figures.PLOTTED_DEVIATIONS
+    edges = np.arange(0.5 - reach, reach, 0.5)
+    counts = np.bincount(np.searchsorted(edges, scores), minlength=len(edges) + 1)
+    width = _HISTOGRAM_COLUMNS // len(counts)
+    rows = re.findall(r"^ +\|(.*)\|$", _section(text, "series histogram"), re.MULTILINE)
+    for place, count in enumerate(map(str, counts)):
+        column = "".join(row[place * width : (place + 1) * width] for row in rows)
+        printed = re.sub(r"\D", "", column) or "0"
+        quantity = f"histogram[{place + 1}]"
+        if len(count) > width:
+            wide = check.notes.start("report.wide_counts")
+            if printed == count[:width]:
+                wide.wrong(quantity, count, printed)
+            elif printed != "0":  # no number is right, where the count does not fit
+                wide.wrong(quantity, count, printed, mark="other_count")
+        elif printed != count:
+            check.wrong(quantity, count, printed, mark="histogram")
+            return
 
 
 def has_statistics(result: Result) -> bool:
@@ -58,7 +111,7 @@ def check_schwarz(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
         return
     check = notes.start("report.schwarz")
     if not has_statistics(fitted.result):
-        check.skip(_NO_STATISTICS)
+        check.skip(NO_STATISTICS)
         return
     check_either(check, schwarz(fitted, 1), schwarz(fitted, 2), text)
 
@@ -84,9 +137,12 @@ def printed_rows(entry: Figures, text: str) -> list[tuple[str, ...]]:
     return [line.groups() for line in lines]
 
 
-def first_mismatch(entry: Figures, text: str) -> tuple[str, Value, Value, float] | None:
-    """The quantity, what it should be, what is printed, and how far the two may differ."""
-    printed = [field for row in printed_rows(entry, text) for field in row]
+def first_mismatch(entry: Figures, text: str) -> Mismatch | None:
+    return mismatch_among(entry, [field for row in printed_rows(entry, text) for field in row])
+
+
+def mismatch_among(entry: Figures, printed: Sequence[str]) -> Mismatch | None:
+    """The first figure that is not its value, to the digits that it shows."""
     values = list(map(float, entry.values))
     for position, (value, field) in enumerate(zip_longest(values, printed), 1):
         quantity = entry.name + (f"[{position}]" if len(values) > 1 else "")
