@@ -76,12 +76,12 @@ def cases() -> Cases:
 
 def easter_cases() -> Cases:
     effect = (Input("easter", free(3.0)),)
-    moving = replace(simulated("easter", 51, {}, {1: 0.5}, 12), ma=factors([0.4]), inputs=effect)
+    monthly = replace(simulated("easter", 51, {1: 0.5}, {}, 12), ar=factors([0.4]), inputs=effect)
     # It ends in March 2018, and Easter was on 1 April.
-    yield "easter_after_the_sample", replace(moving, first_year=2014)
+    yield "easter_after_the_sample", replace(monthly, first_year=2014)
     # Easter was on 31 March in 1861 and 1872. The rule of 1900 to 2099 has it on 1 April.
-    longer = simulated("easter", 130, {}, {1: 0.5}, 12).data
-    yield "easter_before_1900", replace(moving, data=longer, first_year=1861)
+    longer = simulated("easter", 130, {1: 0.5}, {}, 12).data
+    yield "easter_before_1900", replace(monthly, data=longer, first_year=1861)
 
 
 def forecast_files() -> Cases:
@@ -92,7 +92,6 @@ def forecast_files() -> Cases:
     logarithm = replace(walk, box_cox=0.0, scale=100.0, mean=Coefficient(0.5))
     yield "forecast_long_horizon", replace(logarithm, forecast=(60, 2.5))
     yield "forecast_short_series", replace(walk, data=sales[:10], forecast=(3, 400.0))
-    yield "forecast_with_ma", replace(logarithm, ar=(), ma=factors([0.1]), forecast=(12, 2.5))
     annual = replace(walk, period=1, first_period=1, box_cox=0.5, forecast=(10, 0.3))
     yield "forecast_annual_root", annual
     # A falling series that ends at zero, whose forecast leaves the range of the transform.

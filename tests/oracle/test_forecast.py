@@ -49,7 +49,7 @@ def test_differences_logarithms_and_changes():
     whole = SARIMAX(logs, order=(1, 0, 1), seasonal_order=(0, 1, 0, 4), use_exact_diffuse=True)
     levels = whole.filter([0.5, -0.2, VARIANCE]).get_forecast(STEPS)
     assert ours.level == pytest.approx(np.exp(levels.predicted_mean / 10))
-    assert ours.level_std == pytest.approx(levels.se_mean / 10)
+    assert ours.level_std == pytest.approx(np.array(ours.level) * levels.se_mean / 10)
 
 
 def test_inputs_go_on_and_the_mean_is_a_drift():
@@ -57,6 +57,6 @@ def test_inputs_go_on_and_the_mean_is_a_drift():
     model = Model(tuple(DATA), inputs=(ramp,), ar=one_factor([0.5]), differences=1)
     ours = forecast(replace(model, mean=Coefficient(0.2)), VARIANCE, STEPS)
     changes = theirs(np.diff(DATA) - 0.2 - 0.3 * (np.arange(1, 40) >= 30), ar=[0.5])
-    assert ours.diff1 == pytest.approx(100 * (changes.predicted_mean + 0.5))
-    assert ours.diff1_std == pytest.approx(100 * changes.se_mean)
-    assert ours.level == pytest.approx(DATA[-1] + np.cumsum(changes.predicted_mean + 0.5))
+    levels = DATA[-1] + np.cumsum(changes.predicted_mean + 0.5)
+    assert ours.level == pytest.approx(levels)
+    assert ours.diff1 == pytest.approx(100 * np.diff(np.log([DATA[-1], *levels])))

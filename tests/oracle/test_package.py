@@ -68,7 +68,12 @@ def test_each_check_ends_in_one_way(delivered):
 def test_the_faults_of_every_model_have_marks_that_no_other_value_has(delivered):
     model, fit, calls = case = delivered["box_jenkins/g"]
     general = {d.check for d in review_calls(*case).objections}
-    assert general == {"forecast.digits", "forecast.keeps_fit", "report.schwarz"}
+    assert general == {
+        "forecast.digits",
+        "forecast.keeps_fit",
+        "forecast.level_units",
+        "report.schwarz",
+    }
     text = re.sub(r"(Schwarz *= *)", r"\g<1>1", calls.write_out.value.replace("= -", "=-"))
     assert "report.schwarz" in faults(model, fit, calls, write_out=text)
 
@@ -137,7 +142,7 @@ def test_the_last_step_of_a_forecast_slightly_off(delivered, call, name):
     forecast = getattr(case[2], call).value
     *early, last = getattr(forecast, name)
     wrong = replace(forecast, **{name: (*early, last + 1e-5 * max(abs(last), 200))})
-    calls = replace(case[2], **{call: Step(wrong)})
+    calls = replace(case[2], blind_forecast=Step(), **{call: Step(wrong)})
     (objection,) = objections(*case[:2], calls)
     assert objection.aspect == "forecast"
     assert objection.quantity.partition("[")[0] == f"{call} {name}"
@@ -178,7 +183,7 @@ def test_every_kind_of_line_with_figures_in_a_report_is_checked(delivered):
 @pytest.mark.parametrize("step", STEPS)
 def test_an_exception_belongs_to_the_aspect_of_its_step(delivered, step):
     model, fit, calls = delivered[RICH]
-    broken = replace(calls, **{step: Step(failure=Failure("KeyError", "7", "inner"))})
+    broken = replace(calls, **{step: Step(failure=Failure("KeyError", "7", own_words=False))})
     (objection,) = objections(model, fit, broken)
     assert (objection.aspect, objection.mark) == (STEPS[step], f"{step}: KeyError")
 

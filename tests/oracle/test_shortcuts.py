@@ -1,4 +1,4 @@
-"""An engine may keep or drop each of its shortcuts, and nothing else."""
+"""Each shortcut that changes the model fails a check of its own. Any other formula is wrong."""
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from harness.values.fit import Request
 from harness.values.model import Coefficient, Factor, Input, Model
 from tests.support import LOWER, model
 
+FAULTS = {"fit.response_lags", "fit.exact_easter", "fit.closing_march"}
 ALL_LAGS = ("fue_api.c", "Tm.Nomega[j] : 40;", "Tm.Nomega[j] : Ts.nobs;")
 LOG_TWO_PI = ("internal/drvmlest.c", "LOG2PI = 1.837877066", "LOG2PI = 1.8378770664093453")
 PI = ("fue_api.c", "cos(2.0 * PI * k", "cos(2.0 * 3.141592653589793 * k")
@@ -42,23 +43,25 @@ def sensitive_to_all():
 
 
 @pytest.mark.parametrize(
-    "edits",
+    ("edits", "mended"),
     [
-        [ALL_LAGS],
-        [LOG_TWO_PI],
-        [PI],
-        [CENTURY],
-        [CLOSING_MARCH],
-        [ALL_LAGS, LOG_TWO_PI, PI, CENTURY, CLOSING_MARCH],
+        ([ALL_LAGS], {"fit.response_lags"}),
+        ([LOG_TWO_PI], set()),
+        ([PI], set()),
+        ([CENTURY], {"fit.exact_easter"}),
+        ([CLOSING_MARCH], {"fit.closing_march"}),
+        ([ALL_LAGS, LOG_TWO_PI, PI, CENTURY, CLOSING_MARCH], FAULTS),
     ],
     ids=["lags", "log 2 pi", "pi", "century", "march", "all"],
 )
-def test_a_shortcut_may_be_dropped(fit_on, engine, edits):
+def test_a_shortcut_may_be_dropped(fit_on, engine, edits, mended):
     request = Request(sensitive_to_all())
     (fit,) = fit_on("sse2", [request], str(engine(*edits)))
     assert abs(Likelihood(request.model, ENGINE)(fit.estimates) - fit.loglik) > 3e-8
     found = review(request, fit)
-    assert (fit.termcode, found.objections, found.unchecked) == (1, (), ())
+    assert (fit.termcode, found.unchecked) == (1, ())
+    assert {objection.check for objection in found.objections} == FAULTS - mended
+    assert mended <= set(found.passed)
     assert found.loglik == pytest.approx(fit.loglik, abs=1e-9)
     assert (found.loglik == found.exact_loglik) == (len(edits) > 1)
     assert is_maximum(request, fit)
@@ -77,7 +80,7 @@ def test_another_constant_is_wrong(fit_on, engine, edit):
     assert found.loglik == Likelihood(request.model, ENGINE)(fit.estimates)
 
 
-def test_no_other_conventions_are_tried_where_the_usual_ones_match(fit_on, monkeypatch):
+def test_a_match_costs_one_more_likelihood_for_each_shortcut_that_is_judged(fit_on, monkeypatch):
     request = Request(model("delta_cut_at_40_lags"))
     (fit,) = fit_on("sse2", [request])
     tried = []
@@ -87,8 +90,8 @@ def test_no_other_conventions_are_tried_where_the_usual_ones_match(fit_on, monke
         return Likelihood(model, conventions)
 
     monkeypatch.setattr("harness.oracle.loglik_check.Likelihood", recorded)
-    assert not review(request, fit).objections
-    assert tried == [ENGINE]
+    assert [found.check for found in review(request, fit).objections] == ["fit.response_lags"]
+    assert tried == [ENGINE, ENGINE._replace(response_lags=None)]
 
 
 def test_a_dropped_shortcut_is_seen_in_the_last_digits(fit_on, engine):
