@@ -64,7 +64,7 @@ def check(notes: Notes, model: Model, fit: Fit, calls: PackageCalls) -> Fitted |
         if search := result.kept_search():
             _check_restarts(notes.start("fit.restarts"), result, search)
             _check_inversion(notes.start("fit.inversion"), model, result, search)
-    _check_invertible(notes, model, result, calls.fit)
+    _check_invertible(notes, model.seeded(result.estimates), calls.fit)
     reason = (
         "the driver could not see the C engine's result" if result.estimates else "nothing is free"
     )
@@ -193,24 +193,24 @@ def _check_restarts(check: Check, result: Result, kept: Result) -> None:
         check.skip("the last one was refused, or was not tried")
 
 
-def _check_invertible(notes: Notes, model: Model, result: Result, step: Step[Result]) -> None:
+def _check_invertible(notes: Notes, fitted: Model, step: Step[Result]) -> None:
     """σ² and the residuals are those of the invertible form, so the MA factors must be as well.
 
     A held coefficient cannot be changed, and calls for a warning.
     """
-    search = result.kept_search() or result
-    searched, given = model.seeded(search.estimates), model.seeded(result.estimates)
     for operator in ("ma", "yearly_ma", "fixed_ma"):
-        for number, factor in enumerate(searched.factors(operator), 1):
-            if len(factor.coefficients) > 1 or abs(factor.coefficients[0].value) <= 1:
+        for number, factor in enumerate(fitted.factors(operator), 1):
+            if len(factor.coefficients) != 1:
                 continue
+            (coefficient,) = factor.coefficients
             check, name = notes.start("fit.invertible"), f"{operator}{number}.1"
-            (coefficient,) = given.factors(operator)[number - 1].coefficients
-            if not coefficient.free and not step.warnings:
-                check.wrong(f"warning that {name} is beyond 1", "a warning", None, mark="held")
-            elif coefficient.free and abs(coefficient.value) > 1:
+            if abs(coefficient.value) <= 1:
+                continue
+            if coefficient.free:
                 inverse = 1 / coefficient.value
                 check.wrong(f"estimates[{name}]", inverse, coefficient.value, mark=operator)
+            elif not step.warnings:
+                check.wrong(f"warning that {name} is beyond 1", "a warning", None, mark="held")
 
 
 def _check_inversion(check: Check, model: Model, result: Result, search: Result) -> None:

@@ -64,8 +64,6 @@ def _check_stop(check: Check, result: Result, text: str) -> None:
         check.wrong("words for the termcode", wanted, str(announced), mark="termcode")
         return
     false_words = MISLEADING_STOPS.get(result.termcode)
-    if result.converged and not false_words:
-        return
     stop = check.notes.start("report.stop")
     if false_words and false_words in text:
         quantity = f"words for termcode {result.termcode}"
