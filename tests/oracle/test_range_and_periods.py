@@ -25,10 +25,14 @@ def test_a_forecast_beyond_the_box_cox_range_must_be_refused_or_warned_of(fit_on
 
     given = fit.calls.forecast.value
     undefined = Step(replace(given, level=given.level[:4] + (math.nan,) * 20))
-    assert checks_of(request, fit, forecast=undefined)["forecast.range"] == "failed"
-    warned = checks_of(request, fit, forecast=replace(undefined, warnings=("no level",)))
+    warning = replace(undefined, warnings=("no level",))
+    for first, second in ((undefined, warning), (warning, undefined)):
+        silent = checks_of(request, fit, forecast=first, forecast_fuf=second)
+        assert silent["forecast.range"] == "failed"
+    warned = checks_of(request, fit, forecast=warning, forecast_fuf=warning)
     assert (warned["forecast.range"], warned["forecast.values"]) == ("passed", "passed")
-    refused = checks_of(request, fit, forecast=Step(failure=Failure("ValueError", "no level")))
+    refusal = Step(failure=Failure("ValueError", "no level"))
+    refused = checks_of(request, fit, forecast=refusal, forecast_fuf=refusal)
     assert (refused["forecast.range"], refused["forecast.values"]) == ("passed", "skipped")
 
 
