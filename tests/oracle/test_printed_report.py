@@ -39,9 +39,10 @@ def preserved():
     ]
 
 
-def test_only_two_of_their_figures_are_wrong(preserved):
+def test_they_have_only_three_faults(preserved):
     found = Counter(fault for case, text in preserved for fault in faults(case, text))
     assert found == {
+        ("fit.response_lags", ""): 5,
         ("report.schwarz", "doubled_penalty"): 28,
         ("report.jarque_bera", "whole_sixths"): 23,
     }

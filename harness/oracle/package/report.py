@@ -67,10 +67,10 @@ def _check_stop(check: Check, result: Result, text: str) -> None:
     stop = check.notes.start("report.stop")
     if false_words and false_words in text:
         quantity = f"words for termcode {result.termcode}"
-        stop.wrong(quantity, STOPS[result.termcode][0], false_words, mark="small_gradient")
+        stop.wrong(quantity, STOPS[result.termcode][0], false_words)
     if not result.converged and _CONVERGENCE in text:
         quantity = "words for a fit that did not converge"
-        stop.wrong(quantity, "no claim of convergence", _CONVERGENCE, mark="convergence")
+        stop.wrong(quantity, "no claim of convergence", _CONVERGENCE)
 
 
 def check_histogram(check: Check, residuals: Vector, text: str) -> None:
