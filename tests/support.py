@@ -88,7 +88,7 @@ def keep_only(workspace, patterns, builds):
     def is_kept(name):
         return any(fnmatch(name, pattern) for pattern in patterns)
 
-    for path in [*workspace.glob("series/*/*.inp"), *workspace.glob("series/scripts/[!_]*.py")]:
+    for path in [*workspace.glob("series/*/*.inp"), *workspace.glob("series/*/[!_]*.py")]:
         if not is_kept(f"{path.parent.name}/{path.stem}"):
             path.unlink()
     for manifest in workspace.glob("reference_runs/*.yaml"):
