@@ -53,10 +53,10 @@ def of_call(call, arguments, bystander):
         paths = differences(after, before[name], 1e-3) or differences(after, before[name])
         if is_told_to_change(call, value, arguments, results[0]):
             paths = [path for path in differences(after, before[name]) if is_data(path)]
-        if value is bystander:
-            changed += [name] * bool(paths)
-        else:
+        if value is not bystander:
             yield f"{call.name} keeps {name}", partial(require_none, paths, "it changes its")
+        elif paths:
+            changed.append(name)
     yield from of_the_process(call.name, changed)
 
 

@@ -35,8 +35,13 @@ def process_state():
         "the locale": locale.setlocale(locale.LC_ALL),
         "Ctrl-C": signal.getsignal(signal.SIGINT),
         "garbage collection": gc.isenabled(),
-        MATPLOTLIB: dict.copy(matplotlib.rcParams),
+        MATPLOTLIB: _as_stored(matplotlib.rcParams),
     }
+
+
+def _as_stored(settings):
+    """To read the backend in the usual way would make matplotlib choose one."""
+    return dict(dict.items(settings))
 
 
 def has_usual_arithmetic():
@@ -55,14 +60,14 @@ def unusual_settings():
         stack.callback(os.chdir, Path.cwd())
         stack.callback(sys.setrecursionlimit, sys.getrecursionlimit())
         stack.callback(logging.root.setLevel, logging.root.level)
-        stack.callback(dict.update, matplotlib.rcParams, dict.copy(matplotlib.rcParams))
+        stack.callback(dict.update, matplotlib.rcParams, _as_stored(matplotlib.rcParams))
         sys.setrecursionlimit(1001)
         logging.root.setLevel(logging.WARNING + 1)
         logging.root.handlers.clear()
         locale.setlocale(locale.LC_NUMERIC, "C")
         warnings.resetwarnings()
         warnings.filterwarnings("ignore", message="(?s).*")
-        dict.update(matplotlib.rcParams, dict.copy(matplotlib.rcParamsDefault), backend="template")
+        dict.update(matplotlib.rcParams, _as_stored(matplotlib.rcParamsDefault), backend="template")
         np.random.random()
         random.random()
         yield

@@ -24,7 +24,8 @@ def _levels():
     change, changes = 0.0, []
     for t in range(1, COUNT + 1):
         change = 0.5 * change + math.sin(t * t) + math.sin(3 * t * t + t) ** 3
-        changes.append(1 + change + 4 * (t == 11))
+        changes.append(1 + change)
+    changes[10] += 4  # a step
     return np.round(500 * np.exp(np.cumsum(changes) / 100))
 
 
@@ -66,7 +67,7 @@ _TABLE = {
     "Intervention.data": None,
     "add_intervention.at": 15,
     "intervention": lambda s: s.made_by(fue.Intervention),
-    "regressor": 1.0 * (np.arange(COUNT + HORIZON) % 5 == 0),
+    "regressor": np.resize([1.0, 0.0, 0.0, 0.0, 0.0], COUNT + HORIZON),
     "effect": 0.5,
     "interventions": lambda s: [
         s["intervention"],
