@@ -28,6 +28,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 # The driver speaks this version's protocol, so it never comes from a user's workspace.
 RECIPES = SHIPPED / "builds"
+SEQUENCES = SHIPPED / "series" / "sequences"
 
 
 class Workspace(Struct, frozen=True):

@@ -46,6 +46,7 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     invertible: bool | None = None
     rounding: Rounding = "nearest"
     trace: bool = False
+    sequence: int | None = None  # the seed of a sequence of fits around this one
 
 
 class Script(Struct, frozen=True):
