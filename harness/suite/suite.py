@@ -1,11 +1,13 @@
 """Fit the bank on each subject, and judge every fit."""
 
+import shlex
 from collections.abc import Collection, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank
+from harness.bank.workspace import SEQUENCES
 from harness.bugs.store import Store
 from harness.check.evidence import Evidence
 from harness.check.optima import same_outcome
@@ -54,6 +56,8 @@ class Suite:
         remembered = (case for rows in self.baselines.values() for case in rows)
         bank = Bank(workspace, remembered, session.factory.progress.announce)
         selected = bank.select(choices)
+        if not choices:
+            self.gaps += _without_sequences(bank)
         # Every n-th case, so that each shard gets its share of the slow ones.
         if not (names := selected[shard[0] - 1 :: shard[1]]):
             raise EvidenceError(f"no case was selected: shard {shard[0]}/{shard[1]} is empty")
@@ -199,6 +203,15 @@ class Suite:
         if count := sum(bool(case.script and case.script.dependencies) for case in self.cases):
             reason += f", and {count} script case(s) that need more libraries"
         return [Gap("Not checked by the runner", reason, weight="stated")]
+
+
+def _without_sequences(bank: Bank) -> tuple[Gap, ...]:
+    """Every other case has a process of its own, so it cannot show this."""
+    if any(name.startswith(f"{SEQUENCES.name}/") for name in bank.files):
+        return ()
+    what = "Not checked: whether a call depends on earlier calls"
+    remedy = f"To add it: fue-harness add {shlex.quote(str(SEQUENCES))}"
+    return (Gap(what, f"there is no series/{SEQUENCES.name}/", remedy, "stated"),)
 
 
 def _was_answered(result: Evidence) -> bool:

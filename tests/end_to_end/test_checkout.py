@@ -72,7 +72,8 @@ def test_the_control_is_the_commit_that_stored_the_baselines(checkout, engine):
     assert done["changed"] == ["csrc/internal/qnewtopt.c"]
     assert [result["within_band"] for result in done["results"]] == [True] * 3
     since_then = cli("run", "-b", "x87", "--against", "HEAD", "--json", cwd=checkout).json
-    assert (since_then["changed"], since_then["gaps"]) == (["csrc/internal/qnewtopt.c"], [])
+    assert since_then["changed"] == ["csrc/internal/qnewtopt.c"]
+    assert [gap["reason"] for gap in since_then["gaps"]] == ["there is no series/sequences/"]
 
 
 def test_init_leaves_their_tracker_alone_and_writes_a_workflow(engine):

@@ -37,8 +37,8 @@ def test_an_edit_to_python_fails_a_default_run(quick, engine):
     options = ("--engine", engine(NEGATED, whole=True), "--json")
     done = cli("run", *options, cwd=quick, code=1)
     assert failing_builds(done) == {"wheel"}
-    (gap,) = cli("run", *options, *SSE2_AND_X87, cwd=quick).json["gaps"]
-    assert gap["reason"] == "the whole of src/fue/_engine.py"
+    gaps = cli("run", *options, *SSE2_AND_X87, cwd=quick).json["gaps"]
+    assert "the whole of src/fue/_engine.py" in [gap["reason"] for gap in gaps]
 
 
 def test_the_audit_tests_the_flags_of_the_script(quick, engine, tmp_path):
