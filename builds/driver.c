@@ -165,7 +165,7 @@ static int in_turn;
 
 static void unsupported(const char *feature)
 {
-    if (in_turn) _exit(1); /* the answer cannot be closed here; the harness asks again, alone */
+    if (in_turn) _exit(1); /* the harness leaves such a fit out of its sequence */
     put_string("unsupported", feature);
     finish();
 }
@@ -365,7 +365,7 @@ static void fit(int rounding, int tracing)
         put_result(result, tracing);
     fue_result_free(result);
 #ifdef __SANITIZE_ADDRESS__
-    put_leaks();
+    if (!in_turn) put_leaks(); /* a sound cache leaves a block in its first fit alone */
 #endif
 }
 
@@ -402,19 +402,6 @@ static void answer(double *request, const struct itimerval *limit)
     int task = (int)next();
     setitimer(ITIMER_REAL, limit, NULL);
     fputc('{', out);
-    if (task == IN_TURN) { /* as users fit them: one after another, in one process */
-        double own_macheps = macheps;
-        in_turn = 1;
-        fputs("\"turns\":[", out);
-        for (int left = (int)next(); left > 0; left--) {
-            double *nested = cursor;
-            macheps = own_macheps;
-            answer(nested + 1, limit);
-            cursor = nested + 1 + (size_t)*nested;
-            fputs(left > 1 ? "}," : "}]", out);
-        }
-        return;
-    }
     int rounding = (int)next(), tracing = (int)next();
     if (task == WORKLOAD) { /* it runs nothing of the engine */
         workload();
@@ -426,11 +413,32 @@ static void answer(double *request, const struct itimerval *limit)
     if (task == PROBE) probe();
 }
 
+/* As users fit them: one after another, in one process. Each answer is sent as a line once it is
+   whole, so that a death leaves the earlier ones. */
+static void answer_in_turn(double *queue, size_t length, const struct itimerval *limit)
+{
+    double own_macheps = macheps, *nested = queue + 2;
+    /* All data lie at one address, as when a user changes them in place. */
+    double *request = malloc(length * sizeof(double));
+    if (!request) _exit(70);
+    in_turn = 1;
+    for (int left = (int)queue[1]; left > 0; left--) {
+        size_t count = (size_t)*nested++;
+        memcpy(request, nested, count * sizeof(double));
+        nested += count;
+        macheps = own_macheps;
+        answer(request, limit);
+        fputs("}\n", out);
+        fflush(out);
+    }
+    exit(0);
+}
+
 /* ---- Many requests ---- */
 
 typedef struct {
     pid_t pid;
-    int index, overdue;
+    int index, overdue, has_turns;
     double deadline;
     char *answer, words[LAST_WORDS];
     size_t answer_length, words_length;
@@ -485,6 +493,7 @@ static void start(Worker *worker, struct pollfd *pipes, double *request, double 
         dup2(words[1], STDERR_FILENO);
         out = fdopen(answers[1], "w");
         pthread_atfork(before_fork, NULL, in_forked_child);
+        if (request[0] == IN_TURN) answer_in_turn(request, (size_t)request[-1], &limit);
         answer(request, &limit);
         finish();
     }
@@ -494,7 +503,8 @@ static void start(Worker *worker, struct pollfd *pipes, double *request, double 
     pipes[1] = (struct pollfd){words[0], POLLIN, 0};
     worker->answer_length = worker->words_length = 0;
     /* The worker's own timer normally ends it. This is for an engine that disables that timer. */
-    double fits = request[0] == IN_TURN ? request[1] : 1;
+    worker->has_turns = request[0] == IN_TURN;
+    double fits = worker->has_turns ? request[1] : 1;
     worker->deadline = now() + fits * seconds + 1;
     worker->overdue = 0;
 }
@@ -540,6 +550,19 @@ static int has_ended(Worker *worker, struct pollfd *pair)
     return 1;
 }
 
+/* The whole lines of a queue's answer, as an array. */
+static void put_turns(const char *lines, size_t length)
+{
+    const char *line = lines, *end;
+    fputs(",\"answer\":{\"turns\":[", out);
+    while (length && (end = memchr(line, '\n', lines + length - line))) {
+        if (line != lines) fputc(',', out);
+        fwrite(line, 1, end - line, out);
+        line = end + 1;
+    }
+    fputs("]}", out);
+}
+
 static void reap(Worker *worker)
 {
     int status;
@@ -554,7 +577,9 @@ static void reap(Worker *worker)
     put_number("cpu_seconds", used.ru_utime.tv_sec + used.ru_stime.tv_sec +
                                   1e-6 * (used.ru_utime.tv_usec + used.ru_stime.tv_usec));
     put_text("last_words", worker->words, worker->words_length);
-    if (status == 0 && length && worker->answer[length - 1] == '\n') {
+    if (worker->has_turns) {
+        put_turns(worker->answer, length);
+    } else if (status == 0 && length && worker->answer[length - 1] == '\n') {
         fputs(",\"answer\":", out);
         fwrite(worker->answer, 1, length - 1, out);
     }
@@ -591,9 +616,10 @@ int main(int argc, char **argv)
     static char buffer[1 << 16]; /* or an engine that prints would seem to leak one */
     setvbuf(out = stdout, buffer, _IOFBF, sizeof buffer);
 #ifdef __SANITIZE_ADDRESS__
-    /* The first use reads the debug data, which each worker would otherwise do again. */
+    /* The first use reads the debug data, which each worker that lists leaks would do again. */
     char place[256];
-    __sanitizer_symbolize_pc((char *)fue_estimate + 1, "%s:%l", place, sizeof place);
+    if (request < end && request[1] != IN_TURN)
+        __sanitizer_symbolize_pc((char *)fue_estimate + 1, "%s:%l", place, sizeof place);
 #endif
     /* The end of a worker interrupts ppoll. It is blocked elsewhere, so that none is missed. */
     const struct timespec tenth_of_a_second = {0, 100000000};

@@ -4,10 +4,8 @@ So a crash, a hang or a global that was left changed costs that request alone.
 """
 
 import contextlib
-import ctypes
 import gc
 import json
-import mmap
 import os
 import resource
 import select
@@ -41,13 +39,13 @@ class Fork:
     number: int
     pid: int
     folder: Path
-    deadline: ctypes.c_double  # in memory that both share: the worker moves it for each fit
+    deadline: float
     received: bytearray = field(default_factory=bytearray)
     is_overdue: bool = False
 
     def has_ended(self) -> bool:
         """We keep its time, since the package could disable a timer in its own process."""
-        if time.monotonic() > self.deadline.value:
+        if time.monotonic() > self.deadline:
             self.is_overdue = True
             os.kill(self.pid, signal.SIGKILL)
         return bool(os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
@@ -142,18 +140,13 @@ def start(
 ) -> tuple[int, Fork]:
     """Returns the worker with the pipe on which it answers."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    deadline = ctypes.c_double.from_buffer(mmap.mmap(-1, ctypes.sizeof(ctypes.c_double)))
-
-    def start_timer() -> None:
-        deadline.value = time.monotonic() + batch.seconds
-
-    start_timer()
+    deadline = time.monotonic() + batch.seconds
     parent, (reader, writer) = os.getpid(), os.pipe()
     if not (pid := os.fork()):
         out.close()
         # A process that the package forks must not answer in the worker's place.
         os.register_at_fork(after_in_child=lambda: os.dup2(os.open(os.devnull, os.O_RDWR), writer))
-        work(Job(package, os.fdopen(writer, "wb"), start_timer), request, folder, parent)
+        work(Job(package, os.fdopen(writer, "wb")), request, folder, parent)
     os.close(writer)
     return reader, Fork(index, pid, folder, deadline)
 

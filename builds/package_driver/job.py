@@ -3,7 +3,6 @@
 import contextlib
 import importlib
 import importlib.metadata
-import io
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -24,7 +23,6 @@ from as_json import (
     result_as_json,
 )
 from listening import all_heard, warnings_heard
-from replies import joined
 from scripting import run_script
 
 EXTENSION = "fue._fue_engine"
@@ -73,10 +71,8 @@ class ImportedPackage:
 class Job:
     """Each step is sent as it ends, so that a death leaves the earlier ones."""
 
-    def __init__(
-        self, package: ImportedPackage, pipe: BinaryIO, start_timer: Callable[[], object]
-    ) -> None:
-        self.package, self.pipe, self.start_timer = package, pipe, start_timer
+    def __init__(self, package: ImportedPackage, pipe: BinaryIO) -> None:
+        self.package, self.pipe = package, pipe
         self.models: dict[str, Any] = {}
         self.forecast: Any = None  # the last one from forecast_fuf
 
@@ -95,12 +91,6 @@ class Job:
         return "value" in outcome
 
     def run(self, request: Json) -> None:
-        if request["task"] == "in turn":  # as users fit them: one after another, in one process
-            turns = b",".join(map(self.turn, request["requests"]))
-            self.pipe.write(b'"turns":[%s]\n' % turns)
-            self.pipe.flush()
-            return
-        self.start_timer()
         log = Path.cwd() / "executed"
         if self.package.failure:
             self.send("import_failure", self.package.failure)
@@ -135,10 +125,6 @@ class Job:
                 self.deliver(self.models["case.inp"], request["horizon"])
             elif result := self.models["case.inp"]._result:
                 self.send("ifault", int(result.ifault))
-
-    def turn(self, request: Json) -> bytes:
-        Job(self.package, sent := io.BytesIO(), self.start_timer).run(request)
-        return joined(sent.getvalue())
 
     def deliver(self, model: Any, horizon: int) -> None:
         errors = numbers(model.std_errors)

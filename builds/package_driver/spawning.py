@@ -198,7 +198,8 @@ def work(package_folder: str, withhold_extension: bool) -> None:
         os.chdir(home / folder.decode())
         divert_output(Path("words"))
         started = time.process_time()
-        Job(package, answers, partial(limit, float(seconds))).run(json.loads(request))
+        limit(float(seconds))
+        Job(package, answers).run(json.loads(request))
         cpu_seconds = time.process_time() - started
         os.chdir(home)
         package = import_package()

@@ -1,5 +1,6 @@
 """diagnose, explain, bisect, compare, hunt and strength."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from harness.suite.session import Session
 
 app = typer.Typer()
-_MODELS = 1000
+_MODELS, _MODELS_PER_SEQUENCE = 1000, 100
 
 
 @command(app)
@@ -91,13 +92,21 @@ def hunt(
     models: Annotated[
         int | None, o.option("--models", f"Models to try. [default: {_MODELS}]", min=1)
     ] = None,
+    sequences: Annotated[
+        int | None,
+        o.option(
+            "--sequences",
+            f"Sequences of calls to try. [default: one for {_MODELS_PER_SEQUENCE} models]",
+            min=0,
+        ),
+    ] = None,
     seconds: Annotated[float | None, o.option("--seconds", "Or search for this long.")] = None,
     seed: o.Seed = 0,
     out: Annotated[
         Path, o.option("--out", "For the examples. Nothing is overwritten.", metavar="DIR")
     ] = Path("results/finds"),
 ) -> "Reply":
-    """Search random models for crashes, hangs and wrong answers, and shrink each example."""
+    """Search random models and sequences of calls for faults, and shrink each example."""
     from harness.commands.hunt.command import hunt
     from harness.commands.hunt.search import Extent
 
@@ -105,7 +114,11 @@ def hunt(
         raise UsageError("give --models or --seconds, and not both")
     if seconds is not None and not 0 < seconds <= 1e6:
         raise UsageError("--seconds must be above 0, and at most 1000000")
-    extent = Extent(seed, None if seconds else models or _MODELS, seconds)
+    if seconds is None:
+        models = models or _MODELS
+        if sequences is None:
+            sequences = math.ceil(models / _MODELS_PER_SEQUENCE)
+    extent = Extent(seed, models, seconds, sequences)
     return hunt(session, build, extent, out)
 
 

@@ -32,7 +32,6 @@ class Core(Subject):
     driver: Driver
     units: tuple[str, ...]
     leak_sites: LeakSites
-    keeps_state = True
 
     def answer(self, requests: Sequence[Request], advance: Callable[[], None]) -> list[Fit]:
         fits: list[Fit] = []
@@ -51,13 +50,15 @@ class Core(Subject):
                 batch, size = [], 0
         return fits
 
-    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
+    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
+        if self.death:
+            return [[self.death] for _ in queues]
         encoded = [protocol.encode_in_turn(list(map(self._encoded, queue))) for queue in queues]
         return self.driver.ask(
             encoded,
             self.pace.jobs,
             self.pace.timeout,
-            lambda reply: protocol.read_last_turn(reply, queues[reply.index], self._read),
+            lambda reply: protocol.read_turns(reply, queues[reply.index]),
         )
 
     def _read(self, reply: protocol.DriverReply, request: Request) -> Fit:

@@ -41,7 +41,6 @@ class Package(Subject):
     _other_drivers: dict[tuple[str, ...], Driver] = field(default_factory=dict, kw_only=True)
     c_engine: Driver | None = field(default=None, kw_only=True)  # for a wheel that has none
     nudges = 6
-    keeps_state = True
 
     def supports(self, request: Request) -> bool:
         return request.settings == Settings()
@@ -79,17 +78,6 @@ class Package(Subject):
         if libraries and libraries not in self._other_drivers:
             self._other_drivers[libraries] = self.install_with(libraries)
         return self._other_drivers.get(libraries, self.driver)
-
-    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
-        fits = self.driver.ask(
-            list(map(package_protocol.encode_in_turn, queues)),
-            self.pace.jobs,
-            self.pace.timeout,
-            lambda reply: protocol.read_last_turn(reply, queues[reply.index], self._read),
-        )
-        if self.build.extension:
-            return fits
-        return self._beside_c_engine([queue[-1] for queue in queues], fits)
 
     def _read(self, reply: protocol.DriverReply, request: Request) -> Fit:
         return read_fit(reply, request, self.probe, "c" if self.build.extension else "python")

@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
@@ -52,10 +52,6 @@ def batch(requests: Iterable[bytes], *, withhold_extension: bool = False) -> byt
 
 def encode(request: Request, task: Task = "all") -> bytes:
     return _line(_message(request, task))
-
-
-def encode_in_turn(requests: Sequence[Request]) -> bytes:
-    return _line({"task": "in turn", "requests": [_message(r, "all") for r in requests]})
 
 
 def encode_probe() -> bytes:

@@ -4,7 +4,7 @@ import math
 import signal
 import sys
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
 import msgspec
@@ -195,13 +195,13 @@ def read_fit(reply: DriverReply, request: Request, sites: LeakSites | None = Non
     return replace(fit, outputs=fit.outputs | rest)
 
 
-def read_last_turn(
-    reply: DriverReply, requests: Sequence[Request], read: Callable[[DriverReply, Request], Fit]
-) -> Fit:
-    turns = _decode_turns(reply.answer).turns if reply.answer else []
-    if len(turns) != len(requests):
-        return read_death(reply)
-    return read(replace(reply, answer=turns[-1]), requests[-1])
+def read_turns(reply: DriverReply, requests: Sequence[Request]) -> list[Fit]:
+    """Where the process died, the last of these is its death."""
+    turns = _decode_turns(reply.answer).turns
+    ended = replace(reply, signal=0, exit_code=0)
+    answered = zip(turns, requests, strict=False)
+    fits = [read_fit(replace(ended, answer=turn), request) for turn, request in answered]
+    return fits if len(fits) == len(requests) else [*fits, read_death(reply)]
 
 
 def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:

@@ -44,7 +44,6 @@ class Subject(ABC):
     # How the engine's own code failed when it was first tried. That is then its every answer.
     death: Fit | None = field(default=None, kw_only=True)
     nudges: ClassVar[int] = 22  # refits with other last bits, to measure a band
-    keeps_state: ClassVar[bool] = False  # whether one process can make several fits
 
     @property
     def name(self) -> str:
@@ -75,8 +74,11 @@ class Subject(ABC):
         timeout = min(self.pace.timeout, 2 + 100 * slowest) if slowest else self.pace.timeout
         return replace(self, pace=self.pace._replace(timeout=timeout))
 
-    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[Fit]:
-        """The last fit of each queue, which one process works through. See `keeps_state`."""
+    def fit_in_turn(self, queues: Sequence[Sequence[Request]]) -> list[list[Fit]]:
+        """The fits of each queue, which one process works through, as far as any that ends it.
+
+        Only for a subject that supports the setting `sequence`.
+        """
         raise NotImplementedError
 
     def is_made_from(self, file: str) -> bool:

@@ -12,9 +12,9 @@ from harness.check.verdict import judge
 from harness.format1 import results as format1
 from harness.oracle.all_checks import ask_oracle
 from harness.subjects.subject import Subject
-from harness.suite.state import FirstFit, check_state
+from harness.suite.sequences import check_sequence
 from harness.values.checks import ORACLE_VERSION
-from harness.values.finding import Baseline, Case, Finding, Review
+from harness.values.finding import Baseline, Case, Finding
 from harness.values.fit import Fit, Request
 
 
@@ -32,13 +32,11 @@ def measure(
     cases: Sequence[Case],
     baselines: Mapping[str, Baseline],
     thorough: bool,
-    state: bool = True,
 ) -> list[Evidence]:
     """Unless `thorough`, a result that wholly equals its baseline keeps the baseline's review."""
     made, requests = subject.provenance, requests_for(subject, cases)
     fits = dict(zip(requests, subject.fit(list(requests.values())), strict=True))
     results: list[Evidence] = []
-    unsettled: dict[str, FirstFit] = {}
     for case in cases:
         fit = fits[case.name, False]
         stored, comparison = _compared(case, baselines.get(case.name), fit, made.platform())
@@ -46,24 +44,23 @@ def measure(
         is_whole_and_equal = comparison.equal and not comparison.gap
         if stored and is_whole_and_equal and not thorough:
             review = stored.review if stored.review.version == ORACLE_VERSION else None
-        # If the source changed, check again that one fit does not affect the next.
-        is_settled = review and stored and stored.is_from(made.engine_sha256)
-        if state and not is_settled and not case.script:
-            unsettled[case.name] = FirstFit(case.request(), fit)
+        review = review or ask_oracle(case.request(), fit)
+        if case.settings.sequence is not None and not fit.ended_its_process:
+            sequence = check_sequence(subject, case.request(), case.settings.sequence)
+            review = review.updated_by(sequence)
         evidence = Evidence(
             case=case,
             build=subject.name,
             arithmetic=subject.arithmetic,
             engine_sha256=made.engine_sha256,
             fit=fit,
-            review=review or ask_oracle(case.request(), fit),
+            review=review,
             bfgs_fit=fits.get((case.name, True)),
             stored=stored,
             comparison=comparison,
         )
         results.append(evidence)
-    checked = check_state(subject, unsettled)
-    return [_with_review(result, checked.get(result.case.name)) for result in results]
+    return results
 
 
 def _compared(
@@ -80,14 +77,8 @@ def _compared(
     return stored, against_baseline(stored, fit, platform)._replace(gap=gap)
 
 
-def _with_review(evidence: Evidence, more: Review | None) -> Evidence:
-    return replace(evidence, review=evidence.review.updated_by(more)) if more else evidence
-
-
-def judge_alone(
-    subject: Subject, cases: Sequence[Case], known: KnownFaults, state: bool = True
-) -> list[Finding]:
+def judge_alone(subject: Subject, cases: Sequence[Case], known: KnownFaults) -> list[Finding]:
     """Judge with no baseline and no reference. Only faults that every case shows are excused."""
     bare = [replace(case, reference=None, broken_reference="") for case in cases]
     general = KnownFaults(known.general, known.on_record)
-    return [judge(evidence, general) for evidence in measure(subject, bare, {}, True, state)]
+    return [judge(evidence, general) for evidence in measure(subject, bare, {}, True)]

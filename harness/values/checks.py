@@ -85,4 +85,4 @@ FAILURE_WORDS = {
 
 # A baseline keeps the oracle's review. Raise this number when a check is added or changed, so that
 # older reviews are made again.
-ORACLE_VERSION = 3
+ORACLE_VERSION = 4

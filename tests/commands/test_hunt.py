@@ -29,6 +29,7 @@ from tests.support import (
     model,
     snapshot,
     when_fitting,
+    write_wheel,
 )
 
 # The same objection as one of BUG-8030's.
@@ -70,12 +71,34 @@ def test_a_new_bug_with_a_known_objection_is_found_shrunk_and_adopted(
 
 @pytest.mark.parametrize(
     ("edit", "words"),
-    [(CRASH, "Segmentation fault"), (REFUSAL, "against 0.1.17"), (STATE, "earlier fits")],
+    [(CRASH, "Segmentation fault"), (REFUSAL, "against 0.1.17")],
 )
 def test_other_new_faults_fail(hunt, engine, edit, words):
     (find,) = new(hunt("--engine", engine(edit), code=1))
     assert words in find["fault"]
     assert find["observations"] <= 60
+
+
+def test_a_sequence_of_fits_is_shrunk_to_two(hunt, engine):
+    (find,) = new(hunt("--engine", engine(STATE), models=1, code=1))
+    assert "earlier fits" in find["fault"]
+    assert find["statements"].count("model.fit()") == 2
+    assert load_file(Path(find["file"])).script
+
+
+def test_a_sequence_of_calls_is_shrunk_to_a_script_that_shows_its_fault(hunt, bank, tmp_path):
+    cached = "    @__import__('functools').lru_cache\n    def summary(self"
+    wheel = write_wheel(tmp_path, ("src/fue/model.py", "    def summary(self", cached))
+    done = hunt("--engine", wheel, builds=("-b", "wheel"), models=1, code=1)
+    (find,) = new(done)
+    assert "summary gives" in find["fault"]
+    assert len(find["statements"]) <= 6
+    assert {"BUG-8024", "BUG-8040", "BUG-8100"} <= {find["bug"] for find in done["finds"]}
+    cli("add", find["file"], cwd=bank)
+    case = Path(find["file"]).stem
+    cli("accept", case, "-b", "wheel", "--reason", "it passes on the release", cwd=bank)
+    (result,) = cli("run", case, "--engine", wheel, "--json", cwd=bank, code=1).json["results"]
+    assert result["checks"]["script.passes"] == "failed"
 
 
 def test_known_faults_pass_on_an_edited_engine_and_repeat(hunt, engine, tmp_path):
@@ -96,7 +119,7 @@ def test_a_change_from_a_release_is_a_find_though_nothing_is_wrong(hunt, engine)
 
 
 def test_the_package_is_hunted_too(hunt):
-    assert hunt(builds=("-b", "wheel"), models=2)["tried"] == 2
+    assert hunt("--sequences", 0, builds=("-b", "wheel"), models=2)["tried"] == 2
 
 
 def test_only_an_accepted_record_explains(workspace):

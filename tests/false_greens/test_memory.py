@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import COMMENT, after_fitting, cli, records, when_fitting
 
+FITS = "sequences/fits"
 OVERRUN = (
     "fue_api.c",
     "Ar1 = (double **)calloc((size_t)(Tm.NumAr1 + 1)",
@@ -21,11 +22,11 @@ OVERRUN = (
     ],
     ids=["wrong", "crash"],
 )
-def test_a_static_variable_that_spoils_the_second_fit(workspace, engine, statement):
-    options = ("f", "-b", "x87", "--engine", engine(after_fitting(statement)))
-    (result,) = cli("run", *options, "--json", cwd=workspace, code=1).json["results"]
+def test_a_static_variable_that_spoils_the_second_fit(engine, statement):
+    options = (FITS, "-b", "x87", "--engine", engine(after_fitting(statement)), "--json")
+    (result,) = cli("run", *options, "--no-file", code=1).json["results"]
     assert [d["aspect"] for d in result["differences"]] == ["memory"]
-    assert cli("fit", *options, "--json", cwd=workspace, code=1).json["results"][0]["objections"]
+    assert cli("fit", *options, code=1).json["results"][0]["objections"]
 
 
 def test_an_overrun_into_the_padding_in_a_workspace_from_before_the_sanitizers(workspace, engine):
@@ -89,23 +90,23 @@ def test_a_leak_that_grows_is_refused_and_one_that_shrinks_is_better(bank, engin
     assert "Better, since it leaks less" in done.out
 
 
-def test_a_value_that_another_model_leaves_behind_shows_in_a_case_alone(workspace, engine):
+def test_a_value_that_another_model_leaves_behind_shows_in_a_case_alone(engine):
     statement = (
         "static int inputs; if (inputs) result->sigma2 *= 2; inputs |= spec->ninterventions;"
     )
     options = ("-b", "x87", "--no-file", "--json", "--engine", engine(after_fitting(statement)))
-    for cases in (["f"], []):
-        results = cli("run", *cases, *options, cwd=workspace, code=1).results()
-        assert results["f", "x87"]["checks"]["memory.state"] == "failed"
+    for cases in ([FITS], ["box_jenkins/f", FITS]):
+        results = cli("run", *cases, *options, code=1).results()
+        assert results["fits", "x87"]["checks"]["memory.state"] == "failed"
 
 
-def test_state_is_checked_on_an_engine_that_cannot_take_the_fixed_model(workspace, engine):
+def test_state_is_checked_on_an_engine_that_cannot_take_some_models_of_a_sequence(engine):
     no_inputs = (
         "fue_api.h",
         "#endif /* FUE_API_H */",
         "#undef FUE_MAX_DETVARS\n#define FUE_MAX_DETVARS 0\n#endif",
     )
     spoiling = after_fitting("static int calls; if (calls++) result->sigma2 *= 2.0;")
-    options = ("f", "-b", "x87", "--engine", engine(no_inputs, spoiling), "--json")
-    (result,) = cli("run", *options, cwd=workspace, code=1).json["results"]
+    options = (FITS, "-b", "x87", "--engine", engine(no_inputs, spoiling), "--json")
+    (result,) = cli("run", *options, "--no-file", code=1).json["results"]
     assert [d["quantity"][:6] for d in result["differences"]] == ["sigma2"]

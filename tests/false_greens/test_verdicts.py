@@ -41,7 +41,7 @@ def test_accepting_a_new_case_does_not_drop_the_package(project):
     add_new_case(work)
     done = work("run", "--json", code=1)
     assert done.results()["trend", "wheel"]["verdict"] == "regression"
-    assert [gap["what"] for gap in done.json["gaps"]] == ["Not run: sse2, sanitized"]
+    assert "Not run: sse2, sanitized" in [gap["what"] for gap in done.json["gaps"]]
 
 
 def test_an_edited_package_is_not_its_own_control(project):
@@ -55,7 +55,7 @@ def test_an_edited_package_is_not_its_own_control(project):
     drawn = [draw(1, number) for number in range(40)]
     session = open_session(str(work.folder), str(work.folder), "host")
     with session.factory:
-        examiner = examiner_for(session, [session.workspace.build("wheel")])._replace(state=False)
+        examiner = examiner_for(session, [session.workspace.build("wheel")])
         seen = examiner.examine([model for model in drawn if model.yearly_factors])
     unexplained = [s for one in seen for s in one.faults if not examiner.explaining(s)]
     assert "forecast.values" in {shown.fault.check for shown in unexplained}

@@ -1,4 +1,4 @@
-"""`hunt`: search random models for faults that no accepted record explains."""
+"""`hunt`: search random models and sequences for faults that no accepted record explains."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from harness.bugs.store import Store
 from harness.commands.hunt.examiner import Examiner, ends_apart
-from harness.commands.hunt.examples import require_folder, save
+from harness.commands.hunt.examples import require_folder, save, save_text
 from harness.commands.hunt.search import Extent, Find, ModelSearch
+from harness.commands.hunt.sequences import SequenceFind, SequenceSearch
 from harness.errors import EvidenceError, HarnessError, StoppedError
 from harness.report.console import paragraph, say
 from harness.report.reply import Document, Reply
@@ -16,9 +17,12 @@ from harness.subjects.hangs import MOST_IN_A_ROW
 from harness.suite.other_engine import other_subject
 from harness.suite.session import Session
 from harness.values.build import Build
-from harness.values.checks import REFERENCE
+from harness.values.checks import NAMED_CHECK_CODE, REFERENCE, STATE
 from harness.values.finding import Occurrence
 from harness.values.outcome import Gap, Outcome
+
+_SHARE_OF_SEQUENCES = 0.1  # of --seconds
+_Saved = tuple[Find | SequenceFind, Path | None]
 
 
 def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Path) -> Reply:
@@ -26,17 +30,19 @@ def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Pat
     builds = session.workspace.builds(names or (["wheel"] if session.source.wheel else None))
     examiner = examiner_for(session, builds)
     search = ModelSearch(examiner, session.factory.progress)
+    sequences = SequenceSearch(examiner, session.factory.progress)
     error: HarnessError | None = None
     try:
-        search.run(extent)
+        _search(search, sequences, extent)
     except KeyboardInterrupt:
         error = StoppedError(f"the search was interrupted after {search.tried} model(s)")
     except HarnessError as failure:
         error = failure
-    finds: list[tuple[Find, Path | None]] = []
-    for find in search.finds:
+    finds: list[_Saved] = []
+    every_find: list[Find | SequenceFind] = [*search.finds, *sequences.finds]
+    for find in sorted(every_find, key=lambda find: bool(find.bugs)):
         try:
-            finds.append((find, save(find.model, out, _title(find))))
+            finds.append((find, _save(find, out)))
         except EvidenceError as failure:
             finds.append((find, None))
             error = error or EvidenceError(failure.cause, "Give --out a folder that is writable.")
@@ -45,8 +51,9 @@ def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Pat
     outcome = Outcome(
         compared=search.tried - search.tally["unfitted"],
         failures=new,
-        gaps=tuple(_gaps(search, extent, session.factory.pace.timeout)),
-        summary=f"{search.tried} model(s) of seed {extent.seed} on "
+        gaps=(*_gaps(search, extent, session.factory.pace.timeout), *_gaps_of_sequences(sequences)),
+        summary=f"{search.tried} model(s) and {sequences.tried} sequence(s) "
+        f"of seed {extent.seed} on "
         f"{', '.join(build.name for build in builds)}: "
         f"{new} new fault(s), {len(finds) - new} known",
         tested=f"engine {session.source.label}{against}",
@@ -55,6 +62,7 @@ def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Pat
         "builds": [subject.provenance for subject in examiner.subjects],
         "seed": extent.seed,
         "tried": search.tried,
+        "sequences": sequences.tried,
     }
     return Reply(
         lambda: head | {"finds": [_document(*pair) for pair in finds]},
@@ -62,6 +70,17 @@ def hunt(session: Session, names: Sequence[str] | None, extent: Extent, out: Pat
         outcome,
         error,
     )
+
+
+def _search(models: ModelSearch, sequences: SequenceSearch, extent: Extent) -> None:
+    seconds = None
+    if extent.seconds and extent.sequences != 0:
+        seconds = _SHARE_OF_SEQUENCES * extent.seconds
+        extent = extent._replace(seconds=extent.seconds - seconds)
+    models.run(extent)
+    may_hang = models.abandoned or models.tally["not run"]
+    if not may_hang:
+        sequences.run(extent.seed, extent.sequences, seconds)
 
 
 def examiner_for(session: Session, builds: Sequence[Build]) -> Examiner:
@@ -119,35 +138,78 @@ def _gaps(search: ModelSearch, extent: Extent, timeout: float) -> Iterator[Gap]:
         yield Gap("Some checks were skipped", ", ".join(counts), weight="stated")
 
 
-def _title(find: Find) -> str:
+def _gaps_of_sequences(search: SequenceSearch) -> Iterator[Gap]:
+    if search.ran_out_of_time:
+        what = "A sequence was not finished, or not fully shrunk"
+        remedy = "To finish it, give --models and --sequences in place of --seconds."
+        yield Gap(what, "--seconds ran out", remedy, "stated")
+    if search.unchecked:
+        what = f"{search.unchecked} sequence(s) were not checked"
+        yield Gap(what, "their fits crash or hang even alone", weight="stated")
+
+
+def _save(find: Find | SequenceFind, folder: Path) -> Path | None:
     fault = find.shown.fault
-    return " ".join([*find.bugs[:1], fault.check, fault.kind, fault.mark])
+    if isinstance(find, Find):
+        title = " ".join([*find.bugs[:1], fault.check, fault.kind, fault.mark])
+        return save(find.model, folder, title)
+    if not find.example:
+        return None
+    script = find.example.as_script(f"From the sequence {find.case.name}: {_fault_of(find)}.")
+    return save_text(script, folder, fault.check.removeprefix(NAMED_CHECK_CODE), ".py")
 
 
-def _document(find: Find, file: Path | None) -> Document:
-    return {
-        "fault": str(find.shown.fault),
+def _fault_of(find: Find | SequenceFind) -> str:
+    fault = find.shown.fault
+    # The mark of a sequence of fits is that of the whole sequence, and not of its example.
+    return str(fault._replace(mark="") if fault.check == STATE else fault)
+
+
+def _document(find: Find | SequenceFind, file: Path | None) -> Document:
+    document: Document = {
+        "fault": _fault_of(find),
         "count": find.count,
         "file": str(file) if file else None,
-        "observations": len(find.model.data),
-        "free_parameters": len(find.model.seeds()),
         "bug": next(iter(find.bugs), None),
         "bugs": find.bugs,
         "builds": sorted(find.builds),
+    }
+    if isinstance(find, SequenceFind):
+        statements = find.example.history if find.example else None
+        return document | {"statements": statements, "detail": str(find.shown)}
+    return document | {
+        "observations": len(find.model.data),
+        "free_parameters": len(find.model.seeds()),
         "detail": find.shown.detail,
     }
 
 
-def _show(finds: Sequence[tuple[Find, Path | None]]) -> None:
+def _show(finds: Sequence[_Saved]) -> None:
     for find, file in finds:
         known = f"known as {' or '.join(find.bugs)}" if find.bugs else "NEW"
-        paragraph(f"{known}: {find.shown.fault}", "yellow" if find.bugs else "bold red")
-        paragraph(f"  {find.count} model(s), on {', '.join(sorted(find.builds))}")
-        size = f"{len(find.model.data)} observations, {len(find.model.seeds())} free parameters"
-        say(f"  {file or 'its example could not be saved'} ({size})")
-        paragraph(f"  on {' and '.join(find.shown.builds)}: {find.shown.detail}")
+        paragraph(f"{known}: {_fault_of(find)}", "yellow" if find.bugs else "bold red")
+        if isinstance(find, Find):
+            _show_model(find, file)
+        else:
+            _show_sequence(find, file)
         say()
     if not all(find.bugs for find, _ in finds):
         paragraph(
-            "`fue-harness fit FILE` shows the fault, and `fue-harness add FILE` makes it a case."
+            "`fue-harness fit FILE` shows the fault of a model, and `python FILE` that of a "
+            "script. `fue-harness add FILE` makes either a case."
         )
+
+
+def _show_model(find: Find, file: Path | None) -> None:
+    paragraph(f"  {find.count} model(s), on {', '.join(sorted(find.builds))}")
+    size = f"{len(find.model.data)} observations, {len(find.model.seeds())} free parameters"
+    say(f"  {file or 'its example could not be saved'} ({size})")
+    paragraph(f"  on {' and '.join(find.shown.builds)}: {find.shown.detail}")
+
+
+def _show_sequence(find: SequenceFind, file: Path | None) -> None:
+    paragraph(f"  {find.count} sequence(s), on {', '.join(sorted(find.builds))}")
+    if find.example:
+        size = f"{len(find.example.history)} statements"
+        say(f"  {file or 'its example could not be saved'} ({size})")
+    paragraph(f"  in {find.case.name} on {find.subject.name}: {find.shown}")

@@ -9,7 +9,7 @@ from harness.subjects.hangs import was_not_run
 from harness.subjects.subject import Subject
 from harness.suite.measure import judge_alone
 from harness.suite.other_engine import compare_with
-from harness.values.checks import BASELINE, NUMERICAL_CHECKS, STATE
+from harness.values.checks import BASELINE, NUMERICAL_CHECKS
 from harness.values.fault import Fault, gravest
 from harness.values.finding import Case, ExpectedFailure, Finding, Occurrence
 from harness.values.fit import Fit, Request
@@ -45,14 +45,13 @@ class Examiner(NamedTuple):
     any_change: bool  # whether every difference from the base is a find
     known: KnownFaults
     related_builds: Mapping[str, Sequence[str]]  # whose records also hold for each build
-    state: bool = True  # whether to make the slow check of what one fit leaves for the next
     same_answer: Sequence[tuple[str, str]] = ()  # builds that share their baselines
     # A record shows a disagreement as a convergence away from a past run's optimum.
     converging_apart: Sequence[ExpectedFailure] = ()
 
     def looking_for(self, shown: ModelFault) -> "Examiner":
         subjects = [subject for subject in self.subjects if subject.name in shown.builds]
-        return self._replace(subjects=subjects, state=shown.fault.check == STATE)
+        return self._replace(subjects=subjects)
 
     def examine(self, models: Sequence[Model]) -> list[ModelResult]:
         seen = self._judge(self.subjects, models)
@@ -71,7 +70,7 @@ class Examiner(NamedTuple):
 
     def _judge(self, subjects: Sequence[Subject], models: Sequence[Model]) -> list[ModelResult]:
         cases = [Case(str(number), model) for number, model in enumerate(models)]
-        columns = [judge_alone(subject, cases, self.known, self.state) for subject in subjects]
+        columns = [judge_alone(subject, cases, self.known) for subject in subjects]
         results = [result_of(findings) for findings in zip(*columns, strict=True)]
         for result in results:
             result.faults.extend(platform_differences(result.fits, self.same_answer))

@@ -51,10 +51,14 @@ def require_folder(folder: Path) -> None:
 
 
 def save(model: Model, folder: Path, title: str) -> Path:
-    """Write a model under a name that is free, or whose file holds the same text already."""
-    text = write_inp(model).encode()
+    return save_text(write_inp(model), folder, title, ".inp")
+
+
+def save_text(content: str, folder: Path, title: str, suffix: str) -> Path:
+    """Write it under a name that is free, or whose file holds the same text already."""
+    text = content.encode()
     stem = re.sub(r"[^a-z0-9]+", "_", title.lower())[:60].strip("_")
-    paths = (folder / (f"{stem}_{n}.inp" if n > 1 else f"{stem}.inp") for n in count(1))
+    paths = (folder / (f"{stem}_{n}{suffix}" if n > 1 else stem + suffix) for n in count(1))
     path = next(
         path
         for path in paths

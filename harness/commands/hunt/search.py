@@ -26,6 +26,7 @@ class Extent(NamedTuple):
     seed: int
     models: int | None
     seconds: float | None = None
+    sequences: int | None = 0  # after the models; None for as many as fit into `seconds`
 
 
 @dataclass
