@@ -199,7 +199,7 @@ class Suite:
     def _beyond_the_runner(self) -> list[Gap]:
         if self.session.replied.keys().isdisjoint(self.recipes):
             return []
-        reason = "whether a fit depends on earlier fits"
+        reason = "outside Linux, what the C keeps from one fit for the next"
         if count := sum(bool(case.script and case.script.dependencies) for case in self.cases):
             reason += f", and {count} script case(s) that need more libraries"
         return [Gap("Not checked by the runner", reason, weight="stated")]
