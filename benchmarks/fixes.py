@@ -20,7 +20,7 @@ from harness.bugs.record import Record
 from harness.bugs.store import Store
 from harness.errors import HarnessError
 from harness.report.console import say, table
-from harness.toolchain.source import load_release
+from harness.toolchain.source import CORE, load_release
 
 BUILDS = [*USUAL_BUILDS, "python"]
 UNTESTED = "some fixes add a branch, such as a refusal, that no case takes"
@@ -92,7 +92,16 @@ class Checkout:
 
     def statuses(self) -> dict[str, str]:
         records = Store(Workspace(self.folder / "cases")).records()
-        return {record.id: record.status for record in records}
+        return {r.id: "fixed" if is_left_only_in_the_core(r) else r.status for r in records}
+
+
+def is_left_only_in_the_core(record: Record) -> bool:
+    """A fix that edits no C has then done all that it can."""
+    fix = fix_of(record)
+    if not fix or any(edit.file.startswith(CORE) for edit in fix.edits):
+        return False
+    builds = {where.build for where in (*record.listed, *record.observed)}
+    return "sse2" in builds and builds.isdisjoint({"wheel", "python"})
 
 
 class Trial(NamedTuple):
