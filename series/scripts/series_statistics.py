@@ -51,7 +51,9 @@ def of_models():
     mixed = sales(ma=[[0.1]], ar_s=[[0.1]], ar_f=cycles, ma_f=[*cycles, fue.FixedFreqFactor(1)])
     assert [fue.free_arma_count(model) for model in (sales(ar=[]), held, mixed)] == [0, 4, 6]
     starts = []
-    for options in ({"d": 0}, {"d": 2, "D": 1}, {"ifadf": [0, 1, 1]}, {"freq": 1, "start": (5, 1)}):
+    undifferenced = {"d": 0, "ar": []}  # with its AR factor, the search would stop at a unit root
+    annual = {"freq": 1, "start": (5, 1)}
+    for options in (undifferenced, {"d": 2, "D": 1}, {"ifadf": [0, 1, 1]}, annual):
         model = sales(**options).fit()
         assert fue.differencing_offset(model) == len(model.series) - len(model.residuals), options
         starts.append(fue.residuals_start(model))
