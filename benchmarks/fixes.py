@@ -21,6 +21,7 @@ from harness.bugs.store import Store
 from harness.errors import HarnessError
 from harness.report.console import say, table
 from harness.toolchain.source import CORE, load_release
+from harness.values.checks import REFERENCE
 
 BUILDS = [*USUAL_BUILDS, "python"]
 UNTESTED = "some fixes add a branch, such as a refusal, that no case takes"
@@ -100,7 +101,9 @@ def is_left_only_in_the_core(record: Record) -> bool:
     fix = fix_of(record)
     if not fix or any(edit.file.startswith(CORE) for edit in fix.edits):
         return False
-    builds = {where.build for where in (*record.listed, *record.observed)}
+    # A past run that had the fault keeps it, so the mended package departs from that run.
+    places = (*record.listed, *record.observed)
+    builds = {where.build for where in places if where.check != REFERENCE}
     return "sse2" in builds and builds.isdisjoint({"wheel", "python"})
 
 
@@ -139,8 +142,10 @@ def try_patch(checkout: Checkout, bug: str) -> Trial:
     green = green and checkout.harness("run", "--no-file", "--against=HEAD", *selection)
     accepted = checkout.statuses()
     checkout.revert_engine()
-    checkout.run(*selection)
-    return Trial(results, filed, green, accepted, checkout.statuses())
+    reverted = checkout.run(*selection)
+    # A record that stayed open for the core cannot reopen, so the run must name it.
+    named = {bug: "open" for result in reverted for bug in result["similar_bugs"]}
+    return Trial(results, filed, green, accepted, checkout.statuses() | named)
 
 
 def columns(record: Record, trial: Trial) -> tuple[list[object], str]:

@@ -49,6 +49,10 @@ class Answer(NamedTuple):
     other_loglik: float | None  # with other last bits in the data
 
     @property
+    def stopped_short(self) -> bool:
+        return self.loglik is not None and not self.converged
+
+    @property
     def moves_with_last_bit(self) -> bool:
         if self.loglik is None or self.other_loglik is None:
             return self.loglik != self.other_loglik
@@ -106,7 +110,7 @@ def faults(results: Sequence[Answer]) -> dict[str, list[int]]:
     marks = {
         "No answer": [r.loglik is None for r in results],
         "False convergences": [r.false_convergence for r in results],
-        "Not converged": [r.loglik is not None and not r.converged for r in results],
+        "Not converged": [r.stopped_short for r in results],
         "The data's last bit moves logL by over 0.05": [r.moves_with_last_bit for r in results],
     }
     return {name: numbers_of(found) for name, found in marks.items()}
