@@ -91,9 +91,11 @@ class Checkout:
         self.git("reset", "--quiet", "--hard", "start")
         self.git("clean", "--quiet", "--force", "-d")
 
+    def records(self) -> list[Record]:
+        return Store(Workspace(self.folder / "cases")).records()
+
     def statuses(self) -> dict[str, str]:
-        records = Store(Workspace(self.folder / "cases")).records()
-        return {r.id: "fixed" if is_left_only_in_the_core(r) else r.status for r in records}
+        return {r.id: "fixed" if is_left_only_in_the_core(r) else r.status for r in self.records()}
 
 
 def is_left_only_in_the_core(record: Record) -> bool:
@@ -142,10 +144,16 @@ def try_patch(checkout: Checkout, bug: str) -> Trial:
     green = green and checkout.harness("run", "--no-file", "--against=HEAD", *selection)
     accepted = checkout.statuses()
     checkout.revert_engine()
-    reverted = checkout.run(*selection)
-    # A record that stayed open for the core cannot reopen, so the run must name it.
-    named = {bug: "open" for result in reverted for bug in result["similar_bugs"]}
-    return Trial(results, filed, green, accepted, checkout.statuses() | named)
+    regressed = {
+        (r["case"], r["build"]) for r in checkout.run(*selection) if r["verdict"] == "regression"
+    }
+    reverted = checkout.statuses()
+    # A record that stayed open for the core cannot reopen, so its cases must fail instead.
+    for record in filter(is_left_only_in_the_core, checkout.records()):
+        listed = Store(Workspace(SHIPPED)).find(record.id).listed
+        if regressed.intersection(where.result for where in listed if where.check != REFERENCE):
+            reverted[record.id] = "open"
+    return Trial(results, filed, green, accepted, reverted)
 
 
 def columns(record: Record, trial: Trial) -> tuple[list[object], str]:
