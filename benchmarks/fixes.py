@@ -20,7 +20,8 @@ from harness.bugs.record import Record
 from harness.bugs.store import Store
 from harness.errors import HarnessError
 from harness.report.console import say, table
-from harness.toolchain.source import load_release
+from harness.toolchain.source import CORE, load_release
+from harness.values.checks import REFERENCE
 
 BUILDS = [*USUAL_BUILDS, "python"]
 UNTESTED = "some fixes add a branch, such as a refusal, that no case takes"
@@ -90,9 +91,22 @@ class Checkout:
         self.git("reset", "--quiet", "--hard", "start")
         self.git("clean", "--quiet", "--force", "-d")
 
+    def records(self) -> list[Record]:
+        return Store(Workspace(self.folder / "cases")).records()
+
     def statuses(self) -> dict[str, str]:
-        records = Store(Workspace(self.folder / "cases")).records()
-        return {record.id: record.status for record in records}
+        return {r.id: "fixed" if is_left_only_in_the_core(r) else r.status for r in self.records()}
+
+
+def is_left_only_in_the_core(record: Record) -> bool:
+    """A fix that edits no C has then done all that it can."""
+    fix = fix_of(record)
+    if not fix or any(edit.file.startswith(CORE) for edit in fix.edits):
+        return False
+    # A past run that had the fault keeps it, so the mended package departs from that run.
+    places = (*record.listed, *record.observed)
+    builds = {where.build for where in places if where.check != REFERENCE}
+    return "sse2" in builds and builds.isdisjoint({"wheel", "python"})
 
 
 class Trial(NamedTuple):
@@ -130,8 +144,16 @@ def try_patch(checkout: Checkout, bug: str) -> Trial:
     green = green and checkout.harness("run", "--no-file", "--against=HEAD", *selection)
     accepted = checkout.statuses()
     checkout.revert_engine()
-    checkout.run(*selection)
-    return Trial(results, filed, green, accepted, checkout.statuses())
+    regressed = {
+        (r["case"], r["build"]) for r in checkout.run(*selection) if r["verdict"] == "regression"
+    }
+    reverted = checkout.statuses()
+    # A record that stayed open for the core cannot reopen, so its cases must fail instead.
+    for record in filter(is_left_only_in_the_core, checkout.records()):
+        listed = Store(Workspace(SHIPPED)).find(record.id).listed
+        if regressed.intersection(where.result for where in listed if where.check != REFERENCE):
+            reverted[record.id] = "open"
+    return Trial(results, filed, green, accepted, reverted)
 
 
 def columns(record: Record, trial: Trial) -> tuple[list[object], str]:
