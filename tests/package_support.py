@@ -12,7 +12,7 @@ from harness.subjects import package_protocol, protocol
 from harness.values.fit import Request
 from tests.support import ROOT
 
-DRIVER = ROOT / "builds" / "package_driver"
+DRIVER = ROOT / "harness/drivers/package-driver"
 INSTALLED = Path(importlib.util.find_spec("fue").origin).parents[1]
 
 

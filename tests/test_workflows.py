@@ -45,7 +45,7 @@ def test_a_windows_checkout_keeps_the_bytes_that_are_hashed(tmp_path):
         ".gitattributes",
         "series/.gitattributes",
         "series/ordinary/crlf.inp",
-        "builds/driver.c",
+        "harness/drivers/driver.c",
     )
     for name in names:
         (tmp_path / "ours" / name).parent.mkdir(parents=True, exist_ok=True)

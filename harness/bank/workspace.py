@@ -26,7 +26,6 @@ _RELEASES = "engines.yaml"
 _PACKAGE = Path(__file__).resolve().parent.parent
 # The wheel carries the bank inside the package; in a checkout it stands beside it.
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
-# The driver speaks this version's protocol, so it never comes from a user's workspace.
 RECIPES = SHIPPED / "builds"
 SEQUENCES = SHIPPED / "series" / "sequences"
 

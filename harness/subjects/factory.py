@@ -9,6 +9,7 @@ from typing import Literal, Self
 
 from msgspec.structs import replace
 
+from harness import drivers
 from harness.errors import EvidenceError
 from harness.parallel import in_parallel
 from harness.subjects.core import Core, install_core
@@ -42,7 +43,7 @@ class SubjectFactory:
         self.jobs = jobs or available_cores()
         self.progress = progress or Progress()
         self.pace = Pace(self.jobs, timeout, self.progress)
-        self.driver = (recipes / "driver.c").read_bytes()
+        self.driver = drivers.source_of("driver.c")
         self._recipes = recipes
         self._choice = backend
         self._sandboxes: dict[object, Sandbox] = {}
@@ -119,7 +120,7 @@ class SubjectFactory:
         if build.subject == "package":
             from harness.subjects.package_setup import install_package
 
-            open_sandbox, driver = partial(self.sandbox, build), self.package_driver()
+            open_sandbox, driver = partial(self.sandbox, build), drivers.package_driver()
             return install_package(
                 source, build, open_sandbox, driver, self._residents, self.pace, fresh
             )
@@ -127,10 +128,6 @@ class SubjectFactory:
         if fresh or transient:
             return self.install(made.fresh(self.jobs) if fresh else made.transient(self.jobs), made)
         return self.install(made.cached(self.jobs, self.progress.announce), made)
-
-    def package_driver(self) -> dict[str, bytes]:
-        modules = (self._recipes / "package_driver").glob("*.py")
-        return {module.name: module.read_bytes() for module in modules}
 
     def install(self, binary: bytes, made: Compilation, path: str = "") -> Core:
         return install_core(binary, made, self.pace, path)

@@ -19,7 +19,7 @@ from harness.toolchain import folders
 from harness.toolchain.environment import environment_for
 from harness.values.fit import Request
 
-_TOOLS = ".measuring"  # as in builds/package_driver/measuring.py
+_TOOLS = ".measuring"  # as in harness/drivers/package-driver/measuring.py
 Spot = tuple[str, int]  # a file's path in the engine's repository, and a line or WHOLE_FILE
 
 

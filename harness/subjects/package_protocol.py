@@ -1,4 +1,4 @@
-"""The protocol of builds/package_driver/: requests and answers as lines of JSON."""
+"""The protocol of harness/drivers/package-driver/: requests and answers as lines of JSON."""
 
 import ast
 import contextlib

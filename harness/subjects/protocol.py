@@ -1,4 +1,4 @@
-"""The protocol of builds/driver.c: requests as doubles, answers as lines of JSON."""
+"""The protocol of harness/drivers/driver.c: requests as doubles, answers as lines of JSON."""
 
 import math
 import signal

@@ -20,7 +20,7 @@ RUN_AGAIN = "Write a new runner in this workspace, and run it on the wheel that 
 
 
 class Heading(msgspec.Struct, frozen=True):
-    """The first line that builds/runner.py writes."""
+    """The first line that harness/drivers/runner.py writes."""
 
     format: Literal[1]
     driver_sha256: str

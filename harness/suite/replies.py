@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from harness import drivers
 from harness.bank.cases import Bank
 from harness.bank.workspace import SECOND_ENGINE
 from harness.errors import EvidenceError, UsageError
@@ -58,7 +59,7 @@ def replied_wheels(session: "Session", folder: Path) -> dict[str, RepliedWheel]:
         raise UsageError(f"{folder} is not a folder")
     if not (files := sorted(folder.glob("*.jsonl"))):
         raise UsageError(f"{folder} holds no replies", "Give the runner's --out folder.")
-    driver, requests = directory_hash(session.factory.package_driver()), runner_requests(session)
+    driver, requests = directory_hash(drivers.package_driver()), runner_requests(session)
     contents = {wheel: installed_hashes(content) for wheel, content in wheels.items()}
     names, found = short_names(wheels), dict[str, RepliedWheel]()
     for replies in map(read_replies, files):

@@ -14,8 +14,8 @@ from harness.commands.hunt.examiner import (
     platform_differences,
     result_of,
 )
-from harness.commands.hunt.examples import save
 from harness.commands.hunt.search import Extent
+from harness.search.examples import save
 from harness.search.random_models import draw
 from harness.values.fault import Fault
 from harness.values.finding import Case, Finding

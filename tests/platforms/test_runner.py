@@ -95,7 +95,10 @@ def test_the_runner_says_so_where_fue_is_not_installed(made, tmp_path):
     done = cli(made / "runner.pyz", "--out", tmp_path / "out", program=python, code=3)
     assert done.err.startswith("error: fue is not installed for ")
     with zipfile.ZipFile(made / "runner.pyz") as archive:
-        assert archive.read("driver/job.py") == (ROOT / "builds/package_driver/job.py").read_bytes()
+        assert (
+            archive.read("driver/job.py")
+            == (ROOT / "harness/drivers/package-driver/job.py").read_bytes()
+        )
 
 
 def audit(workspace, files, *more, code):

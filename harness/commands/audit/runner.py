@@ -4,8 +4,7 @@ import io
 import zipfile
 from pathlib import Path
 
-from harness import storage
-from harness.bank.workspace import RECIPES
+from harness import drivers, storage
 from harness.errors import UsageError
 from harness.report.reply import Reply, telling
 from harness.subjects.replied import runner_batch
@@ -17,10 +16,10 @@ from harness.toolchain.source import directory_hash
 def write_runner(session: Session, file: Path) -> Reply:
     if file.suffix != ".pyz":
         raise UsageError(f"{file} does not end in .pyz", "Name it runner.pyz, for example.")
-    driver = session.factory.package_driver()
+    driver = drivers.package_driver()
     members = {f"driver/{name}": code for name, code in driver.items()}
     members["driver.sha256"] = directory_hash(driver).encode()
-    members["__main__.py"] = (RECIPES / "runner.py").read_bytes()
+    members["__main__.py"] = drivers.source_of("runner.py")
     counts = {}
     for engine, requests in runner_requests(session).items():
         members[f"requests/{engine}"] = runner_batch(requests, engine)

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from harness.bugs.store import Store
 from harness.commands.hunt.examiner import Examiner, ends_apart
-from harness.commands.hunt.examples import require_folder, save, save_text
 from harness.commands.hunt.search import Extent, Find, ModelSearch
 from harness.commands.hunt.sequences import SequenceFind, SequenceSearch
 from harness.errors import EvidenceError, HarnessError, StoppedError
 from harness.report.console import paragraph, say
 from harness.report.reply import Document, Reply
+from harness.search.examples import require_folder, save, save_text
 from harness.subjects.hangs import MOST_IN_A_ROW
 from harness.suite.other_engine import other_subject
 from harness.suite.session import Session

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.commands.hunt.examiner import Examiner, ModelFault, ModelResult
-from harness.commands.hunt.examples import Answer, shrunk
 from harness.parallel import within
+from harness.search.examples import Answer, shrunk
 from harness.search.random_models import draw
 from harness.subjects.subject import Progress
 from harness.values.fault import Fault

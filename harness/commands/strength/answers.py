@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from harness.bank.workspace import RECIPES, SHIPPED
+from harness import drivers
+from harness.bank.workspace import SHIPPED
 from harness.check.diff import diff
-from harness.commands.hunt.examples import Answer, shrunk
 from harness.formats.inp_writer import write_inp
+from harness.search.examples import Answer, shrunk
 from harness.subjects.subject import Subject
 from harness.values.fit import Fit, Request, Script
 from harness.values.model import Model
@@ -42,7 +43,7 @@ class Original:
 
 def whole_api(models: Sequence[Model]) -> Request:
     """A script that calls on these models what no fit of a file calls, such as the plots."""
-    modules = (RECIPES / "whole_api.py", SHIPPED / "series/scripts/_figures.py")
+    modules = (drivers.FOLDER / "whole_api.py", SHIPPED / "series/scripts/_figures.py")
     files = [(module.name, module.read_bytes()) for module in modules]
     files += [(f"{model.name}.inp", write_inp(model).encode()) for model in models]
     return Request(Model(()), script=Script(modules[0].name, tuple(files)))

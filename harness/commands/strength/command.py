@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.commands.hunt.examples import require_folder, save
 from harness.commands.strength.layout import show_strength, strength_document
 from harness.commands.strength.result import Strength
 from harness.commands.strength.trial import Trial
 from harness.errors import EvidenceError
 from harness.report.reply import Reply
+from harness.search.examples import require_folder, save
 from harness.suite.selection import default_builds
 from harness.suite.session import Session
 from harness.suite.suite import Suite

@@ -1,6 +1,6 @@
 """The harness's driver for the fue package.  SPDX-License-Identifier: GPL-2.0-or-later
 
-    python package_driver PACKAGE_DIR
+    python package-driver PACKAGE_DIR
 
 It reads a line `REQUESTS JOBS SECONDS` for each batch, until an empty line or the end of its input.
 The file REQUESTS holds lines of JSON, laid out by harness/subjects/package_protocol.py, and is
@@ -23,7 +23,7 @@ else:
 
 def main(arguments: list[str]) -> int:
     if len(arguments) != 1:
-        print("usage: package_driver PACKAGE_DIR", file=sys.stderr)
+        print("usage: package-driver PACKAGE_DIR", file=sys.stderr)
         return 64
     package, home = Path(arguments[0]).resolve(), Path.cwd()
     os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="Agg")  # threads do not survive a fork
