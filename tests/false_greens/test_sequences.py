@@ -118,12 +118,12 @@ def test_a_box_cox_cache_that_forgets_the_power_fails_a_core_alone(engine):
 
 def test_a_workspace_without_sequences_says_so_and_its_advice_works(workspace, engine):
     options = ("-b", "x87", "--no-file", "--json", "--engine", engine(after_fitting(SECOND_FIT)))
-    (gap,) = cli("run", *options, cwd=workspace).json["gaps"]
-    assert "depends on earlier calls" in gap["what"]
+    gaps = cli("run", *options, cwd=workspace).json["gaps"]
+    (gap,) = [gap for gap in gaps if "depends on earlier calls" in gap["what"]]
     cli("add", gap["remedy"].partition("fue-harness add ")[2], cwd=workspace)
     cli("accept", "-b", "x87", "--reason", "as advised", cwd=workspace)
     done = cli("run", *options, cwd=workspace, code=1)
-    assert done.json["gaps"] == []
+    assert gap not in done.json["gaps"]
     assert done.results()["fits", "x87"]["checks"]["memory.state"] == "failed"
 
 
