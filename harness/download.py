@@ -81,7 +81,8 @@ def fetch(url: str, what: str, session: "requests.Session | None" = None) -> byt
 
 
 def verified(content: bytes, expected: str, what: str) -> bytes:
-    if (found := storage.sha256(content)) != expected:
+    found = storage.sha256(content)
+    if found != expected:
         raise EvidenceError(
             f"the hash of {what} does not match: expected sha256 {expected}, found {found}",
             "It is not the file that was pinned. Get an unchanged copy.",

@@ -23,7 +23,8 @@ _BATCH = 256
 
 
 def _setting(config: pytest.Config, name: str) -> Any:
-    if (given := config.getoption(f"fue_{name}", None)) == "":
+    given = config.getoption(f"fue_{name}", None)
+    if given == "":
         raise UsageError(f"--fue-{name} is empty", "Is a shell variable unset?")
     return given or os.environ.get(f"FUE_HARNESS_{name.upper()}") or None
 

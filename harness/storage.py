@@ -85,7 +85,8 @@ def decode(content: bytes) -> str:
 
 def read_stored(path: Path) -> str:
     """The text of a file that the harness keeps in a workspace."""
-    if "\0" in (text := decode(read_bytes(path, MAX_STORE_BYTES))):
+    text = decode(read_bytes(path, MAX_STORE_BYTES))
+    if "\0" in text:
         raise FileError(path, None, "is damaged: it is not text", _RESTORE)
     if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT.search(text)):
         line = text.count("\n", 0, marker.start()) + 1
@@ -123,7 +124,8 @@ def _draft(path: Path, text: bytes | str, drafts: dict[Path, Path]) -> None:
         if path.exists() and not path.is_file():
             path.write_bytes(content)  # /dev/stdout and its kind must not be replaced
             return
-        (folder := path.resolve().parent).mkdir(parents=True, exist_ok=True)
+        folder = path.resolve().parent
+        folder.mkdir(parents=True, exist_ok=True)
         drafts[path] = folder / f"{PRIVATE_PREFIX}{os.urandom(8).hex()}.tmp"
         with drafts[path].open("xb") as file:
             file.write(content)

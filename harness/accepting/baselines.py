@@ -90,7 +90,8 @@ def _require_repeatable(subject: Subject, findings: Sequence[Finding]) -> None:
         fits = subject.fit([finding.case.request() for finding in again])
         for finding, fit in zip(again, fits, strict=True):
             assert finding.fit
-            if differences := diff(finding.fit, fit):
+            differences = diff(finding.fit, fit)
+            if differences:
                 place = f"{visible(finding.case.name)} on {subject.name}"
                 raise RefusedError(
                     f"nothing was accepted: {place} is not repeatable. "
@@ -108,7 +109,8 @@ def _with_bands(subject: Subject, findings: Sequence[Finding], reason: str) -> d
     baselines = {}
     for finding in findings:
         baseline = _baseline(subject, finding, reason)
-        if (group := trials.get(finding.case.name)) is not None:
+        group = trials.get(finding.case.name)
+        if group is not None:
             assert finding.fit
             baseline = replace(
                 baseline, band=measure_band(finding.fit, [next(refits) for _ in group])

@@ -72,7 +72,8 @@ def _require_calm(session: Session, record: Record) -> None:
 
 
 def _suite_for(session: Session, record: Record, programs: Sequence[Program]) -> Suite:
-    if not (occurrences := merged(record.listed, record.observed)):
+    occurrences = merged(record.listed, record.observed)
+    if not occurrences:
         raise UsageError(
             f"{record.id} lists nothing that a run could check",
             "When it is mended, set `status: fixed` and `fixed_in` in the file.",
@@ -87,7 +88,8 @@ def _suite_for(session: Session, record: Record, programs: Sequence[Program]) ->
 
 
 def _require_gone(suite: Suite, run: Run, record: Record) -> None:
-    if gap := next((gap for gap in run.outcome.gaps if gap.weight != "stated"), None):
+    gap = next((gap for gap in run.outcome.gaps if gap.weight != "stated"), None)
+    if gap:
         raise EvidenceError(f"{record.id} could not be checked: {gap}")
     findings = {finding.result: finding for finding in run.findings}
     left = []

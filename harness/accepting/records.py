@@ -137,7 +137,8 @@ def _as_intended(
     for record in store.records():
         if not record.is_open or record.listed or not any(map(is_accepted, record.observed)):
             continue
-        if left := [where for where in record.observed if not is_accepted(where)]:
+        left = [where for where in record.observed if not is_accepted(where)]
+        if left:
             settled.append(Settlement(record.updated(observed=left), "accepted in some cases"))
         else:
             settled.append(_closed_as_intended(record, departures, reason))

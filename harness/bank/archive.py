@@ -52,11 +52,13 @@ class Archive:
             if not file.is_file():
                 raise NotFoundError("the folder in FUE_HARNESS_ARCHIVE does not have its files")
             return download.verified(storage.read_bytes(file), digest, path)
-        if (content := storage.cache_get("downloads", digest)) is not None:
+        content = storage.cache_get("downloads", digest)
+        if content is not None:
             return content
         if self._outage:  # do not wait for the same time-out once for every file
             raise self._outage
-        if announce := self._announce:
+        announce = self._announce
+        if announce:
             self._announce = None
             announce("downloading the preserved runs")
         base = self._mirror.rstrip("/") or f"{GITHUB}/{repository}"

@@ -111,13 +111,15 @@ class Bank:
 
     def named(self, choice: str) -> list[str]:
         """The names that one choice stands for."""
-        if not (names := self._matches(choice)):
+        names = self._matches(choice)
+        if not names:
             raise UsageError(f"{choice!r} names no case or file")
         return names
 
     def one(self, choice: str) -> Case:
         """A single case that has its input."""
-        if len(names := [choice] if choice in self.names else self._matches(choice)) != 1:
+        names = [choice] if choice in self.names else self._matches(choice)
+        if len(names) != 1:
             count = f"{len(names)} cases, not one" if names else "no case or file"
             raise UsageError(f"{choice!r} names {count}")
         case = self.load(names[0])
@@ -152,7 +154,8 @@ class Bank:
             )
             return replace(case, broken_reference=note)
         report = None
-        if digest := listed.run.out_sha256:
+        digest = listed.run.out_sha256
+        if digest:
             path = listed.local_report
             report = download.verified(storage.read_bytes(path), digest, str(path))
         stale = listed.run.model_sha256 != case.request().model.digest()
@@ -184,7 +187,8 @@ class Bank:
         has_suffix = path.suffix.lower() in (*SUFFIXES, SCRIPT_SUFFIX)
         stem = choice[: -len(path.suffix)] if has_suffix else choice
         for tail in (f"/{choice}", f"/{stem}"):
-            if len(tails := [name for name in self.names if f"/{name}".endswith(tail)]) > 1:
+            tails = [name for name in self.names if f"/{name}".endswith(tail)]
+            if len(tails) > 1:
                 raise UsageError(f"{choice!r} fits several cases:\n  " + "\n  ".join(tails[:20]))
             if tails and inside:
                 remedy = f"Write {tails[0]} for the case, or {folder}/ for the folder."

@@ -65,7 +65,8 @@ class Listed(Struct, frozen=True):
         else:
             report = read_out(content, f"{run.case}.out")
             for name, printed in figures(report).items():
-                if (listed := getattr(run, name)) != printed:
+                listed = getattr(run, name)
+                if listed != printed:
                     raise EvidenceError(
                         f"{self.file} gives {run.case} the {name} {listed}, "
                         f"but its report says {printed}",

@@ -20,7 +20,8 @@ def by_objection(results: Sequence[FailedResult]) -> list[list[FailedResult]]:
         groups[part.fault].append(part)
     joined: list[list[FailedResult]] = []
     for fault in sorted(groups, key=lambda fault: (_stage(fault), -len(groups[fault]), fault)):
-        if cause := next((group for group in joined if _follows(groups[fault], group)), None):
+        cause = next((group for group in joined if _follows(groups[fault], group)), None)
+        if cause:
             cause += groups[fault]
         else:
             joined.append(groups[fault])

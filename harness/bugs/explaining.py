@@ -71,7 +71,8 @@ class Explainer:
         for change in changes:
             left = change.differences
             for cause in dict.fromkeys(self._causes(change)):
-                if explained := tuple(filter(cause.explains, change.differences)):
+                explained = tuple(filter(cause.explains, change.differences))
+                if explained:
                     groups[cause].append(change._replace(differences=explained))
                     left = tuple(found for found in left if found not in explained)
             if left:
@@ -87,7 +88,8 @@ class Explainer:
                 yield from (_of_upstream([bug], is_new) for bug in between if bug.quantity in names)
             for fault in _only_of(having, free):
                 model = change.case.request().model
-                if alike := [bug for bug in between if bug.shows_as(fault, model)]:
+                alike = [bug for bug in between if bug.shows_as(fault, model)]
+                if alike:
                     yield _of_upstream(alike, is_new)
                 else:
                     yield self._of_ours(fault, change, is_new)

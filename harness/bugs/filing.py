@@ -138,7 +138,8 @@ def _update(record: Record, results: list[FailedResult], seen: RunResults) -> Fi
 def _engine_seen(record: Record, seen: RunResults) -> dict[str, str]:
     """Its keys for the engine. `engine` is the --engine of the run, for `bugs accept`."""
     keys = {"engine_sha256": seen.builds[0].engine_sha256, "seen_in": seen.builds[0].engine}
-    if option := Rerun(seen.options).option("--engine"):
+    option = Rerun(seen.options).option("--engine")
+    if option:
         keys["engine"] = option[1]
     elif record.get("engine"):
         keys["engine"] = ""

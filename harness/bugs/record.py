@@ -44,7 +44,8 @@ class Record:
     """A file of the tracker. `attached` has the files of format 1 that go with it to a new path."""
 
     def __init__(self, path: Path, text: str, attached: Mapping[str, str] = {}) -> None:
-        if not (front := _FRONT.match(text)):
+        front = _FRONT.match(text)
+        if not front:
             raise FileError(path, 1, "has no front matter between two --- lines")
         self.path = path
         self.text = text

@@ -70,7 +70,8 @@ def series_for(tree: Tree, records: Sequence[Record]) -> Series:
     # A fix lacks more than any fix that it needs, so it comes after them.
     for lacking in sorted(groups, key=lambda bugs: (not keeps_published(bugs), len(bugs))):
         own = {record.id: fixes[record.id] for record in groups[lacking]}
-        if missing := sorted(lacking.intersection(left_out)):
+        missing = sorted(lacking.intersection(left_out))
+        if missing:
             left_out |= dict.fromkeys(own, f"it needs the fix of {missing[0]}")
             continue
         try:

@@ -69,7 +69,8 @@ class Store:
         if not re.fullmatch(r"[0-9]{1,4}", digits):
             return []
         number, records = int(digits), self.records()
-        if exact := [record for record in records if record.id == _id(number)]:
+        exact = [record for record in records if record.id == _id(number)]
+        if exact:
             return exact
         ids = [_id(numbers[number - 1]) for numbers in (SHIPPED_IDS, FILED) if 0 < number < 1000]
         return [record for record in records if record.id in ids]
@@ -105,7 +106,8 @@ class Store:
         obsolete = dict.fromkeys(in_place_of.files()) if in_place_of else {}
         files = record.files() | obsolete
         for path in sorted(files, key=lambda path: files[path] is None):  # a kill loses nothing
-            if (text := files[path]) is None:
+            text = files[path]
+            if text is None:
                 path.unlink(missing_ok=True)
             else:
                 self._write(path, text)

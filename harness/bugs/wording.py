@@ -71,7 +71,8 @@ def title(results: Sequence[FailedResult]) -> str:
 
 def new_body(results: Sequence[FailedResult], seen: RunResults) -> str:
     summary = f"{markdown(title(results))}."
-    if similar := sorted({bug for result in results for bug in result.similar_bugs}):
+    similar = sorted({bug for result in results for bug in result.similar_bugs})
+    if similar:
         summary += f" On other cases, this check fails because of {' or '.join(similar)}."
     impact = _IMPACT[min((result.kind for result in results), key=gravity)]
     if all(map(_is_of_a_script, results)):

@@ -17,7 +17,8 @@ _FACTOR = 50  # by which the error of logL must shrink; other rounding seldom ga
 
 def gain_in_accuracy(evidence: Evidence) -> str:
     """How a changed result is more accurate than its baseline, if it is."""
-    if not ((baseline := evidence.baseline) and evidence.comparison.differences):
+    baseline = evidence.baseline
+    if not (baseline and evidence.comparison.differences):
         return ""
     if _loglik_is_nearer(evidence, baseline):
         return "logL is now nearer to the oracle's"

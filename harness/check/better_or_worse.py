@@ -68,7 +68,8 @@ def _loss(evidence: Evidence, baseline: Baseline) -> str:
         return f"a lower optimum: {fit.in_words()}, baseline {before.loglik:.10f}"
     if _more_leaked(fit, before) > 0:
         return f"it leaks {fit.leaked_blocks} blocks, baseline {before.leaked_blocks}"
-    if statement := _new_leak(fit, before):
+    statement = _new_leak(fit, before)
+    if statement:
         return f"it has a new leak: {statement}"
     return ""
 

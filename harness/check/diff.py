@@ -141,7 +141,8 @@ def _mismatches(old: Fit, new: Fit, tolerance: Tolerance) -> Iterator[Mismatch]:
     for measure in MEASURES if old.outputs == new.outputs else measures_of(old, new):
         distances = measure.distances(old, new, band)
         limit = 0.0 if tolerance == "exact" else measure.tolerance(band)
-        if (worst := max(distances)) > limit:
+        worst = max(distances)
+        if worst > limit:
             yield _worst(measure, old, new, distances.index(worst), limit, band)
 
 
@@ -149,7 +150,8 @@ def _worst(
     measure: Measure, old: Fit, new: Fit, index: int, limit: float, band: Band | None
 ) -> Mismatch:
     before, now = measure.values(old), measure.values(new)
-    if lines := _other_lines(measure.name, before, now):
+    lines = _other_lines(measure.name, before, now)
+    if lines:
         return lines
     if len(before) != len(now):
         return Mismatch(measure.name, _summary(before), _summary(now))

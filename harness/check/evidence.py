@@ -58,7 +58,8 @@ def against_baseline(baseline: Baseline, fit: Fit, platform: str) -> Comparison:
         # It must not lose what either branch accepted, so it is shown against both.
         both = (*diff(baseline.fit, fit), *diff(baseline.rival.fit, fit))
         return Comparison(tuple(dict.fromkeys(both)))
-    if not (tight := diff(baseline.fit, fit)):
+    tight = diff(baseline.fit, fit)
+    if not tight:
         return Comparison(equal=True)
     band = baseline.band or USUAL_ROUNDING
     beyond = diff(baseline.fit, fit, band)

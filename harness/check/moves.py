@@ -23,7 +23,8 @@ class Move(Struct, frozen=True):
 
 
 def move_between(case: str, build: str, before: Fit, after: Fit) -> Move | None:
-    if not (found := diff(_as_all_report(before), _as_all_report(after))):
+    found = diff(_as_all_report(before), _as_all_report(after))
+    if not found:
         return None
     return Move(case, build, gravest(found).kind, before.in_words(), after.in_words(), found)
 

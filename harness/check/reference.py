@@ -21,7 +21,8 @@ ESTIMATE_TOLERANCE = 1e-4
 
 def shares_arithmetic(case: Case, arithmetic: str | None) -> bool:
     """Whether every printed digit must match. An unknown arithmetic must match whole reports."""
-    if not (reference := case.reference):
+    reference = case.reference
+    if not reference:
         return False
     return reference.build == arithmetic if arithmetic else bool(reference.report.estimates)
 
@@ -69,7 +70,8 @@ def to_the_digit(
     ]
     for name in ("loglik", "gradient_norm", "sigma2"):
         unprinted = fit.precision and name == "gradient_norm" and fit.gradient_norm is None
-        if (printed := getattr(report, name)) and not unprinted:
+        printed = getattr(report, name)
+        if printed and not unprinted:
             found += _number(name, printed, fit, getattr(fit, name))
     # A report does not say whether its MA factors were inverted, nor their errors with them.
     names, searched = model.parameter_names(), replace(fit, std_errors=tuple(std_errors or ()))
@@ -138,6 +140,7 @@ def _vector(
         return [Mismatch(quantity, f"{len(printed)} values", f"{len(values)} values")]
     for index, shown in enumerate(printed):
         slack = slacks[index] if slacks else 0
-        if found := _number(f"{quantity}[{names[index]}]", shown, fit, values[index], slack):
+        found = _number(f"{quantity}[{names[index]}]", shown, fit, values[index], slack)
+        if found:
             return found
     return []

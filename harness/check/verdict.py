@@ -42,11 +42,13 @@ def judge(evidence: Evidence, known: KnownFaults) -> Finding:
     expected += [entry for entry in of_its_twin if evidence.shares and _is_a_loss(entry, evidence)]
     general_bugs: list[str] = []
     for fault, found in failures.items():
-        if everywhere := _expected_everywhere(evidence, known, fault):
+        everywhere = _expected_everywhere(evidence, known, fault)
+        if everywhere:
             general_bugs += everywhere
             continue
         differences += found
-        if expecting := [entry for entry in listed if entry.where.is_of(fault)]:
+        expecting = [entry for entry in listed if entry.where.is_of(fault)]
+        if expecting:
             expected += expecting
         else:
             unexcused += found

@@ -77,7 +77,8 @@ def _call(action: Action, given: dict[str, Any], shared: list[str]) -> "Reply":
     o.discard_reports(given)
     if "engine" in given:
         given["engine"] = _one_engine(given["engine"])
-    if empty := next((key for key, value in given.items() if value == ""), None):
+    empty = next((key for key, value in given.items() if value == ""), None)
+    if empty:
         raise UsageError(f"--{empty.replace('_', '-')} is empty", "Is a shell variable unset?")
     with ExitStack() as stack:
         if shared:

@@ -99,7 +99,8 @@ def discard_reports(given: dict[str, Any]) -> None:
     named = [given.get("case"), given.get("file"), *(given.get("cases") or ())]
     inputs = [Path(name) for name in named if name and Path(name).is_file()]
     for key in ("write", "results", "junit", "html", "markdown"):
-        if not (isinstance(output := given.get(key), Path) and output.is_file()):
+        output = given.get(key)
+        if not (isinstance(output, Path) and output.is_file()):
             continue
         if any(map(output.samefile, inputs)) or (
             key != "write" and output.suffix.lower() in (".inp", ".pre")

@@ -110,7 +110,8 @@ class _Adopter:
     def _plan_script(self, script: Path, place: Path) -> Iterator[Adoption]:
         needed = _needed_by(script, with_folder=len(place.parts) > 1)
         places = {file: place.with_name(file.name) for file in (*needed, script)}
-        if taken := [file.name for file in places if self._differs(file, places[file])]:
+        taken = [file.name for file in places if self._differs(file, places[file])]
+        if taken:
             cause = f"series/ has another file called {taken[0]}; rename the new one"
             yield Adoption(script, "refused", cause)
             return
@@ -153,7 +154,8 @@ class _Adopter:
         if run:
             self._runs[name] = run
             self._reports[Listed(run, self._manifest, self._file).local_report] = report
-        if (settings := file.with_suffix(".settings.yaml")).exists():
+        settings = file.with_suffix(".settings.yaml")
+        if settings.exists():
             self._inputs[target.with_suffix(".settings.yaml")] = settings.read_bytes()
         self._inputs[target], self._cases[name] = content, target
         return Adoption(file, "added", f"{name}, with its report" if run else name)
@@ -162,9 +164,8 @@ class _Adopter:
         # The program writes the .pre along with the report, which belongs to the .inp.
         if case.script:
             return None, b""
-        if not (path := beside(file, ".out")) or (
-            file.suffix.lower() == ".pre" and beside(file, ".inp")
-        ):
+        path = beside(file, ".out")
+        if not path or (file.suffix.lower() == ".pre" and beside(file, ".inp")):
             return None, b""
         content = storage.read_bytes(path)
         report = read_out(content, str(path))

@@ -38,7 +38,8 @@ class Attribution(Struct, frozen=True):
 
 def attribute(session: Session, path: Path, names: Sequence[str] | None) -> Reply:
     report = read_out(storage.read_bytes(path), str(path))
-    if not (source := next(filter(None, (beside(path, suffix) for suffix in SUFFIXES)), None)):
+    source = next(filter(None, (beside(path, suffix) for suffix in SUFFIXES)), None)
+    if not source:
         raise FileError(path, None, "has no .inp or .pre of the same name beside it")
     if report.termcode is None:
         raise FileError(path, None, "records no search, so nothing in it depends on the build")

@@ -52,7 +52,8 @@ def show_patch(store: Store, record: Record, session: Session) -> Reply:
     """Against the engine under test, so that it applies after other fixes too."""
     fixes = with_needed_fixes(record.id, store.records())
     tree = session.source.tree()
-    if not (included := [bug for bug, fix in fixes.items() if not fix.is_in(tree)]):
+    included = [bug for bug, fix in fixes.items() if not fix.is_in(tree)]
+    if not included:
         raise UsageError(f"engine {session.source.label} has the fix of {record.id} already")
     titles = "".join(f"Fixes {bug}: {visible(store.find(bug).get('title'))}\n" for bug in included)
     content = f"{titles}\n".encode() + patch(tree, mended(tree, fixes))
@@ -69,7 +70,8 @@ def show_patch(store: Store, record: Record, session: Session) -> Reply:
 
 
 def write_patches(session: Session, folder: Path) -> Reply:
-    if earlier := sorted(folder.glob("*.patch")):
+    earlier = sorted(folder.glob("*.patch"))
+    if earlier:
         raise UsageError(
             f"{folder} holds patches already, such as {earlier[0].name}",
             "Remove them, or name another folder.",
@@ -107,7 +109,8 @@ def _series_lines(series: Series, folder: Path) -> Iterator[str]:
 
 
 def check_records(store: Store) -> Reply:
-    if not (problems := store.problems()):
+    problems = store.problems()
+    if not problems:
         store.renew_index()
     count = len(store.files())
     summary = f"{count} record(s), {f'{len(problems)} problem(s)' if problems else 'all valid'}."

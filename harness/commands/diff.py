@@ -102,7 +102,8 @@ def _on_build(
     if not is_named:
         taken = [case for case in taken if build.takes(case.name) or case.script]
     gaps = []
-    if left := len(present) - len(taken):
+    left = len(present) - len(taken)
+    if left:
         what = f"{left} case(s) were not compared"
         names = " or ".join(dict.fromkeys(subject.name for subject in subjects))
         reason = f"{names} does not support them"

@@ -66,7 +66,8 @@ def explain(session: Session, case: Case, between: tuple[str, str]) -> Explanati
     builds = [session.workspace.build(name) for name in between]
     subjects = session.subjects(builds)
     request = case.request().with_settings(trace=True)
-    if plain := [subject.name for subject in subjects if not subject.supports(request)]:
+    plain = [subject.name for subject in subjects if not subject.supports(request)]
+    if plain:
         raise UsageError(f"explain varies a build's settings, and {plain[0]} does not accept any")
     first, second = (subject.fit([request])[0] for subject in subjects)
     factors = _factors(case, builds, subjects)
@@ -175,7 +176,8 @@ def show_explanation(result: Explanation) -> None:
             f"Of {result.disturbances} changes to the last bits of the data, "
             f"the outcome changed with {counts}."
         )
-    if (first := result.traces_part_at) is not None:
+    first = result.traces_part_at
+    if first is not None:
         later = result.traces_part_visibly_at
         tail = f", and visibly at iteration {later}" if later not in (None, first) else ""
         say(f"The two searches differ from iteration {first}{tail}.")

@@ -29,7 +29,8 @@ def pin_release(session: Session, version: str, names: Sequence[str] | None) -> 
     digest = _pin(session.workspace, version)
     warn(f"pinned fue {version}, sha256 {digest}. The baselines stay until you `accept`.")
     with contextlib.suppress(EvidenceError):  # offline, a listed release is pinned all the same
-        if why := _YANKED.search(pip.download_sdist(version, digest).warnings):
+        why = _YANKED.search(pip.download_sdist(version, digest).warnings)
+        if why:
             warn(f"fue {version} was yanked from the package index: {why[1]}")
     pinned: Document = {"pinned": version, "sha256": digest}
     if not Bank(session.workspace).names:

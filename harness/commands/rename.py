@@ -30,13 +30,15 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
     if name in bank.names or target.exists():
         raise UsageError(f"another case is called {name}")
     beside = named_files(case.path) if case.script else []
-    if left := [f.name for f in beside if f.parent != target.parent or f.stem == case.path.stem]:
+    left = [f.name for f in beside if f.parent != target.parent or f.stem == case.path.stem]
+    if left:
         raise UsageError(
             f"{case.name} would be parted from {left[0]}, which it uses",
             "Move the files yourself, and `accept` the case under its new name.",
         )
     moves = {case.path: target}
-    if (settings := case.path.with_suffix(".settings.yaml")).exists():
+    settings = case.path.with_suffix(".settings.yaml")
+    if settings.exists():
         moves[settings] = target.with_suffix(".settings.yaml")
 
     def renamed(occurrences: tuple[Occurrence, ...]) -> list[Occurrence]:
@@ -45,7 +47,8 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
     with workspace.locked():
         files: dict[Path, bytes | str | None] = {}
         digest = case.reference.sha256 if case.reference else None
-        if listed := listed_runs(workspace).get(case.name):
+        listed = listed_runs(workspace).get(case.name)
+        if listed:
             new = replace(listed, run=replace(listed.run, case=name))
             runs = tuple(new.run if run == listed.run else run for run in listed.manifest.runs)
             files[listed.file] = storage.yaml_text(replace(listed.manifest, runs=runs))
@@ -55,7 +58,8 @@ def rename_case(workspace: Workspace, choice: str, name: str) -> str:
                 digest = new.reference(None).sha256
         changes: dict[str, dict[str, Baseline | None]] = {}
         for build in builds_with_baselines(workspace):
-            if baseline := load_baselines(workspace, build).get(case.name):
+            baseline = load_baselines(workspace, build).get(case.name)
+            if baseline:
                 changes[build] = {case.name: None, name: _with_reference(baseline, digest)}
         records = [
             record.updated(expected=renamed(record.listed), observed=renamed(record.observed))

@@ -25,7 +25,8 @@ def record_reset(
     if not (reason and reason.strip()):
         raise UsageError("nothing was reset: a reason is needed", "Add --reason TEXT.")
     named = [build.name for build in workspace.builds(builds)] if builds else []
-    if not (chosen := named or sorted({entry.build for entry in load_history(workspace)})):
+    chosen = named or sorted({entry.build for entry in load_history(workspace)})
+    if not chosen:
         raise UsageError("there is no history to reset", "Name a build with --build.")
     resets = [
         Entry(format=storage.FORMAT, event="reset", time=_now(), build=build, reason=reason)
@@ -42,7 +43,8 @@ def _entry(subject: Subject, run: Run) -> Entry:
         case, baseline = finding.case, finding.baseline
         # What only another CPU's rounding moved is no drift of the engine.
         fit = baseline.fit if baseline and finding.banded else finding.fit
-        keys.append(key := storage.cache_key(case.request().model.digest(), case.settings)[:8])
+        key = storage.cache_key(case.request().model.digest(), case.settings)[:8]
+        keys.append(key)
         if not fit or fit.loglik is None:
             continue
         iterations[key] = float(fit.iterations or 0)

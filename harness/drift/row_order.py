@@ -89,7 +89,8 @@ def _runs_backwards(times: Sequence[tuple[int, str]], path: str) -> bool:
     for line, text in times:
         if not (_NUMBER.fullmatch(text) or _looks_dated(text)):
             raise FileError(path, line, f"{quoted(text)} stands where a date is expected", _ISO)
-        if (first := first_lines.setdefault(text, line)) != line:
+        first = first_lines.setdefault(text, line)
+        if first != line:
             raise FileError(
                 path,
                 line,
@@ -146,7 +147,8 @@ def _day(text: str, form: str) -> datetime:
 
 
 def _time_of_day(text: str) -> timedelta:
-    if not (clock := _CLOCK.search(text)):
+    clock = _CLOCK.search(text)
+    if not clock:
         return timedelta()
     hour = int(clock[1])
     if clock[4]:

@@ -90,9 +90,11 @@ def watch_history(workspace: Workspace, builds: Sequence[str] | None = None) -> 
                 since_reset.setdefault(entry.build, []).append(entry)
     drift = Drift([], [])
     for build, runs in sorted(since_reset.items()):
-        if failed := sum(not run.passed for run in runs):
+        failed = sum(not run.passed for run in runs)
+        if failed:
             drift.warnings.append(f"{build}: {failed} failing run(s) are left out")
-        if not (runs := [run for run in runs if run.passed]):
+        runs = [run for run in runs if run.passed]
+        if not runs:
             drift.warnings.append(f"{build}: no passing run was recorded since the last reset")
             continue
         watches = [*_noiseless(build, runs), *_timed(build, runs, drift.warnings)]

@@ -124,7 +124,8 @@ def _hashes(calls: PackageCalls) -> dict[str, str]:
     hashes = {}
     if calls.load.value:
         hashes["read.model"] = _model_hash(calls.load.value)
-    if model := calls.reload.value:
+    model = calls.reload.value
+    if model:
         hashes["rewrite.model"] = _model_hash(model.seeded([0.0] * len(model.seeds())))
         hashes["rewrite.printed_seeds"] = _hash(repr(model.seeds()))
     if calls.write_pre.value is not None:

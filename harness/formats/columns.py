@@ -114,7 +114,8 @@ def _rows(text: str, mark: str, path: str) -> Iterator[InputLine]:
     def bounded() -> Iterator[str]:
         nonlocal size
         for line in _lines(pieces(text, path)):
-            if (size := size + len(line) + 1) > PIECE + 1:
+            size = size + len(line) + 1
+            if size > PIECE + 1:
                 raise csv.Error(f"a quoted row is over the limit of {PIECE:,} characters")
             yield line + "\n"
 
@@ -122,7 +123,8 @@ def _rows(text: str, mark: str, path: str) -> Iterator[InputLine]:
     try:
         for row in reader:
             size = 0
-            if any(cells := [cell.strip() for cell in row]) or row == [""]:  # a quoted empty cell
+            cells = [cell.strip() for cell in row]
+            if any(cells) or row == [""]:  # a quoted empty cell
                 yield InputLine(reader.line_num, cells)
     except csv.Error as error:
         raise FileError(path, reader.line_num, f"is not a table: {error}") from error
@@ -173,7 +175,8 @@ def _layout(
     rows: list[InputLine], path: str, column: str | None
 ) -> tuple[list[str], int, InputLine]:
     """The header, the column's index, and the first row of values."""
-    if (first := next((i for i, row in enumerate(rows) if _is_data(row.fields)), None)) is None:
+    first = next((i for i, row in enumerate(rows) if _is_data(row.fields)), None)
+    if first is None:
         where = " near its top" if len(rows) == _SAMPLE else ""
         raise FileError(path, None, f"holds no number{where}")
     header = rows[first - 1].fields if first else []

@@ -48,7 +48,8 @@ class Reading(NamedTuple):
 def read_inp(content: bytes, path: str) -> Reading:
     text = storage.decode(content)
     first = next(pieces(text, path))
-    if not (sections := _from_frequency(split_sections(first))):
+    sections = _from_frequency(split_sections(first))
+    if not sections:
         where = "" if first.last else f" in the first {PIECE:,} characters"
         cause = f"is not an .inp file: no ** section{where} holds the frequency"
         raise FileError(path, None, cause if content.strip() else "is empty")
@@ -112,7 +113,8 @@ def _read(cursor: Cursor, text: str, *, retired: bool) -> Reading:
 
     if model.observations_used() < 1:
         raise cursor.error(differences_line, f"differencing leaves none of {count} observations")
-    if (free := len(model.seeds())) > MAX_PARAMETERS:
+    free = len(model.seeds())
+    if free > MAX_PARAMETERS:
         raise cursor.error(None, f"{free} free parameters, above the limit of {MAX_PARAMETERS}")
     return Reading(model, data.notices)
 
@@ -152,7 +154,8 @@ def _header(cursor: Cursor) -> tuple[Model, int]:
 
 def _refuse_fug(cursor: Cursor) -> None:
     """Its files have lambda and the differences where ours have the number of inputs."""
-    fields = section[0].fields if len(section := cursor.peek()) == 1 else []
+    section = cursor.peek()
+    fields = section[0].fields if len(section) == 1 else []
     if len(fields) in (3, 4) and all(NUMBER.fullmatch(f.replace(",", ".")) for f in fields):
         raise cursor.error(
             section[0],
@@ -223,7 +226,8 @@ def _coefficients(cursor: Cursor, count: int, what: str) -> tuple[Coefficient, .
 
 
 def _transformation(cursor: Cursor, line: InputLine, model: Model) -> Model:
-    if (found := len(line.fields)) != 3:
+    found = len(line.fields)
+    if found != 3:
         hint = "; four is the layout of another program (FUG)" if found == 4 else ""
         raise cursor.error(line, f"three fields expected (lambda, d, D), {found} found{hint}")
     power, regular, yearly = line.fields

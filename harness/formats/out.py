@@ -37,7 +37,8 @@ def read_termcode(text: str) -> int | None:
 
 def read_stop(text: str) -> tuple[int | None, Printed | None]:
     """The iterations and the gradient norm."""
-    if not (stop := _STOP.search(text)):
+    stop = _STOP.search(text)
+    if not stop:
         return None, None
     return int(stop[1]), Printed.parse(stop[2]) if stop[2] else None
 
@@ -49,14 +50,16 @@ def read_trace(text: str) -> tuple[float, ...]:
 
 def read_out(content: bytes, path: str) -> Report:
     text = storage.decode(content)
-    if not (loglik := _labelled("logelf", text)):
+    loglik = _labelled("logelf", text)
+    if not loglik:
         raise FileError(path, None, "is not a whole fue report: it has no `logelf:` line")
     termcode = read_termcode(text)
     iterations, gradient_norm = read_stop(text)
     if iterations is not None and termcode is None:
         raise FileError(path, None, "does not say which stopping rule ended the search")
     rows = sorted(_ESTIMATE.findall(text), key=lambda row: int(row[2]))
-    if (declared := _DECLARED.search(text)) and int(declared[1]) != len(rows):
+    declared = _DECLARED.search(text)
+    if declared and int(declared[1]) != len(rows):
         raise FileError(path, None, f"declares {declared[1]} parameters and prints {len(rows)}")
     return Report(
         loglik=loglik,

@@ -42,7 +42,8 @@ class _Header(msgspec.Struct, frozen=True):
 
 def read_needs(code: bytes, path: str | Path) -> Needs:
     text = code.decode(errors="replace").replace("\r\n", "\n")
-    if not (found := _HEADER.search(text)):
+    found = _HEADER.search(text)
+    if not found:
         return Needs()
     try:
         table = tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))

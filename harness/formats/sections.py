@@ -36,9 +36,11 @@ class Piece(NamedTuple):
 def pieces(text: str, path: str) -> Iterator[Piece]:
     """Runs of whole lines, up to DOS's end-of-file mark. There is always one."""
     start, number = 0, 1
-    end = mark if (mark := text.find("\x1a")) >= 0 else len(text)
+    mark = text.find("\x1a")
+    end = mark if mark >= 0 else len(text)
     while end - start > PIECE:
-        if (cut := text.rfind("\n", start, start + PIECE + 1)) < 0:
+        cut = text.rfind("\n", start, start + PIECE + 1)
+        if cut < 0:
             raise FileError(path, number, f"the line is over the limit of {PIECE:,} characters")
         yield Piece(number, text[start:cut], last=False)
         start, number = cut + 1, number + text.count("\n", start, cut + 1)
@@ -92,7 +94,8 @@ class Cursor:
         return found[0] if found else []
 
     def lines(self, what: str) -> list[InputLine]:
-        if not (lines := self.peek()):
+        lines = self.peek()
+        if not lines:
             raise self.ended(what)
         self.position += 1
         return lines

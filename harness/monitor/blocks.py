@@ -91,7 +91,8 @@ class BlockRule:
         return self._confirmed() if self.statistic > self._h else None
 
     def _confirmed(self) -> Outcome | None:
-        if not (recent := self._window(_WINDOW)):
+        recent = self._window(_WINDOW)
+        if not recent:
             return None
         if all(map(self._is_worse, recent)):
             return "worse" if _trend(recent).z < _FALLING else None

@@ -39,7 +39,8 @@ class CusumChart:
 
     def update(self, value: float) -> bool:
         """Take one observation. Returns whether the chart is alarmed."""
-        if not math.isfinite(value := float(value)):
+        value = float(value)
+        if not math.isfinite(value):
             raise ValueError(f"an observation must be finite, not {value}")
         self.count += 1
         size = max(abs(value), abs(self.mean), self.k)

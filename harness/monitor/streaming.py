@@ -35,13 +35,15 @@ class StreamingConvergenceMonitor:
         if self.outcome:
             return self.outcome
         self.count += 1
-        if not math.isfinite(loss := float(loss)):
+        loss = float(loss)
+        if not math.isfinite(loss):
             self.skipped += 1
             self._skipped_in_a_row += 1
             self.outcome = "worse" if self._skipped_in_a_row >= MOST_SKIPPED else None
         else:
             self._skipped_in_a_row = 0
-            if block := self._sums.add(loss):
+            block = self._sums.add(loss)
+            if block:
                 self._sums = _Sums(block_length(self.count - self.skipped))
                 if math.isfinite(block.mean + block.variance):  # squares can overflow
                     self.outcome = self._rule.add(block)
@@ -54,7 +56,8 @@ class StreamingConvergenceMonitor:
             raise ValueError("the monitor needs the loss: call fit with score=True")
         if step == 1:
             self.reset()
-        if outcome := self.update(losses[-1]):
+        outcome = self.update(losses[-1])
+        if outcome:
             words = "reached a plateau" if outcome == "plateau" else "got worse"
             raise StopIteration(f"The loss {words} at step {step}")
 

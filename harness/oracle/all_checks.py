@@ -23,7 +23,8 @@ _REVIEWS_KEPT = 2048
 def ask_oracle(request: Request, fit: Fit) -> Review:
     """Everything about a fit that needs no baseline."""
     if request.script:
-        _check_status(notes := Notes(), request, fit)
+        notes = Notes()
+        _check_status(notes, request, fit)
         check_script(notes, fit)
         return notes.review()
     with _ONE_AT_A_TIME:
@@ -39,7 +40,8 @@ def _of_report(request: Request, fit: Fit, text: str) -> Review:
     from harness.oracle import printed_report
 
     model, notes = request.model, Notes()
-    if residuals := printed_report.residuals_in(model, text):
+    residuals = printed_report.residuals_in(model, text)
+    if residuals:
         precision = fit.precision | {"residuals": max(figure.precision for figure in residuals)}
         values = tuple(figure.value for figure in residuals)
         fit = replace(fit, residuals=values, precision=precision)
@@ -60,7 +62,8 @@ def _of_package(request: Request, fit: Fit, calls: PackageCalls) -> Review:
     if any(found.aspect == "read" for found in rest.objections):
         notes.skip_rest((STATUS, *NUMERICAL_CHECKS), "the package did not read this model")
     elif not request.malformed:
-        notes.include(core := _of_fit(request, as_searched(fit, calls)))
+        core = _of_fit(request, as_searched(fit, calls))
+        notes.include(core)
     for code in rest.passed:  # with nothing free, the package has numbers and the core has none
         notes.skipped.pop(code, None)
     notes.include(rest)
@@ -71,7 +74,8 @@ def _of_fit(request: Request, fit: Fit) -> Review:
     notes, numbers = Notes(), Review()
     _check_status(notes, request, fit)
     if fit.status in ("ok", "nothing_free"):
-        notes.include(numbers := _of_numbers(request, fit))
+        numbers = _of_numbers(request, fit)
+        notes.include(numbers)
     notes.skip_rest(NUMERICAL_CHECKS, "there is no fit")
     if fit.leaked_blocks is not None:
         leak = notes.start(LEAK)

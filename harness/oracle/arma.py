@@ -47,7 +47,8 @@ def operators(model: Model, pi: float = math.pi) -> tuple[Vector, Vector]:
 def is_stationary(ar: Vector) -> bool:
     """Whether every partial autocorrelation is inside (−1, 1)."""
     while len(ar) > 1:
-        if not abs(partial := ar[-1]) < 1:
+        partial = ar[-1]
+        if not abs(partial) < 1:
             return False
         ar = (ar[:-1] - partial * ar[:0:-1]) / (1 - partial**2)
     return True

@@ -24,9 +24,11 @@ _INVOLVED = 1e-6  # a parameter's share in a combination of them
 
 def defects(model: Model) -> list[str]:
     """One sentence for each defect, with the names of its parameters."""
-    if not (names := model.parameter_names()):
+    names = model.parameter_names()
+    if not names:
         return []
-    if (count := model.observations_used()) < len(names):
+    count = model.observations_used()
+    if count < len(names):
         return [f"not identified: {count} observations cannot decide {_listed(names)}"]
     with np.errstate(all="ignore"):
         columns = _columns(model)
@@ -74,16 +76,19 @@ def _columns(model: Model) -> dict[str, Vector]:
 
 
 def _undecided(columns: dict[str, Vector]) -> Iterator[str]:
-    if idle := [name for name, column in columns.items() if not column.any()]:
+    idle = [name for name, column in columns.items() if not column.any()]
+    if idle:
         yield f"not identified: the differenced series does not depend on {_listed(idle)}"
-    if len(names := [name for name in columns if name not in idle]) < 2:
+    names = [name for name in columns if name not in idle]
+    if len(names) < 2:
         return
     triangle = np.linalg.qr(np.column_stack([columns[name] for name in names]), "r")
     _, sizes, axes = np.linalg.svd(triangle)
     null = axes[sizes < _DEPENDENT]
     groups: list[set[int]] = []
     for row in abs(null.T @ null) > _INVOLVED:
-        if linked := set(np.flatnonzero(row).tolist()):
+        linked = set(np.flatnonzero(row).tolist())
+        if linked:
             joined = linked.union(*(group for group in groups if group & linked))
             groups = [*(group for group in groups if not group & linked), joined]
     for group in sorted(map(sorted, groups)):
@@ -110,7 +115,8 @@ def _exact_fit(model: Model, columns: dict[str, Vector]) -> Iterator[str]:
     if not np.isfinite(series).all():
         return
     blur = _ROUNDING * abs(transformed(model)).max() * abs(difference_operator(model)).sum()
-    if (needed := _reproducing(series, linear, blur)) is not None:
+    needed = _reproducing(series, linear, blur)
+    if needed is not None:
         how = f"fitted exactly by {_listed(needed)}" if needed else "0 throughout"
         yield f"no maximum: the differenced series is {how}, so the variance is 0 on any scale"
         return

@@ -52,15 +52,18 @@ def valuation(model: Model, fit: Fit, precision: Mapping[str, float] = {}) -> Va
         dropped = (
             name for name in SHORTCUTS if getattr(conventions, name) != getattr(ENGINE, name)
         )
-        tried.append(value := value._replace(dropped=tuple(dropped) * value.confirmed))
+        value = value._replace(dropped=tuple(dropped) * value.confirmed)
+        tried.append(value)
         # A slight shortcut is within the tolerance, so only a match to rounding ends the search.
         rounding = _MARGIN * (value.noise + EPSILON * abs(value.loglik))
         if value.confirmed and (precision or _miss(value, fit) <= rounding):
             return value
-    if confirmed := [value for value in tried if value.confirmed]:
+    confirmed = [value for value in tried if value.confirmed]
+    if confirmed:
         best = min(confirmed, key=lambda value: _miss(value, fit))
         return best if _MARGIN * _miss(best, fit) < _miss(confirmed[0], fit) else confirmed[0]
-    if undecided := [value for value in tried if not value.objections]:
+    undecided = [value for value in tried if not value.objections]
+    if undecided:
         return undecided[0]
     usual = tried[0]
     if not math.isfinite(usual.loglik) and _has_no_likelihood(model.seeded(fit.estimates)):

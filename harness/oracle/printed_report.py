@@ -136,7 +136,8 @@ def _read(model: Model, fit: Fit, text: str) -> _Read:
     else:
         residuals = []
     covariance = [math.nan] * size**2
-    if printed := read_covariance(text, size):
+    printed = read_covariance(text, size)
+    if printed:
         covariance = [figure.value for figure in printed]
         half_units["covariance"] = printed[0].precision
     result = Result(

@@ -20,7 +20,8 @@ def check_residuals(check: Check, value: Valuation, fit: Fit) -> None:
     expected = _innovations(value, estimates)
     tolerance = (TOLERANCE + _MARGIN * value.noise) * math.sqrt(fit.sigma2 or 0.0)
     allowed = np.full(len(expected), tolerance + fit.precision.get("residuals", 0.0))
-    if half_unit := fit.precision.get("estimates"):
+    half_unit = fit.precision.get("estimates")
+    if half_unit:
         # Each printed estimate may be half a unit off, and that moves the residuals.
         for step in half_unit * np.eye(len(estimates)):
             moves = [abs(_innovations(value, estimates + s) - expected) for s in (step, -step)]

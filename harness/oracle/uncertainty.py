@@ -37,7 +37,8 @@ def check_covariance(check: Check, model: Model, fit: Fit, half_unit: float = 0.
     names = model.parameter_names()
     size = len(names)
     for quantity, wanted in (("std_errors", size), ("covariance", size**2)):
-        if (found := len(getattr(fit, quantity))) not in (0, wanted):
+        found = len(getattr(fit, quantity))
+        if found not in (0, wanted):
             counts = (f"{wanted} values", f"{found} values")
             check.wrong(f"number of {quantity}", *counts, mark="count")
             return
@@ -53,7 +54,8 @@ def check_covariance(check: Check, model: Model, fit: Fit, half_unit: float = 0.
     scales = np.where(roots > 0, roots, 1)
     correlation = covariance / scales / scales[:, None]
     wanted_form = "symmetric, with no negative eigenvalue"
-    if (skew := abs(correlation - correlation.T).max()) > _ASYMMETRY:
+    skew = abs(correlation - correlation.T).max()
+    if skew > _ASYMMETRY:
         found_form = f"correlations that differ from their mirror images by {skew:.2g}"
         check.wrong("covariance", wanted_form, found_form)
     elif (least := np.linalg.eigvalsh(correlation)[0]) < -_ASYMMETRY:
@@ -102,10 +104,12 @@ def check_standard_errors(
         for place in wrong(expected):
             values = (expected.errors[place], observed[place], slack[place])
             check.wrong(f"{quantity}[{names[place]}]", *values, mark=mark)
-        if count := int(expected.noisy().sum()):
+        count = int(expected.noisy().sum())
+        if count:
             check.skip(f"for {count} of them, the engine's differences are mostly rounding")
 
-    if not (plain := expect(derivatives)):
+    plain = expect(derivatives)
+    if not plain:
         return check.skip("the oracle's Hessian is not positive definite")
     if not wrong(plain):
         return conclude(plain)

@@ -108,7 +108,8 @@ def what_matters(changes: Sequence[Change], most: int = _CASES) -> list[str]:
 
 def summary(changes: Sequence[Change]) -> Iterator[str]:
     """What matters most, and then every quantity that changed. A heading is not indented."""
-    if heaviest := what_matters(changes):
+    heaviest = what_matters(changes)
+    if heaviest:
         yield "What matters most:"
         yield from (f"  {line}" for line in heaviest)
     yield from every_quantity(changes)

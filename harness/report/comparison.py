@@ -56,7 +56,8 @@ def oracle_of(cause: Cause, found: Sequence[Change]) -> str:
 
 def largest_changes(cause: Cause, found: Sequence[Change], most: int) -> list[str]:
     """Those that matter, or else the oracle's objection, or else one of each quantity."""
-    if heaviest := changes.what_matters(found, most):
+    heaviest = changes.what_matters(found, most)
+    if heaviest:
         return heaviest
     objections = []
     for change in found:

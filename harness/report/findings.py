@@ -29,7 +29,8 @@ def digits(finding: Finding) -> float | None:
     loglik, found = finding.fit.loglik, []
     if finding.baseline and finding.verdict != "input_changed":
         found.append(matching_digits(finding.baseline.fit.loglik, loglik))
-    if reference := finding.case.reference:
+    reference = finding.case.reference
+    if reference:
         printed = reference.report.loglik
         found.append(matching_digits(printed.value, round(loglik, printed.decimals)))
     return min((count for count in found if count is not None), default=None)
@@ -77,7 +78,8 @@ def details(run: Run, finding: Finding, most: int | None = None) -> list[str]:
         firsts = {(found.against, found.kind): found for found in reversed(differences)}.values()
         shown = list(dict.fromkeys([*reversed(firsts), *differences]))[: max(most, len(firsts))]
         lines += map(str, shown)
-        if more := len(differences) - len(shown):
+        more = len(differences) - len(shown)
+        if more:
             lines.append(f"and {more} more (-v shows them)")
     if finding.failed:
         lines.append(f"rerun: {run.rerun.command('run', finding.case.name, finding.build)}")

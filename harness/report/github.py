@@ -21,7 +21,8 @@ def report_to_github(run: Run) -> None:
         return
     # The runner reads both streams, and stdout may be JSON.
     print(*annotations(run), sep="\n", file=sys.stderr)
-    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+    path = os.environ.get("GITHUB_STEP_SUMMARY")
+    if path:
         with Path(path).open("a", encoding="utf-8") as file:
             file.write(summary(run))
 
@@ -30,7 +31,8 @@ def annotations(run: Run) -> list[str]:
     # Those with a file come first, since only they can be shown in place.
     failures = sorted(run.failures, key=lambda finding: finding.case.path is None)
     lines = [_annotation(run, finding) for finding in failures[: MAX_ANNOTATIONS - 1]]
-    if (outcome := run.outcome).status != "PASSED":
+    outcome = run.outcome
+    if outcome.status != "PASSED":
         level = "error" if outcome.exit_code else "warning"
         lines.append(f"::{level} title=fue-harness::{_data(outcome.conclusion()[-1])}")
     return lines
@@ -38,7 +40,8 @@ def annotations(run: Run) -> list[str]:
 
 def _annotation(run: Run, finding: Finding) -> str:
     properties = {"title": visible(f"{finding.verdict}: {finding.case.name} on {finding.build}")}
-    if path := finding.case.path:
+    path = finding.case.path
+    if path:
         root = os.environ.get("GITHUB_WORKSPACE", ".")
         properties = {"file": visible(storage.relative_path(path, root)), "line": "1"} | properties
     listed = ",".join(

@@ -19,7 +19,8 @@ def junit_xml(run: Run) -> bytes:
         suite.add_property("platform", visible(build.platform()))
         suite.add_testcases([_test(run, outcome, f) for f in run.on(build.build).findings])
         document.add_testsuite(suite)
-    if blocking := [gap for gap in run.gaps if outcome.blocks(gap)]:
+    blocking = [gap for gap in run.gaps if outcome.blocks(gap)]
+    if blocking:
         suite = TestSuite("gaps")
         suite.add_testcases(list(map(_unmade_test, blocking)))
         document.add_testsuite(suite)

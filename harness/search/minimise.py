@@ -24,7 +24,8 @@ def shrink(
     while True:
         fresh = (candidate for candidate in candidates(value) if candidate not in tried)
         while asked := list(dict.fromkeys(islice(fresh, batch))):
-            if simpler := list(islice(compress(asked, still(asked)), 1)):
+            simpler = list(islice(compress(asked, still(asked)), 1))
+            if simpler:
                 value = simpler[0]
                 tried.update(asked[: asked.index(value) + 1])
                 break

@@ -65,7 +65,8 @@ def _fewer_parts(model: Model) -> Iterator[Model]:
         least = {"omega": 1, "delta": 0} if part == "inputs" else {"coefficients": 1}
         for index, entry in enumerate(entries):
             for field, count in least.items():
-                if len(coefficients := getattr(entry, field)) > count:
+                coefficients = getattr(entry, field)
+                if len(coefficients) > count:
                     lower = replace(entry, **{field: coefficients[:-1]})
                     yield replace(model, **{part: (*entries[:index], lower, *entries[index + 1 :])})
 

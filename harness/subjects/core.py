@@ -83,7 +83,8 @@ def install_core(binary: bytes, made: Compilation, pace: Pace, path: str = "") -
     """`path` is given for a binary that is in its sandbox already."""
     build, toolchain = made.build, made.sandbox.toolchain
     if not path:
-        made.sandbox.put_program(path := f"driver-{os.urandom(6).hex()}", binary)
+        path = f"driver-{os.urandom(6).hex()}"
+        made.sandbox.put_program(path, binary)
     command = (*_READING_ITS_ARGUMENTS, *toolchain.emulator, f"./{path}")
     driver = Driver(made.sandbox, command, build.name, Residents())
     probe = _probe(driver, build, min(pace.timeout, PROBE_SECONDS))

@@ -130,7 +130,8 @@ class Package(Subject):
 
 def with_wheels(request: Request, announce: Callable[[str], None]) -> Request:
     """They are fetched only now, so that a run of the C core alone needs none."""
-    if not (script := request.script):
+    script = request.script
+    if not script:
         return request
     needs = read_needs(dict(script.files)[script.name], script.name)
     wheels = [(name, pinned_wheel(name, sha256, announce)) for name, sha256 in needs.wheels]

@@ -21,21 +21,25 @@ def outputs(fit: Fit, calls: PackageCalls, model: Model) -> dict[str, Output]:
     """`model` is the file's, as our own reader understands it."""
     found: dict[str, Output] = {}
     for name, aspect in STEPS.items():
-        if failure := getattr(calls, name).failure:
+        failure = getattr(calls, name).failure
+        if failure:
             found[f"{aspect}.{name}_failure"] = str(failure)
-    if loaded := calls.load.value:
+    loaded = calls.load.value
+    if loaded:
         found["read.model"] = _departures(model, loaded)
     if fit.status == "invalid":
         return found  # what follows from such a fit is not judged, and need not be repeatable
     found.update(messages((aspect, getattr(calls, name)) for name, aspect in STEPS.items()))
-    if result := calls.fit.value:
+    result = calls.fit.value
+    if result:
         found.update(_of_result(fit, result, calls.fit.has_warned))
     found.update(_of_forecasts(calls.forecast.value, calls.forecast_fuf.value))
     if calls.kept_fit.value and result and any(result.std_errors):
         found["forecast.keeps_fit"] = "yes"
     if calls.write_fuf_out.value:
         found["forecast.text"] = calls.write_fuf_out.value.text
-    if reloaded := calls.reload.value:
+    reloaded = calls.reload.value
+    if reloaded:
         found["rewrite.model"] = _departures(_unseeded(model), _unseeded(reloaded))
         found["rewrite.seeds"] = _stored(reloaded.seeds())
     if calls.refit.value is not None:
@@ -84,7 +88,8 @@ def _of_result(fit: Fit, result: Result, has_warned: bool) -> Entries:
     searches = _deciding_searches(result)
     if len(searches) > 1:
         yield "fit.searches", _stored(search.loglik for search in searches)
-    if not (search := result.kept_search()):
+    search = result.kept_search()
+    if not search:
         yield "fit.searches", "not seen"
     elif fit.status == "ok":
         if search.estimates != result.estimates:
@@ -106,7 +111,8 @@ def _deciding_searches(result: Result) -> tuple[Result, ...]:
 
 
 def _of_forecasts(forecast: Forecast | None, from_fuf: Forecast | None) -> Entries:
-    if not (first := forecast or from_fuf):
+    first = forecast or from_fuf
+    if not first:
         return
     for name, values in asdict(first).items():
         yield f"forecast.{name}", _stored(values)
@@ -147,7 +153,8 @@ def _without_the_data(pre_file: str) -> str:
     lines = pre_file.split("\n")
     titles = [number for number, line in enumerate(lines) if line.startswith("**")]
     end = max(titles, default=len(lines)) + 1 + _ROWS_KEPT
-    if not (rest := "\n".join(lines[end:])):
+    rest = "\n".join(lines[end:])
+    if not rest:
         return pre_file
     digest = storage.sha256(rest.encode(errors="replace"))[:16]
     return "\n".join([*lines[:end], f"(and {len(rest.splitlines())} more rows, sha256 {digest})"])

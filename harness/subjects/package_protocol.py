@@ -59,7 +59,8 @@ def encode_probe() -> bytes:
 
 
 def _message(request: Request, task: str) -> dict[str, object]:
-    if script := request.script:
+    script = request.script
+    if script:
         files = {name: content.decode("latin-1") for name, content in script.files}
         return {"task": "script", "name": script.name, "files": files}
     content = request.content or write_inp(request.model).encode(errors="surrogateescape")
@@ -77,7 +78,8 @@ def _line(message: dict[str, object]) -> bytes:
 def read_probe(reply: protocol.DriverReply) -> Probe | Fit:
     """What the package shows of itself or, where its own code fails, a fit that says how."""
     answer = _read_answer(reply)
-    if failure := answer.load.failure:
+    failure = answer.load.failure
+    if failure:
         return _died(failure)
     if not answer.probe.value:
         return Fit("crash", f"the package cannot fit a small model: {answer.probe.failure}")
@@ -94,7 +96,8 @@ def read_calls(reply: protocol.DriverReply, model: Model) -> tuple[Fit, PackageC
     """A death after the fit is the failure of its own step, and leaves the fit standing."""
     answer = _read_answer(reply)
     calls = PackageCalls(**{name: getattr(answer, name) for name in STEPS})
-    if result := calls.fit.value:
+    result = calls.fit.value
+    if result:
         fit = (
             _fitted(result, model) if model.data else Fit("invalid", "a malformed file was fitted")
         )

@@ -39,7 +39,8 @@ def install_package(
     pace: Pace,
     fresh: bool,
 ) -> Package:
-    if lack := source.lack_for(build):
+    lack = source.lack_for(build)
+    if lack:
         error = UsageError if not source.has_package else EvidenceError
         raise error(f"{build.name} cannot be made from engine {source.label}: {lack}")
     source, announce = source.edited(build.edits, build.name), pace.progress.announce
@@ -140,7 +141,8 @@ def _python_of(source: Source, build: Build) -> str:
     else:
         declared = project_table(source.tree(), "project").get("requires-python")
     known = [f"3.{minor}" for minor in range(30)]
-    if not (oldest := declared and next((v for v in known if _allows(declared, v)), None)):
+    oldest = declared and next((v for v in known if _allows(declared, v)), None)
+    if not oldest:
         raise EvidenceError(f"engine {source.label} does not declare its oldest Python")
     return oldest
 
@@ -159,9 +161,11 @@ def _wheel(source: Source, build: Build, builder: Builder, fresh: bool) -> tuple
         if not published.fits(source.label, target):
             raise EvidenceError(f"{source.label} does not fit Python {target.python} here")
         return Wheel(source.label, source.wheel), "given"
-    if (name := published.chosen_wheel(source.published, target)) in source.unpublished:
+    name = published.chosen_wheel(source.published, target)
+    if name in source.unpublished:
         return Wheel(name, source.unpublished[name]), "published"
-    if found := published.published_wheel(source.published, target, announce):
+    found = published.published_wheel(source.published, target, announce)
+    if found:
         return Wheel(*found), "published"
     if build.prebuilt:
         raise EvidenceError(f"engine {source.label} has no wheel for {build.name}")
@@ -174,6 +178,7 @@ def _wheel(source: Source, build: Build, builder: Builder, fresh: bool) -> tuple
 
 def _installed(wheel: Wheel) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
-        environment.install(wheel.name, wheel.content, folder := Path(scratch))
+        folder = Path(scratch)
+        environment.install(wheel.name, wheel.content, folder)
         files = (path for path in folder.rglob("*") if path.is_file())
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

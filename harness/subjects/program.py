@@ -95,7 +95,8 @@ class ReadyMade(Subject):
 
         fits = in_parallel(one, range(len(requests)), self.pace.jobs)
         # Its words may hold private paths, so they go to the terminal and not into the evidence.
-        if words := next(filter(None, last_words), b"").decode(errors="replace").split():
+        words = next(filter(None, last_words), b"").decode(errors="replace").split()
+        if words:
             self.pace.progress.announce(f"{self.name} failed, saying: {' '.join(words)}")
         return fits
 

@@ -152,7 +152,8 @@ def read_death(reply: DriverReply) -> Fit:
         return Fit("timeout", NOT_RUN)
     if reply.timed_out:
         return Fit("timeout", "no answer within the time limit")
-    if reported := sanitizer_crash(reply.last_words):
+    reported = sanitizer_crash(reply.last_words)
+    if reported:
         return reported
     own_words = reply.last_words.partition("qemu: uncaught target signal")[0]
     words = " ".join(own_words[-_LAST_WORDS:].split())
@@ -170,7 +171,8 @@ def finite(number: Number) -> float:
 
 
 def read_fit(reply: DriverReply, request: Request, sites: LeakSites | None = None) -> Fit:
-    if isinstance(answer := read_answer(reply), Fit):
+    answer = read_answer(reply)
+    if isinstance(answer, Fit):
         return answer
     fit = Fit(
         "ok",
@@ -185,7 +187,8 @@ def read_fit(reply: DriverReply, request: Request, sites: LeakSites | None = Non
     if sites and answer.leak_stacks:
         fit = replace(fit, outputs=fit.outputs | {LEAKS: sites.listed(answer.leak_stacks)})
     lost = [name for name in _NEEDED if name not in answer.fields.split()]
-    if lacking := answer.unsupported or (lost and f"the field {', '.join(lost)} in its result"):
+    lacking = answer.unsupported or (lost and f"the field {', '.join(lost)} in its result")
+    if lacking:
         return replace(fit, status="unsupported", message=f"this engine lacks {lacking}")
     if answer.ifault:
         return replace(fit, status="refused", ifault=answer.ifault, message=answer.refusal)
@@ -226,7 +229,8 @@ def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:
     absent = ("std_errors", "cov_matrix") if method in _NO_STANDARD_ERRORS else ()
     named = [name for name in _NAMES if name in values and name not in absent]
     broken = [name for name in named if not _is_finite(values[name])]
-    if grave := [_NAMES[name] for name in broken if name not in ("aic", "bic", "sgrad")]:
+    grave = [_NAMES[name] for name in broken if name not in ("aic", "bic", "sgrad")]
+    if grave:
         values["se_method"] = float(method or 0)
         message = f"termcode {termcode}, but not finite: {', '.join(grave)}"
         return replace(fit, status="invalid", message=message)

@@ -16,7 +16,8 @@ _ALLOCATORS = "internal/nlatools.c"  # vector(), matrix() and their kind
 
 def sanitizer_crash(words: str) -> Fit | None:
     """Its message is `KIND in FUNCTION: FILE:LINE`, and then the callers."""
-    if not (found := _KIND.search(words)):
+    found = _KIND.search(words)
+    if not found:
         return None
     # Values and addresses differ from case to case, and the fault does not.
     kind = found[1] or re.sub(r" ?(0x\w+|(?<!\w)-?\d[\d.e+]*)", "", found[2])

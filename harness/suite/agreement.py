@@ -56,7 +56,8 @@ def unexplained_disagreements(run: Run, known: KnownFaults) -> list[Gap]:
     """Neither side need have failed a check, so nobody knows yet which is right."""
     gaps = []
     for found in agreements(run, known):
-        if cases := found.unexplained:
+        cases = found.unexplained
+        if cases:
             what = f"No record explains why {found.program} and {found.build} disagree on logL"
             remedy = (
                 "Say which is right in an accepted record, and list them there under the check "

@@ -67,7 +67,8 @@ def control_for(session: Session, build: Build, label: str, digest: str) -> Sour
     for source in _named_sources(session, label):
         if digest and source.digest_for(build).startswith(digest):
             return source
-    if stored := _committed_with(session, digest):
+    stored = _committed_with(session, digest)
+    if stored:
         return stored
     if digest and session.base.digest_for(build).startswith(digest):
         return session.base

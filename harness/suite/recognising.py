@@ -56,7 +56,8 @@ def costly_shortcuts(finding: Finding) -> list[tuple[str, str]]:
 
 def _described(store: Store, bug: str) -> str:
     records = (record for record in store.holding(bug).records() if record.id == bug)
-    if not (record := next(records, None)):
+    record = next(records, None)
+    if not record:
         return f"{bug}."
     patch = f" Its patch: {command('bugs', 'show', bug, '--patch')}" if has_patch(record) else ""
     return f"{bug}: {record.get('title')}.{patch}"

@@ -38,7 +38,8 @@ def runner_requests(session: "Session") -> dict[Engine, list[bytes]]:
     announce = session.factory.progress.announce
     bank = Bank(session.workspace, (), announce)
     cases = [bank.load(name) for name in sorted(bank.select(()))]
-    if gap := next((case.gap for case in cases if case.gap), None):
+    gap = next((case.gap for case in cases if case.gap), None)
+    if gap:
         raise EvidenceError(f"the runner needs every case: {gap.reason}", gap.remedy)
     requests = {}
     for engine, name in BUILD_OF.items():
@@ -53,11 +54,13 @@ def runner_requests(session: "Session") -> dict[Engine, list[bytes]]:
 
 def replied_wheels(session: "Session", folder: Path) -> dict[str, RepliedWheel]:
     """By each wheel's short name. One file that is stale or partial is an error."""
-    if not (wheels := session.source.unpublished):
+    wheels = session.source.unpublished
+    if not wheels:
         raise UsageError("--replies needs the wheels that gave them", "Give --engine dist.")
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder")
-    if not (files := sorted(folder.glob("*.jsonl"))):
+    files = sorted(folder.glob("*.jsonl"))
+    if not files:
         raise UsageError(f"{folder} holds no replies", "Give the runner's --out folder.")
     driver, requests = directory_hash(drivers.package_driver()), runner_requests(session)
     contents = {wheel: installed_hashes(content) for wheel, content in wheels.items()}
@@ -66,7 +69,8 @@ def replied_wheels(session: "Session", folder: Path) -> dict[str, RepliedWheel]:
         if replies.heading.driver_sha256 != driver:
             raise replies.refusal("are stale: another version of the harness wrote their runner")
         wheel = _installed(replies, contents)
-        if other := found.get(names[wheel]):
+        other = found.get(names[wheel])
+        if other:
             both = f"{other.replies.file} and {replies.file}"
             raise UsageError(f"{both} are both of {wheel}", "Remove one.")
         engine: Engine = "python" if is_pure(wheel) else "c"

@@ -30,7 +30,8 @@ def default_builds(session: Session) -> tuple[list[Build], list[Gap]]:
     """Each usual build that has baselines, or all where none has. The gaps name the others."""
     usual, gaps = possible_builds(session, USUAL_BUILDS)
     chosen = _defaults_among(session, usual)
-    if left_out := [build for build in usual if build not in chosen]:
+    left_out = [build for build in usual if build not in chosen]
+    if left_out:
         gaps.append(without_baselines(session, left_out, "Not run"))
     return chosen, gaps
 
@@ -65,7 +66,8 @@ def for_occurrences(
     """The cases and builds in which a record has its fault."""
     recipes: dict[str, Recipe] = {program.name: program for program in programs}
     builds = sorted({where.build for where in occurrences} - recipes.keys())
-    if program := next((name for name in builds if ":" in name), None):
+    program = next((name for name in builds if ":" in name), None)
+    if program:
         raise UsageError(f"{bug} is of {program}", "Name that program with --binary.")
     recipes |= {name: session.build(name) for name in builds}
     return Suite(session, list(recipes.values()), sorted({where.case for where in occurrences}))
@@ -77,7 +79,8 @@ def possible_builds(
     """The builds that can be made from the engine. The gaps name the others."""
     possible, lacking = [], defaultdict(list)
     for build in map(session.workspace.build, dict.fromkeys(names)):
-        if reason := session.source.lack_for(build):
+        reason = session.source.lack_for(build)
+        if reason:
             lacking[reason].append(build.name)
         else:
             possible.append(build)

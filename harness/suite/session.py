@@ -179,7 +179,8 @@ class Session:
         """The build, with a version in place of `python: newest`."""
         if build.python != "newest":
             return build
-        if not (newest := newest_python(self.wheels())):
+        newest = newest_python(self.wheels())
+        if not newest:
             raise EvidenceError(
                 f"{build.name} needs a release with binary wheels, and none is pinned"
             )
@@ -222,7 +223,8 @@ class Session:
         for choice in choices:
             path = Path(choice)
             if path.is_dir():
-                if not (files := input_files(path)):
+                files = input_files(path)
+                if not files:
                     raise UsageError(f"the folder {choice} holds no .inp, .pre or script case")
                 cases += [self._file_in(path, file) for file in files]
             elif path.exists():
@@ -245,7 +247,8 @@ class Session:
     def rerun(self, recipes: Sequence[Recipe], spell: Callable[[str], str] | None = None) -> Rerun:
         """`spell` writes paths for a reader elsewhere, whom our other options do not concern."""
         engine: tuple[str, ...] = ()
-        if isinstance(choice := self.engine_choice, str):
+        choice = self.engine_choice
+        if isinstance(choice, str):
             engine = ("--engine", spell(choice) if spell and Path(choice).exists() else choice)
         elif spell and self._nearby and not self.workspace.root.is_relative_to(self._nearby.folder):
             engine = ("--engine", spell(str(self._nearby.folder)))

@@ -57,7 +57,8 @@ def subject_for(session: "Session", build: Build) -> Subject:
         return _replied(session, build, session.replied[build.name])
     source = session.source
     wheels = {name: wheel for wheel, name in short_names(source.published).items()}
-    if not (wheel := wheels.get(build.name)):
+    wheel = wheels.get(build.name)
+    if not wheel:
         raise EvidenceError(f"engine {source.label} has no wheel {build.name}", _GIVE_REPLIES)
     if not (is_pure(wheel) or twin_of(session, build.name)):
         raise EvidenceError(f"no build can run the wheel {build.name} here", _GIVE_REPLIES)

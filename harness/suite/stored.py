@@ -25,7 +25,8 @@ def builds_with_baselines(workspace: Workspace) -> list[str]:
     """Their names, and those of the ready-made programs that have baselines."""
     names = {unquote(folder.name) for folder in workspace.baselines.glob("[!.]*/")}
     names = {name for name in names if has_baselines(workspace, name)}
-    if old_builds := format1.builds(workspace):
+    old_builds = format1.builds(workspace)
+    if old_builds:
         names.update(old_builds, _builds_with_pinned_results(workspace))
     return sorted(names)
 
@@ -33,7 +34,8 @@ def builds_with_baselines(workspace: Workspace) -> list[str]:
 def load_baselines(workspace: Workspace, build: str) -> Mapping[str, Baseline]:
     """Those that the build has of its own, by case."""
     folder = BaselineFolder(workspace, build)
-    if not (old_builds := format1.builds(workspace)):
+    old_builds = format1.builds(workspace)
+    if not old_builds:
         return folder
     if folder and build in old_builds:
         raise FileError(

@@ -59,7 +59,8 @@ class Suite:
         if not choices:
             self.gaps += _without_sequences(bank)
         # Every n-th case, so that each shard gets its share of the slow ones.
-        if not (names := selected[shard[0] - 1 :: shard[1]]):
+        names = selected[shard[0] - 1 :: shard[1]]
+        if not names:
             raise EvidenceError(f"no case was selected: shard {shard[0]}/{shard[1]} is empty")
         self._scope = [] if workspace.writable else ["the shipped bank"]
         if shard[1] > 1:
@@ -138,7 +139,8 @@ class Suite:
         name, baselines = subject.name, self.baselines[subject.name]
         results = measure(subject, cases, baselines, thorough)
         results = [result for result in results if _was_answered(result)]
-        if shared := self.held_to(name):
+        shared = self.held_to(name)
+        if shared:
             # That build checks the same source tightly, so this one needs no control.
             own, twin = self.session.baselines(name), self.session.twin_of(name)
             results = [
@@ -200,7 +202,8 @@ class Suite:
         if self.session.replied.keys().isdisjoint(self.recipes):
             return []
         reason = "outside Linux, what the C keeps from one fit for the next"
-        if count := sum(bool(case.script and case.script.dependencies) for case in self.cases):
+        count = sum(bool(case.script and case.script.dependencies) for case in self.cases)
+        if count:
             reason += f", and {count} script case(s) that need more libraries"
         return [Gap("Not checked by the runner", reason, weight="stated")]
 
@@ -237,7 +240,8 @@ def not_run(case: Case, subject: Subject) -> Finding:
 
 def absent(case: Case, build: str, named: bool) -> Finding:
     """A case that was asked for by name may not be left out, even offline."""
-    if not (gap := case.gap):
+    gap = case.gap
+    if not gap:
         broken = case.broken_reference
         note = broken or "its input is gone"
         return Finding(case=case, build=build, verdict="missing", note=note, obstacle=broken)

@@ -90,10 +90,12 @@ def side_by_side(
         if before.status == now.status:  # otherwise the two did different work
             old_seconds += before.cpu_seconds
             new_seconds += now.cpu_seconds
-        if differences := _differences(case, (old, before), (new, now)):
+        differences = _differences(case, (old, before), (new, now))
+        if differences:
             changes.append(Change(case, build, _side(case, before), _side(case, now), differences))
     gaps = []
-    if left := len(cases) - compared:
+    left = len(cases) - compared
+    if left:
         reason = f"{MOST_IN_A_ROW} fits in a row exceeded the time limit"
         gaps.append(Gap(f"{left} case(s) were not compared on {build}", reason))
     cpu = CpuTime(f"{compared} case(s) on {build}", old_seconds, new_seconds)

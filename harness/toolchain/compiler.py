@@ -51,10 +51,12 @@ class Compilation:
 
     def cached(self, jobs: int, announce: Announce) -> bytes:
         """The binary, compiling only the files that changed. Two runs at once compile once."""
-        if (binary := storage.cache_get("binaries", self.key)) is not None:
+        binary = storage.cache_get("binaries", self.key)
+        if binary is not None:
             return binary
         with storage.locked(storage.cache_folder() / "locks" / self.key[:2]):
-            if (binary := storage.cache_get("binaries", self.key)) is None:
+            binary = storage.cache_get("binaries", self.key)
+            if binary is None:
                 known = self.cached_objects()
                 stale = [unit for unit in self.units if unit not in known]
                 work = f"compiling {len(stale)} of {len(self.units)} files" if stale else "linking"
@@ -124,7 +126,8 @@ class Compilation:
         limited = ["timeout", "--foreground", str(COMPILE_SECONDS), "env", "--chdir", folder]
         if self.build.sanitize:
             limited.append(f"PWD={_HERE}")
-        if (done := self.sandbox.call([*limited, *command])).exit_code:
+        done = self.sandbox.call([*limited, *command])
+        if done.exit_code:
             shown = "\n".join(done.errors.strip().splitlines()[:40]) or f"exit {done.exit_code}"
             raise CompileError(
                 f"engine {self.source.label} does not compile for {self.build.name} "

@@ -82,13 +82,15 @@ def daemon_errors(
         HTTPException,
         urllib3.exceptions.HTTPError,
     ) as error:
-        if helper := next((e for e in (error, error.__cause__) if isinstance(e, StoreError)), None):
+        helper = next((e for e in (error, error.__cause__) if isinstance(e, StoreError)), None)
+        if helper:
             raise kind(f"Docker {doing}: {helper}", _MEND_HELPER) from error
         raise kind(f"Docker {doing}: {_root_cause(error)}", remedy) from error
 
 
 def _root_cause(error: BaseException) -> str:
-    if explanation := getattr(error, "explanation", None):
+    explanation = getattr(error, "explanation", None)
+    if explanation:
         return str(explanation)
     while deeper := error.__cause__ or error.__context__:
         error = deeper
@@ -131,11 +133,13 @@ class Images:
         ):
             context = tar_of({"Dockerfile": self._dockerfile})
             recipe = Recipe(context, "toolchain", arguments, build.platform, tag)
-            if not (image := self._find(tag)):
+            image = self._find(tag)
+            if not image:
                 if build.system == "windows":
                     self._announce(f"{build.name} needs Wine: its images take about 2 GB")
                 image = self._make(recipe)
-        if (found := f"linux/{image.attrs['Architecture']}") != build.platform:
+        found = f"linux/{image.attrs['Architecture']}"
+        if found != build.platform:
             raise ImageError(
                 f"the image {tag} is for {found}, and build {build.name} needs {build.platform}",
                 f"Use a base image for {build.platform}.",
@@ -150,7 +154,8 @@ class Images:
             self._locks.setdefault(key, threading.Lock()),
             daemon_errors(f"cannot make {tag}", _TRY_HOST, ImageError),
         ):
-            if image := self._find(tag):
+            image = self._find(tag)
+            if image:
                 return image
             context = io.BytesIO(tar_of({"Dockerfile": _FOLDERS}))
             with tarfile.open(fileobj=context, mode="a") as archive:
@@ -163,7 +168,8 @@ class Images:
         """images.pull() discards the errors that come midway, and then finds "no such image"."""
         self._announce(f"pulling the image {name}")
         for event in self.client.api.pull(name, stream=True, decode=True):
-            if failure := event.get("errorDetail", {}).get("message") or event.get("error"):
+            failure = event.get("errorDetail", {}).get("message") or event.get("error")
+            if failure:
                 raise DockerException(failure)
         return self.client.images.get(name)
 
@@ -177,7 +183,8 @@ class Images:
         buildkit = needs_buildkit(self.client, recipe.platform)
         build = build_with_buildkit if buildkit else partial(build_classically, self.client)
         self._announce(f"making the image {recipe.tag}, which may take minutes")
-        if log := build(recipe, os.environ.get(_NETWORK) or "default"):
+        log = build(recipe, os.environ.get(_NETWORK) or "default")
+        if log:
             raise ImageError(
                 f"Docker cannot make {recipe.tag}:\n{log}",
                 f"If it has no route to Debian's packages, set {_NETWORK}=host. {_TRY_HOST}",
@@ -194,7 +201,8 @@ def _packages(build: Build) -> list[str]:
         packages += emulators.WINE_PACKAGES
     elif emulators.name(build, machine):
         packages.append(emulators.QEMU_PACKAGE)
-    if libc := emulators.foreign_libc(build, machine):
+    libc = emulators.foreign_libc(build, machine)
+    if libc:
         packages.append(libc)
     if build.subject == "package" and not build.prebuilt:
         packages.append(debian.SHARED_GSL_PACKAGE)

@@ -34,7 +34,8 @@ def load_source(
             f"--engine {choice} may mean the release, or the file or folder of that name",
             f"Write ./{choice} for the one here, or {RELEASE_PREFIX}{choice} for the release.",
         )
-    if (version := choice.removeprefix(RELEASE_PREFIX)) in releases.releases:
+    version = choice.removeprefix(RELEASE_PREFIX)
+    if version in releases.releases:
         return load_release(version, releases, announce)
     if path.is_dir() and is_distribution(path):
         return load_distribution(path)

@@ -110,6 +110,7 @@ def _project(wheel: str) -> str:
 
 
 def _oldest(requirement: Requirement, target: pip.Target) -> str:
-    if not (allowed := list(requirement.specifier.filter(pip.versions(requirement.name, target)))):
+    allowed = list(requirement.specifier.filter(pip.versions(requirement.name, target)))
+    if not allowed:
         raise EvidenceError(f"no wheel for Python {target.python} satisfies {requirement}")
     return f"{requirement.name}=={min(allowed, key=Version)}"

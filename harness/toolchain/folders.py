@@ -18,7 +18,8 @@ def whole(key: str, *parts: str) -> Path | None:
 
 def made(key: str, fill: Callable[[Path], None], *parts: str) -> Path:
     """`fill` gets an empty folder, and may use the one above it meanwhile."""
-    if root := whole(key, *parts):
+    root = whole(key, *parts)
+    if root:
         return root
     root = _root(key)
     with storage.locked(root.parent):
@@ -42,7 +43,8 @@ def _inventory(root: Path, parts: tuple[str, ...]) -> bytes:
     """A digest of the names and sizes of the files, other than bytecode."""
     folders, files = [str(root / part) for part in parts or ("",)], []
     while folders:
-        if os.path.isdir(folder := folders.pop()):  # noqa: PTH112 (thousands of calls)
+        folder = folders.pop()
+        if os.path.isdir(folder):  # noqa: PTH112 (thousands of calls)
             for entry in os.scandir(folder):
                 if entry.name == "__pycache__":
                     continue

@@ -54,7 +54,8 @@ class HostSandbox:
         # Linux will not run a file that is open for writing, and a child that another thread is
         # starting may hold ours. So a process of its own writes the program.
         self.put({f"{name}.data": binary})
-        if (done := self.call(["install", f"{name}.data", name])).exit_code:
+        done = self.call(["install", f"{name}.data", name])
+        if done.exit_code:
             raise EvidenceError(f"cannot write in {self._folder}: {done.errors.strip()}")
         (self._folder / f"{name}.data").unlink()
 

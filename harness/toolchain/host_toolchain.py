@@ -98,7 +98,8 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
         if identity and _links(candidate, identity, _PLAIN_PROGRAM, flags):
             return candidate, identity
     packages = debian.compiler_packages(build, machine)
-    if not (sysroot := sysroots.cached_sysroot(packages)):
+    sysroot = sysroots.cached_sysroot(packages)
+    if not sysroot:
         fetches = [partial(_sysroot, packages, build, f"{build.compiler} with a static C library")]
         # A sysroot's compiler sees no GSL of the system's, so that is fetched meanwhile.
         if build.subject == "core":
@@ -108,7 +109,8 @@ def _find_compiler(build: Build, announce: Announce) -> tuple[Tool, str]:
         [f"{sysroot}/usr/bin/{command[0]}", *command[1:], f"--sysroot={sysroot}"],
         clean_environment(sysroot),
     )
-    if not (identity := _identify(fetched)):
+    identity = _identify(fetched)
+    if not identity:
         raise EvidenceError(f"the {command[0]} in {sysroot} does not run", "Install Docker.")
     return fetched, identity
 
@@ -117,7 +119,8 @@ def _find_emulator(build: Build, announce: Announce) -> tuple[str, ...]:
     if build.system == "windows":
         return emulators.wine(_wine_root(build, announce))
     libc_root = None
-    if libc := emulators.foreign_libc(build, platform.machine()):
+    libc = emulators.foreign_libc(build, platform.machine())
+    if libc:
         libc_root = str(_sysroot([libc], build, "a C library", announce))
     return (*_find_qemu(build, announce), *emulators.qemu_options(build, libc_root))
 
@@ -133,7 +136,8 @@ def _wine_root(build: Build, announce: Announce) -> str:
 
 def _find_qemu(build: Build, announce: Announce) -> tuple[str, ...]:
     name = emulators.qemu_program(build)
-    if installed := shutil.which(name) or shutil.which(f"{name}-static"):
+    installed = shutil.which(name) or shutil.which(f"{name}-static")
+    if installed:
         return (installed,)
     sysroot = _sysroot([emulators.QEMU_PACKAGE], build, name, announce)
     # Those of the sysroot are for qemu, and any that were set before for the program that it runs.
@@ -148,7 +152,8 @@ def _static_gsl(build: Build, announce: Announce) -> Path:
 
 
 def _sysroot(packages: list[str], build: Build, what: str, announce: Announce) -> Path:
-    if sysroot := sysroots.cached_sysroot(packages):
+    sysroot = sysroots.cached_sysroot(packages)
+    if sysroot:
         return sysroot
     if not sysroots.can_fetch():
         raise EvidenceError(
@@ -162,7 +167,8 @@ def _sysroot(packages: list[str], build: Build, what: str, announce: Announce) -
 def _identify(compiler: Tool) -> str | None:
     """A key that changes when the compiler or any part that it links is replaced."""
     search = compiler.environment["PATH"]
-    if not (program := shutil.which(compiler.command[0], path=search)):
+    program = shutil.which(compiler.command[0], path=search)
+    if not program:
         return None
     try:
         questions = [
@@ -190,7 +196,8 @@ def _stamp(file: Path) -> tuple[int, int, int]:
 
 def _links(compiler: Tool, identity: str, program: str, flags: tuple[str, ...]) -> bool:
     key = storage.cache_key(identity, program, flags)
-    if (known := storage.cache_get("probes", key)) is None:
+    known = storage.cache_get("probes", key)
+    if known is None:
         with tempfile.TemporaryDirectory() as scratch:
             done = subprocess.run(
                 [*compiler.command, "-xc", "-", "-o", "probe", *flags],

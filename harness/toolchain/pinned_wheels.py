@@ -9,7 +9,8 @@ from harness.toolchain.backend import Announce
 
 
 def pinned_wheel(name: str, sha256: str, announce: Announce) -> bytes:
-    if (content := storage.cache_get("published", sha256)) is not None:
+    content = storage.cache_get("published", sha256)
+    if content is not None:
         return content
     announce(f"downloading {name}")
     project, version, _, tags = parse_wheel_filename(name)
@@ -23,7 +24,8 @@ def pinned_wheel(name: str, sha256: str, announce: Announce) -> bytes:
         f"--abi={tag.abi}",
         f"--platform={tag.platform}",
     ]
-    if not (content := pip.download(name, [f"{project}=={version}"], options).files.get(name)):
+    content = pip.download(name, [f"{project}=={version}"], options).files.get(name)
+    if not content:
         raise NotFoundError(f"the package index does not have {name}")
     storage.cache_put("published", sha256, download.verified(content, sha256, name))
     return content

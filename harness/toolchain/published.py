@@ -46,14 +46,17 @@ def chosen_wheel(wheels: Collection[str], target: pip.Target) -> str | None:
 def published_wheel(
     pinned: Mapping[str, str], target: pip.Target, announce: Announce
 ) -> tuple[str, bytes] | None:
-    if not (name := chosen_wheel(pinned, target)):
+    name = chosen_wheel(pinned, target)
+    if not name:
         return None
-    if (content := storage.cache_get("published", pinned[name])) is None:
+    content = storage.cache_get("published", pinned[name])
+    if content is None:
         version = name.split("-")[1]
         announce(f"downloading the wheel of fue {version}")
         # A release may have several wheels that fit, and pip might prefer another.
         platforms = sorted({tag.platform for tag in parse_wheel_filename(name)[3]})
-        if not (content := _download(version, target.options(platforms)).get(name)):
+        content = _download(version, target.options(platforms)).get(name)
+        if not content:
             raise NotFoundError(f"the package index does not have {name}")
         storage.cache_put("published", pinned[name], download.verified(content, pinned[name], name))
     return name, content

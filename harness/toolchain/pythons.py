@@ -49,9 +49,11 @@ def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Pytho
     if local and target.system == "linux":
         own = sys.executable if sys.version.startswith(f"{target.python}.") else None
         for program in filter(None, (own, shutil.which(f"python{target.python}"))):
-            if found := _described(program, target):
+            found = _described(program, target)
+            if found:
                 return found
-    if not (version := PINNED.get(target.python)):
+    version = PINNED.get(target.python)
+    if not version:
         raise EvidenceError(
             f"Python {target.python} is needed, and the harness fetches only {', '.join(PINNED)}",
             _how_to_use_your_own(target, local=local),
@@ -61,7 +63,8 @@ def find_python(target: pip.Target, announce: Announce, *, local: bool) -> Pytho
 
     def fetch(root: Path) -> None:
         announce(f"fetching Python {version} for {subdir} from conda-forge into the cache (200 MB)")
-        if failure := _fetch(version, subdir, root):
+        failure = _fetch(version, subdir, root)
+        if failure:
             remedy = f"Check the network, or set {_MIRROR} to the URL of a mirror of conda-forge."
             raise EvidenceError(
                 f"cannot fetch Python {version} from conda-forge: {failure}",
@@ -94,7 +97,8 @@ def _described(program: str, target: pip.Target) -> Python | None:
 
 
 def _channel() -> str:
-    if not (mirror := os.environ.get(_MIRROR)):
+    mirror = os.environ.get(_MIRROR)
+    if not mirror:
         return "conda-forge"
     # Anything else would be taken for the name of a public channel, which anyone may own.
     if not mirror.startswith(("https://", "http://", "file://")):

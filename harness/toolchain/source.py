@@ -81,7 +81,8 @@ class Source(Struct, frozen=True):
             return "the engine has only csrc/"
         if not build.prebuilt:
             return None
-        if not (wheels := [self.label] if self.wheel else list(self.published)):
+        wheels = [self.label] if self.wheel else list(self.published)
+        if not wheels:
             return "only a release, or a folder with an sdist and its wheels, has such a wheel"
         # The oldest and the newest Python are named later, and the wheel is looked for then.
         if build.python[0].isdigit():
@@ -127,7 +128,8 @@ class Source(Struct, frozen=True):
         files = dict(self.files)
         for edit in edits:
             text = files.get(edit.file, b"")
-            if (matches := text.count(edit.find.encode())) != 1:
+            matches = text.count(edit.find.encode())
+            if matches != 1:
                 raise EvidenceError(
                     f"build {build}: an edit must match {edit.file} exactly once, "
                     f"and matches {matches} times: {edit.find!r}"
@@ -168,7 +170,8 @@ def from_tree(label: str, tree: Mapping[str, bytes]) -> Source:
 
 def load_release(version: str, releases: Releases, announce: Announce = silently) -> Source:
     digest = releases.releases[version]
-    if (content := storage.cache_get("downloads", digest)) is None:
+    content = storage.cache_get("downloads", digest)
+    if content is None:
         announce(f"downloading the source of fue {version}")
         (content,) = pip.download_sdist(version, digest).files.values()
         storage.cache_put("downloads", digest, content)
@@ -236,7 +239,8 @@ def unpack(sdist: bytes, label: str) -> dict[str, bytes]:
                 path = PurePosixPath(member.name)
                 if path.is_absolute() or ".." in path.parts:
                     raise UsageError(f"{label} has a path outside its folder: {member.name!r}")
-                if (unpacked := unpacked + member.size) > MAX_UNPACKED_BYTES:
+                unpacked = unpacked + member.size
+                if unpacked > MAX_UNPACKED_BYTES:
                     raise UsageError(f"{label} unpacks to more than the limit of 1 GiB")
                 inside = str(path) if ships(str(path)) else "/".join(path.parts[1:])
                 if (member.issym() or member.islnk()) and inside.startswith((CORE, "src/")):

@@ -31,7 +31,8 @@ def fetch_sysroot(packages: Sequence[str], announce: Announce) -> Path:
 
     def fill(root: Path) -> None:
         announce(f"fetching {' '.join(packages)} into the cache")
-        shutil.rmtree(scratch := root.with_name("apt"), ignore_errors=True)
+        scratch = root.with_name("apt")
+        shutil.rmtree(scratch, ignore_errors=True)
         # The system's own C library must stay with the system's loader.
         archives = [a for a in _download(packages, scratch) if not a.name.startswith("libc6_")]
         commands = [["dpkg", "--extract", str(archive), str(root)] for archive in archives]
@@ -52,7 +53,8 @@ def _borrow_system_libc(root: Path) -> None:
     """A dynamic link looks below the sysroot for the files that these linker scripts name."""
     for script in root.glob("usr/lib/*/lib[cm].so"):
         for name in re.findall(r" /(\S+\.so\.\d+)", script.read_text(errors="replace")):
-            if not os.path.lexists(link := root / name):
+            link = root / name
+            if not os.path.lexists(link):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(f"/{name}")
 
@@ -81,7 +83,8 @@ def _download(packages: Sequence[str], scratch: Path) -> list[Path]:
     try:
         return _ask_apt(packages, options, scratch, alone=bool(architectures))
     except EvidenceError:
-        if not (source := architectures and ubuntu.source_for(architectures[0])):
+        source = architectures and ubuntu.source_for(architectures[0])
+        if not source:
             raise
     (scratch / "sources.list").write_text(source)
     options += [f"Dir::Etc::sourcelist={scratch}/sources.list", "Dir::Etc::sourceparts=/dev/null"]

@@ -71,7 +71,8 @@ class Venvs:
         done = sandbox.call([*python, "-I", "-c", script, place], printed.append)
         if done.exit_code:
             raise EvidenceError(f"Python {self.python.version} does not run: {done.errors.strip()}")
-        if (found := b"".join(printed).decode().strip()) != self.target.platform():
+        found = b"".join(printed).decode().strip()
+        if found != self.target.platform():
             raise EvidenceError(f"the build's Python is for {found}, not {self.target.platform()}")
 
 

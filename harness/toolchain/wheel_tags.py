@@ -24,7 +24,8 @@ def promises(wheel: str) -> list[Promise]:
     found = set()
     for tag in parse_wheel_filename(wheel)[3]:
         system, cpu = tag.platform, ""
-        if parts := _PLATFORM.fullmatch(tag.platform):
+        parts = _PLATFORM.fullmatch(tag.platform)
+        if parts:
             system, cpu = parts["system"], parts["cpu"] or parts["bits"] or ""
         cpus = ["x86_64", "aarch64"] if cpu == "universal2" else [_SAME_CPU.get(cpu, cpu)]
         found |= {Promise(tag.interpreter, tag.abi, system, cpu) for cpu in cpus}

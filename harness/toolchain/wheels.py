@@ -64,7 +64,8 @@ class Builder(NamedTuple):
         tree = source.tree()
         key = storage.cache_key(self._tools(), sorted(tree.items()))
         with storage.locked(storage.cache_folder() / "locks" / key[:2]):
-            if (cached := storage.cache_get("wheels", key)) is None:
+            cached = storage.cache_get("wheels", key)
+            if cached is None:
                 cached = msgspec.msgpack.encode(self._wheel_of(tree, reuse=True))
                 storage.cache_put("wheels", key, cached)
         return msgspec.msgpack.decode(cached, type=Wheel)
@@ -78,7 +79,8 @@ class Builder(NamedTuple):
         try:
             return self._wheel_of(packed, reuse=reuse)
         except CompileError as error:
-            if not (lost := ", ".join(sorted(source.shipped().keys() - packed.keys()))):
+            lost = ", ".join(sorted(source.shipped().keys() - packed.keys()))
+            if not lost:
                 raise
             raise CompileError(error.cause, f"Its sdist lacks {lost}: see MANIFEST.in.") from error
 
@@ -97,7 +99,8 @@ class Builder(NamedTuple):
             newest_first = list((used | objects).items())[: max(_KEPT_OBJECTS, len(used))]
             storage.cache_put("objects", self._tools(), msgspec.msgpack.encode(dict(newest_first)))
         compiles = [json.loads(line) for line in result["compiles"].splitlines()]
-        if count := sum(entry["compiled"] for entry in compiles):
+        count = sum(entry["compiled"] for entry in compiles)
+        if count:
             self.venvs.announce(f"compiled {count} of {len(compiles)} files for the wheel")
         return Wheel(*_made(result), _flags([entry["arguments"] for entry in compiles]))
 

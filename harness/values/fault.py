@@ -88,7 +88,8 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         if self.check.startswith(NAMED_CHECK_CODE):
             return f"a failed check ({self.check.removeprefix(NAMED_CHECK_CODE)})"
-        if not (words := FAILURE_WORDS.get(self.check)):
+        words = FAILURE_WORDS.get(self.check)
+        if not words:
             words = "a failure" if self.kind == "fault" and self.mark else KIND_WORDS[self.kind]
             if (self.aspect, self.kind) == ("script", "other_output"):
                 return "a script case that returns different values"

@@ -27,7 +27,8 @@ def invertible_places(model: Model) -> list[int]:
 
 def invertible_form(model: Model, fit: Fit) -> Fit:
     """Its uncertainty follows by the delta method. `fit` itself, where nothing changes."""
-    if not (beyond := _beyond_one(model, fit.estimates)):
+    beyond = _beyond_one(model, fit.estimates)
+    if not beyond:
         return fit
     size = len(fit.estimates)
     inverted = [1 / x if place in beyond else x for place, x in enumerate(fit.estimates)]
@@ -45,7 +46,8 @@ def invertible_form(model: Model, fit: Fit) -> Fit:
 
 def invertible_report(model: Model, report: Report) -> Report:
     """The same for printed figures, whose decimals stay as many as their rounding justifies."""
-    if not (beyond := _beyond_one(model, [figure.value for figure in report.estimates])):
+    beyond = _beyond_one(model, [figure.value for figure in report.estimates])
+    if not beyond:
         return report
     estimates, errors = list(report.estimates), list(report.std_errors)
     for place in beyond:

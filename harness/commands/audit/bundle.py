@@ -38,7 +38,8 @@ def write_bundle(folder: Path, audit: Audit, page: str, signer: Signer | None) -
     files = {PAGE: page.encode(errors="backslashreplace")}
     if audit.comparison:
         files[RELEASE_NOTES] = release_notes(audit.comparison).encode(errors="backslashreplace")
-    if with_programs := agreements(audit.run, audit.suite.known):
+    with_programs = agreements(audit.run, audit.suite.known)
+    if with_programs:
         files[AGREEMENT] = agreement_table(with_programs).encode(errors="backslashreplace")
     for build, made in statements.compiled(audit):
         statement = statements.provenance_statement(audit, build, made)

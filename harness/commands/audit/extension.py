@@ -53,7 +53,8 @@ def extension_faults(wheel: str, files: Files) -> list[str]:
 def _faults(promise: Promise, files: Files) -> Iterator[str]:
     if promise.system == "any":
         return
-    if not (system := _SYSTEMS.get(promise.system)):
+    system = _SYSTEMS.get(promise.system)
+    if not system:
         yield f"its extension cannot be inspected, since the system {promise.system} is unknown"
         return
     words = {"python": promise.python, "version": promise.python.removeprefix("cp")}
@@ -72,7 +73,8 @@ def _loading_faults(extension: str, files: Files, system: _System, cpu: str) -> 
     loaded = set()
     for name, inherited in waiting:
         binaries = read_binaries(files[name], system.format)
-        if not (binary := next((binary for binary in binaries if binary.cpu == cpu), None)):
+        binary = next((binary for binary in binaries if binary.cpu == cpu), None)
+        if not binary:
             held = " and ".join(binary.cpu for binary in binaries)
             wrong_cpu = f"{name} holds code for {held}, not {cpu}"
             yield wrong_cpu if held else f"{name} is no library in the format {system.format}"
@@ -85,7 +87,8 @@ def _loading_faults(extension: str, files: Files, system: _System, cpu: str) -> 
             if needed in loaded or re.fullmatch(system.provides, needed):
                 continue
             loaded.add(needed)
-            if found := _bundled(needed, name, folders, files, system.format):
+            found = _bundled(needed, name, folders, files, system.format)
+            if found:
                 waiting.append((found, folders if binary.hands_on_path else inherited))
             else:
                 yield f"{name} needs {needed}, which it finds in neither the wheel nor the system"

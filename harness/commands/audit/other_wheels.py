@@ -33,7 +33,8 @@ def with_replies(session: Session, run: Run) -> Run:
 def with_short_runs(main: Suite, run: Run) -> Run:
     """A wheel whose Python cannot be set up stays among those that were not run."""
     session = main.session
-    if not (builds := _left_to_run(main, run)):
+    builds = _left_to_run(main, run)
+    if not builds:
         return run
     suite = Suite(session, builds)
 

@@ -76,7 +76,8 @@ def audit_suite(
     gaps += not_run
     recipes: list[Recipe] = [*builds, *others, *programs]
     session.factory.progress.announce(f"making {', '.join(r.name for r in recipes)} from clean")
-    if bare := [p for p in programs if not has_baselines(session.workspace, p.name)]:
+    bare = [p for p in programs if not has_baselines(session.workspace, p.name)]
+    if bare:
         gaps.append(
             without_baselines(session, bare, "Compared only with the reference runs and the oracle")
         )

@@ -24,7 +24,8 @@ def write_runner(session: Session, file: Path) -> Reply:
     for engine, requests in runner_requests(session).items():
         members[f"requests/{engine}"] = runner_batch(requests, engine)
         counts[engine] = len(requests) - 1  # the probe is no case
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
         for name in sorted(members):
             # A ZipInfo has a fixed date, so the same bank gives the same file.
             archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED)

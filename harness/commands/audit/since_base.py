@@ -55,7 +55,8 @@ def _since_base(suite: Suite, run: Run) -> SinceBase:
         if _is_far_slower(side.cpu) and _is_far_slower(side_by_side(old, subject, cases).cpu):
             slowdowns.append(side.cpu)
         if subject.name in _LONG_SERIES_BUILDS:
-            long_times.append(time := _on_a_long_series(old, subject))
+            time = _on_a_long_series(old, subject)
+            long_times.append(time)
             if _is_far_slower(time) and _is_far_slower(_on_a_long_series(old, subject)):
                 slowdowns.append(time)
     comparison = explained(session, base, session.source, sides)

@@ -93,7 +93,8 @@ def verify(folder: Path, key_file: Path | None) -> Verification:
     key = signing.load_public_key(key_file) if key_file else None
     files = _Files(folder)
     try:
-        envelope = signing.opened(content := files.read(bundle.TEST_RESULT))
+        content = files.read(bundle.TEST_RESULT)
+        envelope = signing.opened(content)
         statement = msgspec.json.decode(envelope.payload if envelope else content, type=Statement)
         summary, hashes, cases = _contents(statement, folder / bundle.TEST_RESULT)
     except (ValueError, KeyError, msgspec.MsgspecError):
@@ -144,7 +145,8 @@ def _contents(
         if name.startswith(statements.CASE):
             record = msgspec.convert(resource.annotations, CaseRecord)
             cases[name.removeprefix(statements.CASE)] = record
-    if not (summary := msgspec.convert(written, Summary)).builds:
+    summary = msgspec.convert(written, Summary)
+    if not summary.builds:
         raise ValueError("no build")
     return summary, hashes, cases
 

@@ -85,6 +85,7 @@ def _wheels(missing: Sequence[str], waiver: Waiver) -> Untested:
     """A reason that was given for a line of code must not also drop a platform."""
     named = [name for name in missing if waiver.names(name)]
     gaps = [waiver.allowed(_MISSING, tags_of(named))] if named else []
-    if left := [name for name in missing if name not in named]:
+    left = [name for name in missing if name not in named]
+    if left:
         gaps.append(Gap(_MISSING, tags_of(left), _ADD_A_WHEEL))
     return Untested(gaps, [f"no wheel in place of {name}" for name in named])

@@ -17,7 +17,8 @@ _REMEDY = (
 
 def with_wheels_counted(session: Session, run: Run, waiver: Waiver) -> tuple[Run, list[str]]:
     """The run with a gap for the wheels that nobody ran, and each of them that is waived."""
-    if not (wheels := session.source.published):
+    wheels = session.source.published
+    if not wheels:
         return run, []
     ran = {(made.artifact, made.binary_sha256) for made in run.builds}
     left = [name for name in sorted(wheels) if (name, wheels[name]) not in ran]
@@ -29,7 +30,8 @@ def with_wheels_counted(session: Session, run: Run, waiver: Waiver) -> tuple[Run
     # A reason that was given for a line of code must not also waive a wheel.
     waived = [name for name in left if waiver.names(name)]
     gaps = [waiver.allowed(_not_run(waived), tags_of(waived))] if waived else []
-    if blocking := [name for name in left if name not in waived]:
+    blocking = [name for name in left if name not in waived]
+    if blocking:
         gaps.append(Gap(_not_run(blocking), tags_of(blocking), _REMEDY))
     run = replace(
         run,

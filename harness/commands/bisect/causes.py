@@ -122,7 +122,8 @@ class CauseSearch:
             f"{example.name} fails on {build.name} with {self._base.label} too, "
             "which is where the search starts"
         )
-        if (checkout := self._session.checkout) and checkout.is_shallow():
+        checkout = self._session.checkout
+        if checkout and checkout.is_shallow():
             return EvidenceError(f"{cause}: {SHALLOW}", UNSHALLOW)
         return EvidenceError(cause, "Name a release or a commit that passes, with --against.")
 

@@ -136,7 +136,8 @@ def _write_causes(session: Session, causes: Sequence[Cause]) -> list[str]:
             parts = (f"{markdown(c.fault)}:\n\n{fenced(list(_described(c)))}\n" for c in own)
             text = "\n".join(parts).replace("<!--", "<!\u200b--")
             block = f"<!-- bisect -->\n{text}<!-- end of bisect -->\n"
-            if found := _ROOT_CAUSE.search(record.body):
+            found = _ROOT_CAUSE.search(record.body)
+            if found:
                 rest = ("" if found[2] else "\n") + record.body[found.end() :]
                 store.save(record.updated(record.body[: found.end(1)] + block + rest))
                 written.append(record.id)

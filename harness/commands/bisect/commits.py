@@ -34,7 +34,8 @@ class CommitSearch:
 
     def blame(self, tip: str) -> Blame:
         commits = self._checkout.history(tip)
-        if (good := self._good_place(commits)) is None:
+        good = self._good_place(commits)
+        if good is None:
             if self._checkout.is_shallow():
                 return Blame(None, f"{SHALLOW}. {UNSHALLOW}")
             return Blame(None, "even the earliest commit of the engine fails")
@@ -45,7 +46,8 @@ class CommitSearch:
         base = in_its_sdist(self._base)
         places = [*(2**k - 1 for k in range(len(commits).bit_length())), len(commits) - 1]
         for place, commit in enumerate(commits[:_SEARCHED_FOR_BASE]):
-            if (source := self._source(commit)) and in_its_sdist(source) == base:
+            source = self._source(commit)
+            if source and in_its_sdist(source) == base:
                 places = [0, place]
                 break
         return next((p for p in places if commits and self._verdict(commits[p]) is False), None)
@@ -65,7 +67,8 @@ class CommitSearch:
         if bad < 0:
             return None
         commit, title = commits[bad], self._checkout.title(commits[bad])
-        if skipped := good - bad - 1:
+        skipped = good - bad - 1
+        if skipped:
             return Blame(commit, f"{title} (or one of the {skipped} before, which do not compile)")
         return self._within_merge(commit, title)
 
@@ -94,4 +97,5 @@ class CommitSearch:
             return None
 
     def _test(self, commit: str) -> bool | None:
-        return self._is_bad(source) if (source := self._source(commit)) else None
+        source = self._source(commit)
+        return self._is_bad(source) if source else None

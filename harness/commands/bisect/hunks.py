@@ -71,7 +71,8 @@ class Patch:
                 by_name[name].add(hunk)
         pairs = combinations(hunks, 2) if len(hunks) <= _FEW else ()
         for together in (*by_name.values(), *pairs):
-            if rest := tuple(hunk for hunk in hunks if hunk not in together):
+            rest = tuple(hunk for hunk in hunks if hunk not in together)
+            if rest:
                 yield rest
         yield from ((hunk,) for hunk in hunks if len(hunks) > 1)
 
@@ -98,7 +99,8 @@ class Patch:
         for line in reversed([line for line in lines[: hunk.new_start + 1] if line.strip()]):
             indent = len(line) - len(line.lstrip())
             if (depth is None or indent < depth) and not line.lstrip().startswith((b"#", b")")):
-                if found := re.match(rb"\s*(?:async )?def (\w+)", line):
+                found = re.match(rb"\s*(?:async )?def (\w+)", line)
+                if found:
                     return found[1].decode()
                 depth = indent
         return None

@@ -70,7 +70,8 @@ def block_stops(losses: Array, thresholds: Sequence[float]) -> list[Array]:
         rest -= np.outer(time, time @ rest / (time @ time))
         sums = (mean, (rest**2).sum(axis=0), (np.diff(rest, axis=0) ** 2).sum(axis=0))
         columns.append([blocks.summarised(length, *row) for row in np.transpose(sums).tolist()])
-        ends.append(start := end)
+        start = end
+        ends.append(start)
 
     def stop(trace: Sequence[blocks.Block], h: float) -> int:
         rule = blocks.BlockRule(h)

@@ -131,7 +131,8 @@ def _gaps(search: ModelSearch, extent: Extent, timeout: float) -> Iterator[Gap]:
         yield Gap("The remaining models were not run", reason)
     if search.finds and not search.all_shrunk:
         yield Gap("The examples are not fully shrunk", "the search ended early", weight="stated")
-    if count := search.tally["unfitted"]:
+    count = search.tally["unfitted"]
+    if count:
         yield Gap(f"{count} model(s) were not fitted", "the engine refused them", weight="stated")
     if search.skipped:
         counts = (f"{code} for {count} model(s)" for code, count in search.skipped.most_common())

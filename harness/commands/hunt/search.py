@@ -102,7 +102,8 @@ class ModelSearch:
         keys = set()
         for shown in result.faults:
             bugs = self.examiner.explaining(shown)
-            keys.add(key := (shown.fault, bool(bugs)))
+            key = (shown.fault, bool(bugs))
+            keys.add(key)
             find = self._finds.setdefault(key, Find(shown, model, bugs))
             find.builds.update(shown.builds)
             if _size(model) < _size(find.model):
@@ -122,7 +123,8 @@ class ModelSearch:
         def ask(models: list[Model]) -> list[Answer]:
             results = self._examine(examiner, models)
             for model, result in zip(models, results, strict=True):
-                if shown := same_fault(result):  # the minimiser also takes the first
+                shown = same_fault(result)
+                if shown:  # the minimiser also takes the first
                     find.model, find.shown = model, shown
                     break
             return [(bool(same_fault(result)), [*result.fits.values()]) for result in results]

@@ -31,11 +31,13 @@ def own_wheel() -> tuple[str, bytes]:
     stem = f"fue_harness-{installed.version}"
     files = {name: path.read_bytes() for name, path in _own_files()}
     for name in _METADATA:
-        if text := installed.read_text(name):
+        text = installed.read_text(name)
+        if text:
             files[f"{stem}.dist-info/{name}"] = text.encode()
     record = f"{stem}.dist-info/RECORD"
     files[record] = _record(files, record)
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as wheel:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as wheel:
         for name, data in files.items():
             member = zipfile.ZipInfo(name)  # with a fixed date
             member.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
@@ -55,12 +57,14 @@ def _own_files() -> list[tuple[str, Path]]:
 def _files_below(folder: Path, place: str) -> Iterator[tuple[str, Path]]:
     hidden = (path for name in _HIDDEN_BUT_OURS for path in folder.rglob(name))
     for path in (*storage.visible_files(folder), *hidden):
-        if "__pycache__" not in (relative := path.relative_to(folder)).parts:
+        relative = path.relative_to(folder)
+        if "__pycache__" not in relative.parts:
             yield f"{place}/{relative.as_posix()}", path
 
 
 def _record(files: dict[str, bytes], own_name: str) -> bytes:
-    rows = csv.writer(text := io.StringIO(), lineterminator="\n")
+    text = io.StringIO()
+    rows = csv.writer(text, lineterminator="\n")
     for name, data in files.items():
         digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
         rows.writerow([name, f"sha256={digest}", len(data)])

@@ -37,10 +37,12 @@ class Workflow(NamedTuple):
 
 def plan_workflow(workspace: Path) -> Workflow:
     """It writes nothing, so a refusal leaves no half-made workspace."""
-    if not (checkout := Checkout.holding(workspace.resolve())):
+    checkout = Checkout.holding(workspace.resolve())
+    if not checkout:
         raise UsageError(f"--github needs the engine's checkout, and {workspace} is not inside one")
     root, files = checkout.folder, dict[Path, bytes | str]()
-    if not (path := root / _WORKFLOW).exists():
+    path = root / _WORKFLOW
+    if not path.exists():
         files[path] = _workflow_text(workspace.resolve().relative_to(root).as_posix())
     elif _WHEELS.encode() not in storage.read_bytes(path):
         raise UsageError(

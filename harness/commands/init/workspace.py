@@ -62,7 +62,8 @@ def _bank_files() -> Iterator[Path]:
 
 def _unignoring(workspace: Workspace) -> dict[Path, bytes]:
     """Git never looks inside an ignored folder, so the exception must be written in its parent."""
-    if not (checkout := Checkout.holding(workspace.root.resolve())):
+    checkout = Checkout.holding(workspace.root.resolve())
+    if not checkout:
         return {}
     files: dict[Path, bytes] = {}
     for path in checkout.ignored_folders(Workspace(workspace.root.resolve()).folders):

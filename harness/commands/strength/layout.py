@@ -94,7 +94,8 @@ def show_strength(strength: Strength) -> None:
     say()
     builds = ", ".join(build.build for build in strength.builds)
     say(f"Coverage: {_share(sum(line.reached for line in lines), len(lines))} lines", "bold")
-    if not (tried := len(strength.attempts)):
+    tried = len(strength.attempts)
+    if not tried:
         return
     caught, where = (
         len(strength.caught),

@@ -92,7 +92,8 @@ def draw_mutants(source: Source, lines: Sequence[Line], seed: int) -> Iterator[M
         content = source.tree()[_path(file)]
         rows = content.split(b"\n")
         for number, offset, old, new in _sites(content, file.endswith(".py")):
-            if line := executable.get((file, number)):
+            line = executable.get((file, number))
+            if line:
                 text = " ".join(rows[number - 1].decode(errors="replace").split())
                 by_line[line].append(Mutant(line, offset, old, new, text))
     draw = random.Random(seed).random  # only random() is the same in every version of Python

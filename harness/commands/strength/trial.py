@@ -74,7 +74,8 @@ class Trial:
         ]
 
     def _python_lines(self) -> list[Line]:
-        if not (modules := python_modules.all_modules(self._source)):
+        modules = python_modules.all_modules(self._source)
+        if not modules:
             raise UsageError(f"engine {self._source.label} has no Python source to mutate")
         package = self._suite.subjects[0]
         assert isinstance(package, Package)
@@ -110,14 +111,16 @@ class Trial:
         drawn = draw_mutants(self._source, self.lines, self._seed)
         mutants = (mutant for mutant in drawn if mutant.parses(self._source))
         journal = storage.cache_folder() / self._shelf
-        if resumed := len(list(journal.glob("[!.]*"))):
+        resumed = len(list(journal.glob("[!.]*")))
+        if resumed:
             self._factory.progress.announce(f"resuming: {resumed} mutations were tried before")
         self._fits += self._original.fits if count else []
         attempts: list[Attempt] = []
         with self._factory.progress.task("mutations", count, quiet=True) as advance:
 
             def attempt(mutant: Mutant) -> Attempt:
-                if (result := self._remembered(mutant)).compiles:
+                result = self._remembered(mutant)
+                if result.compiles:
                     advance()
                 return result
 
@@ -132,7 +135,8 @@ class Trial:
 
     def _remembered(self, mutant: Mutant) -> Attempt:
         key = storage.cache_key(mutant)
-        if known := storage.cache_get(self._shelf, key):
+        known = storage.cache_get(self._shelf, key)
+        if known:
             return msgspec.json.decode(known, type=Attempt)
         with ExitStack() as cleanup:
             attempt = self._try(mutant, cleanup)

@@ -123,7 +123,8 @@ def serve(package: ImportedPackage, batch: Batch, scratch: Path, out: BinaryIO) 
         for reader, _ in events.poll(0 if ended else POLL_MILLISECONDS):
             if reader not in workers:
                 return False
-            if chunk := os.read(reader, PIPE_BYTES):
+            chunk = os.read(reader, PIPE_BYTES)
+            if chunk:
                 workers[reader].received.extend(chunk)
             else:
                 ended.add(reader)
@@ -142,7 +143,8 @@ def start(
     folder = Path(tempfile.mkdtemp(dir=scratch))
     deadline = time.monotonic() + batch.seconds
     parent, (reader, writer) = os.getpid(), os.pipe()
-    if not (pid := os.fork()):
+    pid = os.fork()
+    if not pid:
         out.close()
         # A process that the package forks must not answer in the worker's place.
         os.register_at_fork(after_in_child=lambda: os.dup2(os.open(os.devnull, os.O_RDWR), writer))
@@ -157,7 +159,8 @@ def imported_in_child(count: int, out: BinaryIO) -> int:
     The parent stays behind, to answer for it if the import ends the process.
     """
     reader, writer = os.pipe()
-    if not (pid := os.fork()):
+    pid = os.fork()
+    if not pid:
         libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         return writer
     os.close(writer)

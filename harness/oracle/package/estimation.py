@@ -47,7 +47,8 @@ def as_searched(fit: Fit, calls: PackageCalls) -> Fit:
 
 def check(notes: Notes, model: Model, fit: Fit, calls: PackageCalls) -> Fitted | None:
     """The fitted model, where there is one to forecast and write."""
-    if (failure := calls.fit.failure) and not failure.fatal:
+    failure = calls.fit.failure
+    if failure and not failure.fatal:
         if must_be_fitted(model) and not defects(model):
             call = f"fit[ifault={fit.ifault}]" if fit.ifault else "fit"
             notes.start(STATUS).raised(call, failure)
@@ -61,7 +62,8 @@ def check(notes: Notes, model: Model, fit: Fit, calls: PackageCalls) -> Fitted |
         searched = as_searched(fit, calls)
         _check_convergence(notes.start("fit.converged"), model, searched, calls.fit)
         _check_unnamed_errors(notes, model, searched, result)
-        if search := result.kept_search():
+        search = result.kept_search()
+        if search:
             _check_restarts(notes.start("fit.restarts"), result, search)
             _check_inversion(notes.start("fit.inversion"), model, result, search)
     _check_invertible(notes, model.seeded(result.estimates), calls.fit)

@@ -39,7 +39,8 @@ def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     text, residuals = written.text, np.array(written.residuals)
     steps = len(forecast.level)
     report.check_figures(check, _of_the_heading(model, steps), text)
-    if printed := _read_table(check, model, steps, text):
+    printed = _read_table(check, model, steps, text)
+    if printed:
         _check_table(check, model, forecast, residuals, printed)
     if not report.has_statistics(fitted.result):
         check.skip(report.NO_STATISTICS)
@@ -106,7 +107,8 @@ def _check_table(
         "level_std": (LEVEL_UNITS,),
     }
     for name in printed:
-        if mismatch := unexplained(check.notes, possible.get(name, ()), partial(compare, name)):
+        mismatch = unexplained(check.notes, possible.get(name, ()), partial(compare, name))
+        if mismatch:
             check.wrong(*mismatch, mark=name)
 
 

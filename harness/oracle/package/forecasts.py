@@ -59,7 +59,8 @@ def _check_values(
     inexact = None
     for code, call in _CALLS.items():
         check = notes.start(code)
-        if not (given := check.value_of(call, steps[call])):
+        given = check.value_of(call, steps[call])
+        if not given:
             return
         level = (np.nan if at in outside else level for at, level in enumerate(given.level))
         given = replace(given, level=tuple(level))
@@ -180,7 +181,8 @@ class _Ours:
         possible = _possible_slips(self.fitted.model)
         for variance, innovations in _likelihoods(self.fitted, call):
             compare = partial(self._compare, given, tolerance, variance, innovations)
-            if not (mismatch := unexplained(notes, possible, compare)):
+            mismatch = unexplained(notes, possible, compare)
+            if not mismatch:
                 return None
             mismatches.append(mismatch)
         return mismatches[0]

@@ -19,7 +19,8 @@ _PLAIN_FIELDS = (
 def check(notes: Notes, model: Model, calls: PackageCalls) -> bool:
     """Whether the package holds this model."""
     check = notes.start("read.model")
-    if failure := calls.load.failure:
+    failure = calls.load.failure
+    if failure:
         # A death is the fit's status. Seeds that no engine takes may be refused this early.
         if failure.fatal or not has_admissible_seeds(model):
             check.skip("the package gave no model")

@@ -31,7 +31,8 @@ NO_STATISTICS = "the residuals are too few or too small for statistics"
 
 def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     check = notes.start("report.figures")
-    if (text := check.value_of("write_out", calls.write_out)) is None:
+    text = check.value_of("write_out", calls.write_out)
+    if text is None:
         return
     model, result = fitted
     _check_stop(check, result, text)
@@ -51,7 +52,8 @@ def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
 def check_figures(check: Check, entries: Iterable[Figures], text: str) -> None:
     """Each has its own mark, so one that is known to be wrong hides no other."""
     for entry in entries:
-        if mismatch := first_mismatch(entry, text):
+        mismatch = first_mismatch(entry, text)
+        if mismatch:
             check.wrong(*mismatch, mark=entry.name)
 
 
@@ -59,7 +61,8 @@ def _check_stop(check: Check, result: Result, text: str) -> None:
     """The report says how the search ended, and claims nothing that did not happen."""
     if not result.termcode:
         return
-    if (announced := read_termcode(text)) != result.termcode:
+    announced = read_termcode(text)
+    if announced != result.termcode:
         wanted = str(result.termcode)
         check.wrong("words for the termcode", wanted, str(announced), mark="termcode")
         return
@@ -105,7 +108,8 @@ def has_statistics(result: Result) -> bool:
 
 def check_schwarz(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     """Twice the penalty has a mark of its own, so that its record excuses no other value."""
-    if (text := calls.write_out.value) is None:
+    text = calls.write_out.value
+    if text is None:
         return
     check = notes.start("report.schwarz")
     if not has_statistics(fitted.result):
@@ -124,7 +128,8 @@ def schwarz(fitted: Fitted, penalties: int) -> Figures:
 
 def check_either(check: Check, right: Figures, known_slip: Figures, text: str) -> None:
     """A figure that is wrong in the known way is marked with the name of that."""
-    if mismatch := first_mismatch(right, text):
+    mismatch = first_mismatch(right, text)
+    if mismatch:
         check.wrong(*mismatch, mark="" if first_mismatch(known_slip, text) else known_slip.name)
 
 

@@ -19,7 +19,8 @@ from harness.values.package import PackageCalls
 def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     """Stops at the first objection: a wrong file would fail every later step as well."""
     file = notes.start("rewrite.file")
-    if (text := file.value_of("write_pre", calls.write_pre)) is None:
+    text = file.value_of("write_pre", calls.write_pre)
+    if text is None:
         return
     try:
         written = read_inp(text.encode(), "the .pre").model
@@ -39,7 +40,8 @@ def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     if not again or not same_model(reload, written, again, "reloaded "):
         return
     refit = notes.start("rewrite.refit")
-    if (loglik := refit.value_of("refit", calls.refit)) is None:
+    loglik = refit.value_of("refit", calls.refit)
+    if loglik is None:
         return
     optimum = fitted.result.loglik
     if loglik > optimum and not fitted.result.converged:

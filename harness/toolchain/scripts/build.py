@@ -21,7 +21,8 @@ def build(job: dict[str, Any], result: zipfile.ZipFile) -> None:
 
     hooks = BuildBackendHookCaller(str(HOME / "tree"), job["backend"], job["backend_path"])
     requires = getattr(hooks, f"get_requires_for_build_{job['kind']}")()
-    if wanted := [requirement for requirement in requires if requirement not in job["requires"]]:
+    wanted = [requirement for requirement in requires if requirement not in job["requires"]]
+    if wanted:
         result.writestr("wanted", json.dumps(wanted))
         return
     name = getattr(hooks, f"build_{job['kind']}")(str(HOME))
