@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from hunting import hunt_costs
@@ -43,6 +43,7 @@ TRIES = 5
 YARDSTICK = "1865d9b"  # the last release
 CHECKOUT = Workspace(SHIPPED)
 PUBLISHED_FILES = 26
+AUDIT_TURNS = 2
 PYTHONS = ("3.10", "3.11", "3.12", "3.13")
 PLATFORMS = (
     *("manylinux_2_28_x86_64", "manylinux_2_28_aarch64", "win_amd64"),
@@ -71,6 +72,8 @@ for path, steps in json.load(open("plain.json")):
     except Exception:
         pass
 """
+# The yardstick fitted each case again after other fits. Sequences have replaced that check.
+WITHOUT_STATE_CHECK = "import harness.suite.measure as m; m.check_state = lambda *_: {}"
 # A process starts with its parent's peak memory, so a small one starts what is measured.
 # Wine's processes leave their parents. It adopts them (PR_SET_CHILD_SUBREAPER) to count their time.
 TIMER = """
@@ -233,19 +236,36 @@ def _clone(revision: str, scratch: Path) -> Path:
 
 
 def edit(session: Session, scratch: Path) -> Iterator[Row]:
-    folder = _checkout(session, scratch / "edit")
+    """From a new edit of the C to the verdict. The two harnesses take turns."""
+    folder, clone = _checkout(session, scratch / "edit"), _clone(YARDSTICK, scratch)
+    compileall.compile_dir(clone / "harness", quiet=1)
+    file = folder / "csrc/internal/drvmlest.c"
+    sound = file.read_bytes()
+    broken = sound.replace(b"1.837877066", b"1.837977066")  # log 2π
 
-    def edited(*options: str, home: Path = SHIPPED, program: object = HARNESS) -> Cost:
-        with (folder / "csrc/internal/drvmlest.c").open("a") as file:
-            file.write(f"int spare_{os.urandom(8).hex()};\n")
-        return cost([program, *RUN[1:], "host", "--engine", folder, *options], home)
+    def run(*options: str, home: Path = SHIPPED, code: int = 0, prelude: str = "") -> Cost:
+        starting = f"{prelude}\nfrom harness.cli import main\nmain()"
+        command = [sys.executable, "-c", starting, *RUN[1:], "host", "--engine", folder]
+        return cost([*command, *options], home, code, PYTHONPATH="")
+
+    def edited(text: bytes, *options: str, **how: Any) -> Cost:
+        file.write_bytes(text + f"int spare_{os.urandom(8).hex()};\n".encode())
+        return run(*options, **how)
+
+    turns = [(edited(sound, home=clone), edited(sound)) for _ in range(3)]
+    earlier, now = (Cost(*map(min, *costs)) for costs in zip(*turns, strict=True))
+    yield Row("an edit, on all four builds", now.wall, YARDSTICK, earlier.wall, 0.65)
+    stopped = best(lambda: edited(broken, "-x", code=1), 3)
+    yield Row("run -x on a broken engine", stopped.wall, "that old pass", earlier.wall, 0.2)
+
+    stateless = best(lambda: edited(sound, home=clone, prelude=WITHOUT_STATE_CHECK), 2)
+    scripts_before = best(lambda: run("scripts", home=clone), 2)
+    general = best(lambda: run("scripts", "rules", "sequences"), 2)
+    added, removed = general.cpu - scripts_before.cpu, earlier.cpu - stateless.cpu
+    yield Row("CPU of the rules, sequences and new scripts", added, "the state check", removed, 0.5)
 
     unchanged = best(lambda: cost([*RUN, "host", *BOTH])).wall
-    clone = _clone(YARDSTICK, scratch)
-    cost(["./tox", "-e", "sse2", "--notest"], clone)
-    earlier = best(lambda: edited(home=clone, program=clone / ".tox/sse2/bin/fue-harness"), 2).wall
-    yield Row("an edit, on all four builds", best(edited, 2).wall, YARDSTICK, earlier, 1.15)
-    quick = best(lambda: edited(*BOTH), 3).wall
+    quick = best(lambda: edited(sound, *BOTH), 3).wall
     yield Row("an edit, on sse2 and x87", quick, "the warm run", unchanged, None)
 
 
@@ -331,7 +351,7 @@ def audit(session: Session, scratch: Path) -> Iterator[Row]:
         command = [sys.executable, "-m", "harness", "audit", "--backend", "host", "--no-file"]
         return cost([*command, "--engine", dist, "--out", out, *options], home, PYTHONPATH="")
 
-    for _ in range(2):
+    for _ in range(AUDIT_TURNS):
         now = audited(SHIPPED, scratch / "evidence", *waiver)
         before = audited(clone, scratch / "earlier evidence")
     statement = msgspec.json.decode((scratch / "evidence/test-result.json").read_bytes())
@@ -372,7 +392,7 @@ def tox(_: Session, scratch: Path) -> Iterator[Row]:
 
 def tests(_: Session, scratch: Path) -> Iterator[Row]:
     now, before = (_tox(_clone(c, scratch), "-e", "tests") for c in ("HEAD", YARDSTICK))
-    yield Row("./tox -e tests, cold", now, YARDSTICK, before, None)
+    yield Row("./tox -e tests, cold", now, YARDSTICK, before, 1)
 
 
 PARTS = {
