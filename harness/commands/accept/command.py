@@ -15,6 +15,7 @@ from harness.accepting.baselines import (
 from harness.accepting.records import Settlement, settle
 from harness.commands.accept.preview import show_preview
 from harness.errors import RefusedError, UsageError
+from harness.report.console import paragraph
 from harness.report.documents import run_document
 from harness.report.reply import Document, Reply
 from harness.suite.stored import builds_with_baselines, files_to_store
@@ -54,9 +55,13 @@ class Accepted(NamedTuple):
 
 def accept(suite: Suite, reason: str | None, strict: bool) -> Reply:
     suite.session.workspace.require_writable()
-    accepted = accept_run(suite, run_to_accept(suite, strict), reason)
+    run = run_to_accept(suite, strict)
+    reviewed = sum(map(len, renewed_reviews(suite, run.findings).values()))
+    accepted = accept_run(suite, run, reason)
 
     def show() -> None:
+        if reviewed:
+            paragraph(f"The oracle has other checks of {reviewed} result(s) that did not change.")
         show_preview(accepted.stored, accepted.settled, done=not accepted.error)
 
     return Reply(accepted.document, show, accepted.outcome(), accepted.error)
