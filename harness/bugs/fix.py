@@ -27,6 +27,15 @@ class FixEdit(Edit, frozen=True, forbid_unknown_fields=True):
 
     times: Annotated[int, Meta(ge=1)] = 1
 
+    def new_text_in(self, tree: Tree) -> int:
+        return tree.get(self.file, b"").count(self.replace.encode())
+
+    def is_in(self, tree: Tree) -> bool:
+        """The new text is there, and the old text is left only where the new text repeats it."""
+        new = self.new_text_in(tree)
+        old = tree.get(self.file, b"").count(self.find.encode())
+        return new >= self.times and old == new * self.replace.count(self.find)
+
 
 class Fix(Struct, frozen=True, forbid_unknown_fields=True):
     """The edits that mend one record's fault, and the records whose fixes must come with them."""
@@ -41,16 +50,9 @@ class Fix(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a fix must have `edits` or `needs`")
 
     def is_in(self, tree: Tree) -> bool:
-        return all(
-            tree.get(edit.file, b"").count(edit.replace.encode()) >= edit.times
-            and edit.find.encode() not in _without(edit, tree)
-            for edit in self.edits
-        )
-
-
-def _without(edit: FixEdit, tree: Tree) -> bytes:
-    """The file without the new text, which may repeat the text that it replaced."""
-    return tree.get(edit.file, b"").replace(edit.replace.encode(), b"")
+        """Edits that only delete prove nothing: their lines may have changed in another way."""
+        writes = any(edit.replace not in edit.find for edit in self.edits)
+        return writes and all(edit.is_in(tree) for edit in self.edits)
 
 
 def fix_of(record: Record) -> Fix | None:
@@ -93,6 +95,12 @@ def mended(tree: Tree, fixes: Mapping[str, Fix]) -> dict[str, bytes]:
     for bug, fix in fixes.items():
         if fix.is_in(tree):
             continue
+        if all(edit.new_text_in(tree) for edit in fix.edits):
+            raise UsageError(
+                f"the fix of {bug} writes no text that this engine lacks, "
+                "so nothing would show that it has been applied",
+                "Put some of the text around an edit into both its `find` and its `replace`.",
+            )
         for edit in fix.edits:
             text = files.get(edit.file, b"")
             if (found := text.count(edit.find.encode())) != edit.times:

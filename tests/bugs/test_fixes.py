@@ -119,6 +119,34 @@ def test_a_fix_that_does_not_fit_is_refused(tree):
         mended(tree, {"BUG-0001": Fix((FixEdit("a.c", "old", "new"),))})
 
 
+@pytest.mark.parametrize(
+    ("text", "replace"),
+    [
+        (b"f(a, b);", "a"),
+        (b"f(a, b);", ""),
+        (b"f(a, b); g(a, c);", "a, c"),
+        (b"f(a, b); g(b);", "b)"),
+        (b"f(a,b);", "a"),
+        (b"f(a,b);", ""),
+    ],
+)
+def test_a_fix_that_would_leave_no_trace_is_refused_and_not_skipped(text, replace):
+    fix = Fix((FixEdit("a.c", "a, b", replace),))
+    assert not fix.is_in({"a.c": text})
+    with pytest.raises(UsageError, match="the fix of BUG-0001 writes no text that this engine"):
+        mended({"a.c": text}, {"BUG-0001": fix})
+
+
+@pytest.mark.parametrize("replace", ["a", "", "b)", "z, a, b", "a, b, a, b"])
+def test_a_fix_is_applied_once_and_wholly(replace):
+    fixes = {"BUG-0001": Fix((FixEdit("a.c", "a, b", replace), FixEdit("a.c", "old", "new")))}
+    for text in (b"f(a, b); old", b"f(a, b); new"):
+        assert not fixes["BUG-0001"].is_in({"a.c": text})
+    after = mended({"a.c": b"f(a, b); old"}, fixes)
+    assert after == {"a.c": f"f({replace}); new".encode()}
+    assert mended(after, fixes) == after
+
+
 def test_a_record_without_a_fix_has_no_patch():
     done = cli("bugs", "show", "3", "--patch", code=2)
     assert (done.out, "there is no patch for BUG-8003" in done.err) == ("", True)
