@@ -131,5 +131,8 @@ def has_the_same_forecasts(copies):
     with quiet():
         expected = copy.deepcopy(model).forecast_fuf(HORIZON)
         for other in others:
+            for given in other.interventions:
+                if given.data is not None:  # a file has no future values, and the model's are 0
+                    given.data = np.append(given.data[:COUNT], np.zeros(HORIZON))
             moved = abs(other.forecast_fuf(HORIZON).diff1 - expected.diff1) / expected.diff1_std
             assert np.all(moved < SHARE_OF_ERROR), "they move by more than 1% of a standard error"
