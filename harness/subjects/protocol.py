@@ -1,10 +1,10 @@
-"""The protocol of builds/driver.c: requests as doubles, answers as lines of JSON."""
+"""The protocol of harness/drivers/driver.c: requests as doubles, answers as lines of JSON."""
 
 import math
 import signal
 import sys
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
 import msgspec
@@ -152,7 +152,8 @@ def read_death(reply: DriverReply) -> Fit:
         return Fit("timeout", NOT_RUN)
     if reply.timed_out:
         return Fit("timeout", "no answer within the time limit")
-    if reported := sanitizer_crash(reply.last_words):
+    reported = sanitizer_crash(reply.last_words)
+    if reported:
         return reported
     own_words = reply.last_words.partition("qemu: uncaught target signal")[0]
     words = " ".join(own_words[-_LAST_WORDS:].split())
@@ -170,7 +171,8 @@ def finite(number: Number) -> float:
 
 
 def read_fit(reply: DriverReply, request: Request, sites: LeakSites | None = None) -> Fit:
-    if isinstance(answer := read_answer(reply), Fit):
+    answer = read_answer(reply)
+    if isinstance(answer, Fit):
         return answer
     fit = Fit(
         "ok",
@@ -185,7 +187,8 @@ def read_fit(reply: DriverReply, request: Request, sites: LeakSites | None = Non
     if sites and answer.leak_stacks:
         fit = replace(fit, outputs=fit.outputs | {LEAKS: sites.listed(answer.leak_stacks)})
     lost = [name for name in _NEEDED if name not in answer.fields.split()]
-    if lacking := answer.unsupported or (lost and f"the field {', '.join(lost)} in its result"):
+    lacking = answer.unsupported or (lost and f"the field {', '.join(lost)} in its result")
+    if lacking:
         return replace(fit, status="unsupported", message=f"this engine lacks {lacking}")
     if answer.ifault:
         return replace(fit, status="refused", ifault=answer.ifault, message=answer.refusal)
@@ -195,13 +198,13 @@ def read_fit(reply: DriverReply, request: Request, sites: LeakSites | None = Non
     return replace(fit, outputs=fit.outputs | rest)
 
 
-def read_last_turn(
-    reply: DriverReply, requests: Sequence[Request], read: Callable[[DriverReply, Request], Fit]
-) -> Fit:
-    turns = _decode_turns(reply.answer).turns if reply.answer else []
-    if len(turns) != len(requests):
-        return read_death(reply)
-    return read(replace(reply, answer=turns[-1]), requests[-1])
+def read_turns(reply: DriverReply, requests: Sequence[Request]) -> list[Fit]:
+    """Where the process died, the last of these is its death."""
+    turns = _decode_turns(reply.answer).turns
+    ended = replace(reply, signal=0, exit_code=0)
+    answered = zip(turns, requests, strict=False)
+    fits = [read_fit(replace(ended, answer=turn), request) for turn, request in answered]
+    return fits if len(fits) == len(requests) else [*fits, read_death(reply)]
 
 
 def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:
@@ -226,7 +229,8 @@ def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:
     absent = ("std_errors", "cov_matrix") if method in _NO_STANDARD_ERRORS else ()
     named = [name for name in _NAMES if name in values and name not in absent]
     broken = [name for name in named if not _is_finite(values[name])]
-    if grave := [_NAMES[name] for name in broken if name not in ("aic", "bic", "sgrad")]:
+    grave = [_NAMES[name] for name in broken if name not in ("aic", "bic", "sgrad")]
+    if grave:
         values["se_method"] = float(method or 0)
         message = f"termcode {termcode}, but not finite: {', '.join(grave)}"
         return replace(fit, status="invalid", message=message)
