@@ -45,8 +45,9 @@ def server():
 def serve():
     import harness
 
+    programs = ("harness.__main__", "harness.drivers.", "harness.toolchain.scripts.")
     for module in pkgutil.walk_packages(harness.__path__, "harness."):
-        if not module.name.startswith(("harness.__main__", "harness.toolchain.scripts.")):
+        if not module.name.startswith(programs):
             importlib.import_module(module.name)
     for library in ("filelock", "tabulate"):
         importlib.import_module(library)
