@@ -67,7 +67,8 @@ def has_patch(record: Record) -> bool:
 
 
 def _stated_fix(record: Record) -> Fix | None:
-    if not (block := _BLOCK.search(record.text)):
+    block = _BLOCK.search(record.text)
+    if not block:
         return None
     line = record.text.count("\n", 0, block.start(1)) + 1
     return storage.convert(storage.parse_yaml(block[1], record.path, line), Fix, record.path)
@@ -79,9 +80,11 @@ def with_needed_fixes(bug: str, records: Iterable[Record]) -> dict[str, Fix]:
     fixes: dict[str, Fix] = {}
     wanted = [bug]
     while wanted:
-        if (name := wanted.pop()) in fixes:
+        name = wanted.pop()
+        if name in fixes:
             continue
-        if not (fix := _stated_fix(by_id[name]) if name in by_id else None):
+        fix = _stated_fix(by_id[name]) if name in by_id else None
+        if not fix:
             needed = "" if name == bug else f", which {bug} needs"
             raise UsageError(f"there is no patch for {name}{needed}")
         fixes[name] = fix
@@ -103,7 +106,8 @@ def mended(tree: Tree, fixes: Mapping[str, Fix]) -> dict[str, bytes]:
             )
         for edit in fix.edits:
             text = files.get(edit.file, b"")
-            if (found := text.count(edit.find.encode())) != edit.times:
+            found = text.count(edit.find.encode())
+            if found != edit.times:
                 raise UsageError(
                     f"the fix of {bug} does not fit this engine: {edit.file} has "
                     f"{edit.find!r} {found} time(s), expected {edit.times}",

@@ -76,7 +76,8 @@ def fit_files(session: Session, files: Sequence[str], builds: Sequence[str] | No
                 higher = higher_maximum(subject, finding.case.request(), fit)
                 result = result._replace(higher=higher and invertible_form(model, higher))
             results.append(result)
-        if left := len(cases) - len(own):
+        left = len(cases) - len(own)
+        if left:
             gaps.append(
                 Gap(
                     f"{left} file(s) were not fitted",
@@ -115,10 +116,12 @@ def _summary(results: Sequence[FitOnBuild]) -> str:
     }
     parts = []
     for trouble, found in troubles.items():
-        if builds := ", ".join(dict.fromkeys(result.provenance.build for result in found)):
+        builds = ", ".join(dict.fromkeys(result.provenance.build for result in found))
+        if builds:
             parts.append(f"{len(found)} of {len(results)} fits {trouble} ({builds})")
     parts = parts or [f"{len(results)} fit(s) converged, and no check failed"]
-    if inexact := sum(result.is_inexact for result in results):
+    inexact = sum(result.is_inexact for result in results)
+    if inexact:
         parts.append(f"a known shortcut makes logL inexact in {inexact}")
     improvable = sum(result.higher is not None for result in results)
     if improvable:
@@ -205,7 +208,8 @@ def _remarks(result: FitOnBuild) -> Iterator[str]:
         claimed = fit.outputs.get("fit.converged") == "yes"
         counted = "; the package counts it as converged" if claimed else ""
         yield f"not converged: {termcode_in_words(fit.termcode)}{counted}"
-    if (restarts := fit.outputs.get("fit.restarts", "0")) != "0":
+    restarts = fit.outputs.get("fit.restarts", "0")
+    if restarts != "0":
         yield f"the package restarted its search {restarts} time(s)"
     if "fit.estimates_before_inversion" in fit.outputs:
         yield "the package inverted an MA factor"

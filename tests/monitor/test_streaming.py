@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from harness.commands.calibrate.simulation import simulation
+from harness.commands.calibrate import simulation
 from harness.monitor import PerStepRule, StreamingConvergenceMonitor
 from tests.support import cli
 

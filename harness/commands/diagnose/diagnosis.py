@@ -41,7 +41,8 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
     remedies = Remedies(session.subject(build), request)
     original, model = remedies.original, request.model
     fit = original.fit
-    if found := defects(model):
+    found = defects(model)
+    if found:
         return Diagnosis(case, build, original, "model", symptoms=found, ill_posed=True)
     if fit.status in ("nothing_free", "unsupported", "timeout"):
         return Diagnosis(
@@ -77,7 +78,8 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
     if fit.status != "ok":
         return diagnosis
     tests = [gradient_test(model, fit)]
-    if len(points := remedies.last_points()) > 1:
+    points = remedies.last_points()
+    if len(points) > 1:
         tests.append(step_test(model, fit, points))
     refits = remedies.subject.fit(disturbed(request, remedies.subject.nudges))
     shown, *others = (invertible_form(model, each) for each in (fit, *refits))

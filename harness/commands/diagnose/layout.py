@@ -99,7 +99,8 @@ def trial_rows(diagnosis: Diagnosis) -> list[list[object]]:
 
 
 def digit_lines(diagnosis: Diagnosis) -> list[str]:
-    if not (digits := diagnosis.digits):
+    digits = diagnosis.digits
+    if not digits:
         return []
     lines = [
         f"Digits that survive {digits.refits} refits with other rounding "

@@ -32,7 +32,8 @@ def fitted_model(model: Model, fit: Fit) -> Model:
 
 def _data_symptoms(model: Model) -> Iterator[str]:
     lags = max(len(operator) - 1 for operator in arma.operators(model))
-    if (count := model.observations_used()) <= max(lags, len(model.seeds())):
+    count = model.observations_used()
+    if count <= max(lags, len(model.seeds())):
         yield f"{count} observations are too few for {lags} lags and the free parameters"
 
 
