@@ -219,7 +219,7 @@ def _remarks(result: FitOnBuild) -> Iterator[str]:
         elif found.quantity != "status":
             yield f"failed {found.check}: {found}"
     if result.finding.general_bugs:
-        yield f"expected failures in every case: {', '.join(result.finding.general_bugs)}"
+        yield f"known faults, expected wherever they show: {', '.join(result.finding.general_bugs)}"
     if fit.se_method not in (None, 0, 1):
         yield f"standard errors: {SE_METHODS.get(fit.se_method or 0, 'unknown method')}"
     if fit.status == "ok":

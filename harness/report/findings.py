@@ -124,7 +124,7 @@ def caveats(run: Run) -> list[str]:
         lines.append(f"Skipped checks (see -v): {', '.join(listed)}")
     general = sorted({bug for finding in run.findings for bug in finding.general_bugs})
     if general and not run.failures:
-        lines.append(f"Expected failures in every case: {', '.join(general)}")
+        lines.append(f"Known faults, expected wherever they show: {', '.join(general)}")
     return lines
 
 
