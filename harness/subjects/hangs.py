@@ -4,6 +4,7 @@ from harness.values.fit import Fit
 
 MOST_IN_A_ROW = 3
 NOT_RUN = f"not run, because {MOST_IN_A_ROW} fits in a row had exceeded the time limit"
+GIVEN_UP = Fit("timeout", NOT_RUN, was_run=False)
 
 
 class Hangs:
@@ -21,4 +22,4 @@ class Hangs:
 
 
 def was_not_run(fit: Fit | None) -> bool:
-    return fit is not None and fit.message == NOT_RUN
+    return fit is not None and not fit.was_run

@@ -15,6 +15,7 @@ from harness.errors import EvidenceError
 from harness.formats.script_header import read_needs
 from harness.subjects import package_protocol, protocol
 from harness.subjects.driver import Driver
+from harness.subjects.hangs import GIVEN_UP
 from harness.subjects.package_outputs import proof_outputs
 from harness.subjects.subject import Pace, Subject
 from harness.toolchain.pinned_wheels import pinned_wheel
@@ -139,6 +140,8 @@ def with_wheels(request: Request, announce: Callable[[str], None]) -> Request:
 
 
 def read_fit(reply: protocol.DriverReply, request: Request, probe: Probe, meant: Engine) -> Fit:
+    if not reply.was_run:
+        return GIVEN_UP
     if request.script:
         return package_protocol.read_script(reply)
     fit, calls = package_protocol.read_calls(reply, request.model)

@@ -20,7 +20,7 @@ from harness.formats.out import read_out
 from harness.parallel import in_parallel
 from harness.subjects import protocol
 from harness.subjects.core import cpu_name
-from harness.subjects.hangs import NOT_RUN, Hangs
+from harness.subjects.hangs import GIVEN_UP, Hangs
 from harness.subjects.subject import Pace, Subject
 from harness.values.build import Arithmetic, Provenance
 from harness.values.fit import REPORT, Fit, Request, Settings
@@ -83,7 +83,7 @@ class ReadyMade(Subject):
 
         def one(place: int) -> Fit:
             if hangs.too_many:
-                return Fit("timeout", NOT_RUN)
+                return GIVEN_UP
             with tempfile.TemporaryDirectory(prefix="fue-harness-") as name:
                 fit = self._fit(requests[place], folder := Path(name))
                 if fit.status == "crash":

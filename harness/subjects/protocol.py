@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.formats import out
-from harness.subjects.hangs import NOT_RUN
+from harness.subjects.hangs import GIVEN_UP
 from harness.subjects.sanitizer import LeakSites, sanitizer_crash
 from harness.values.build import Build
 from harness.values.fit import FIELDS, LEAKS, Fit, Request, Rounding, Settings
@@ -71,6 +71,7 @@ class DriverReply(Struct):
     cpu_seconds: float
     last_words: str
     answer: msgspec.Raw = msgspec.Raw()
+    was_run: bool = True
 
     @property
     def timed_out(self) -> bool:
@@ -78,7 +79,7 @@ class DriverReply(Struct):
 
 
 def not_run(index: int) -> DriverReply:
-    return DriverReply(index, _SIGALRM, 0, 0.0, NOT_RUN, msgspec.Raw(b"{}"))
+    return DriverReply(index, _SIGALRM, 0, 0.0, "", msgspec.Raw(b"{}"), was_run=False)
 
 
 class _Turns(Struct):
@@ -148,8 +149,8 @@ def read_answer(reply: DriverReply) -> Answer | Fit:
 
 
 def read_death(reply: DriverReply) -> Fit:
-    if reply.last_words == NOT_RUN:
-        return Fit("timeout", NOT_RUN)
+    if not reply.was_run:
+        return GIVEN_UP
     if reply.timed_out:
         return Fit("timeout", "no answer within the time limit")
     reported = sanitizer_crash(reply.last_words)

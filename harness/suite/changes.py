@@ -16,7 +16,7 @@ from harness.toolchain.sdist_contents import in_its_sdist
 from harness.toolchain.source import CORE, Source, is_build_script
 from harness.values.build import Build
 from harness.values.outcome import Gap
-from harness.values.run import UNTESTED, WHOLE_FILE, Place, Run, spans
+from harness.values.run import WHOLE_FILE, Place, Run, spans
 
 
 def with_changes(suite: Suite, run: Run, *, since_release: bool = False) -> Run:
@@ -33,11 +33,11 @@ def with_changes(suite: Suite, run: Run, *, since_release: bool = False) -> Run:
         run = replace(run, base=before.label, changed=tuple(files))
         untested = _untested(suite, before, files)
     except EvidenceError as error:
-        gap = Gap(f"{UNTESTED} could not be looked for", error.cause, weight="stated")
+        gap = Gap("Untested changes could not be looked for", error.cause, weight="stated")
         return replace(run, gaps=(*run.gaps, gap))
     if not untested:
         return run
-    what = f"{UNTESTED} since {before.label}, which no case ran"
+    what = f"Untested changes since {before.label}, which no case ran"
     gap = Gap(what, spans(untested), "Add a case that gets there.", "stated")
     return replace(run, unreached=tuple(untested), gaps=(*run.gaps, gap))
 

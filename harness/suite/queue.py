@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from harness.errors import CompileError, EvidenceError
 from harness.parallel import as_they_finish
-from harness.subjects.hangs import NOT_RUN
 from harness.subjects.subject import Progress, Subject
 from harness.suite.session import Recipe
 from harness.values.finding import Case, Finding
@@ -123,7 +122,7 @@ class Queue:
         except EvidenceError as error:
             self._built[name] = error
             return name, []
-        if any(finding.obstacle == NOT_RUN for finding in findings):
+        if any(_was_given_up(finding) for finding in findings):
             self._hanging.add(name)
         return name, findings
 
@@ -144,3 +143,8 @@ class Queue:
             first = regressions[0]
             where = f"{first.case.name} ({first.unexcused[0].quantity_in_words()})"
             self._progress.announce(f"{build} differs, first in {where}")
+
+
+def _was_given_up(finding: Finding) -> bool:
+    """Whether it has an input, and yet was not fitted."""
+    return finding.case.model is not None and finding.fit is None

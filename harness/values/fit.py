@@ -107,6 +107,7 @@ class Fit(Struct, frozen=True, omit_defaults=True):
     calls: PackageCalls | None = None  # what a package gave beyond the fit; never stored
     trace: tuple[float, ...] = ()
     cpu_seconds: float = 0.0
+    was_run: bool = True  # false where the subject gave up before it; never stored
 
     @property
     def converged(self) -> bool:

@@ -13,7 +13,6 @@ from harness.values.outcome import Gap, Outcome
 from harness.values.text import command
 
 WHOLE_FILE = 0
-UNTESTED = "Untested changes"  # starts the gap that lists them
 
 _VERDICT_WORDS = {"known": "known (expected failures)"}
 

@@ -15,7 +15,7 @@ from harness.bank.cases import Bank
 from harness.oracle import arma
 from harness.oracle.likelihood import Likelihood
 from harness.oracle.noise import ENGINE, Noise
-from harness.subjects.hangs import NOT_RUN
+from harness.subjects.hangs import GIVEN_UP
 from harness.subjects.subject import Pace, Progress, Subject
 from harness.suite.stored import load_baselines
 from harness.toolchain.source import Source
@@ -120,7 +120,7 @@ class Toy(Subject):
             )
             # Like the real driver, though sooner, it gives up on an engine that always hangs.
             has_given_up = fits and ["hang", EVERY_CASE] in self.faults
-            fits.append(Fit("timeout", NOT_RUN) if has_given_up else fit)
+            fits.append(GIVEN_UP if has_given_up else fit)
         return fits
 
 

@@ -12,7 +12,7 @@ from harness.errors import UsageError
 from harness.suite.changes import with_changes
 from harness.suite.suite import Suite
 from harness.values.outcome import Gap
-from harness.values.run import UNTESTED, Place, Run, spans
+from harness.values.run import Place, Run, spans
 
 _MISSING = "The base has wheels that the folder lacks"
 _ADD_A_CASE = "Add a case that gets there, or say why there is none with --untested-because TEXT."
@@ -55,9 +55,9 @@ class Untested(NamedTuple):
 
 def with_all_tested(suite: Suite, run: Run, waiver: Waiver) -> tuple[Run, list[str]]:
     """The run with gaps for untested changes and missing wheels, and each thing that is waived."""
-    run = with_changes(suite, run, since_release=True)
-    others = [gap for gap in run.gaps if not gap.what.startswith(UNTESTED)]
-    parts = [_changes(gap, run.unreached, waiver) for gap in run.gaps if gap not in others]
+    others = run.gaps
+    run = with_changes(suite, replace(run, gaps=()), since_release=True)
+    parts = [_changes(gap, run.unreached, waiver) for gap in run.gaps]
     parts.append(_wheels(missing_wheels(suite.session), waiver))
     gaps = (*others, *(gap for part in parts for gap in part.gaps))
     waived = [thing for part in parts for thing in part.waived]
