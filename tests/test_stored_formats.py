@@ -55,10 +55,12 @@ def test_every_stored_pin_is_read_and_gets_a_code(folder):
 
 
 def test_old_marks_become_the_codes_that_the_oracle_gives_today():
-    shipped = {record.slug: record for record in Store(CHECKOUT).records()}
+    store = Store(CHECKOUT)
+    ids = {record.slug: record.id for record in store.records()}
     for record in Store(Workspace(SECOND)).records()[:-1]:
+        shipped = store.find(ids[record.slug])  # which follows a record that was merged
         for where in record.listed:
-            today = (w for w in shipped[record.slug].listed if w.result == where.result)
+            today = (w for w in shipped.listed if w.result == where.result)
             assert any(where.is_of(other.fault) for other in today), where
 
 

@@ -87,6 +87,7 @@ def _require_repeatable(subject: Subject, findings: Sequence[Finding]) -> None:
     answered = [f for f in findings if f.fit and not f.fit.ended_its_process]
     scripts = [finding for finding in answered if finding.case.script]
     for again in (answered, *[scripts] * (_RUNS_OF_A_SCRIPT - 1)):
+        subject.restart()
         fits = subject.fit([finding.case.request() for finding in again])
         for finding, fit in zip(again, fits, strict=True):
             assert finding.fit

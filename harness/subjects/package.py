@@ -123,9 +123,13 @@ class Package(Subject):
             _other_drivers={},
         )
 
-    def remove(self) -> None:
+    def restart(self) -> None:
         for driver in (self.driver, *self._other_drivers.values()):
             driver.end()
+
+    def remove(self) -> None:
+        self.restart()
+        for driver in (self.driver, *self._other_drivers.values()):
             driver.sandbox.call(["rm", "-rf", driver.command[-1]])
 
 

@@ -85,6 +85,9 @@ class Subject(ABC):
         """Whether this file of the engine's repository went into its build."""
         return False
 
+    def restart(self) -> None:  # noqa: B027
+        """Have a new process answer the next requests, with another seed for Python's hashes."""
+
     def remove(self) -> None:  # noqa: B027
         """Free its room in the sandbox, which otherwise ends with the factory."""
 

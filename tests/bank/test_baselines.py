@@ -48,7 +48,7 @@ def test_the_shipped_baselines_are_as_accept_would_write_them():
 
 def test_init_copies_the_baselines_that_run_and_audit_use(tmp_path):
     init_workspace(tmp_path, with_bank=True)
-    expected = sorted([*USUAL_BUILDS, "python", "wheel-windows"])
+    expected = sorted([*USUAL_BUILDS, "python", "wheel-windows", "cp311-musllinux-x86_64"])
     assert builds_with_baselines(Workspace(tmp_path)) == expected
 
 

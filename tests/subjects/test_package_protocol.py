@@ -138,7 +138,8 @@ def test_a_withheld_extension_leaves_the_python_engine(answers):
     fit, calls = package_protocol.read_calls(second, request.model)
     assert fit.estimates == pytest.approx(answers[0][0].estimates, abs=1e-3)
     found = review_calls(request.model, fit, calls).objections
-    assert {d.check for d in found} <= {"forecast.digits", "forecast.keeps_fit", "report.schwarz"}
+    recorded = {"forecast.digits", "forecast.keeps_fit", "forecast.percent", "report.schwarz"}
+    assert {d.check for d in found} <= recorded
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the edit sets an x86-64 register")

@@ -37,7 +37,7 @@ from harness.formats.inp import read_inp
 from harness.report import changes
 from harness.report import findings as wording
 from harness.suite import control, selection
-from harness.suite import suite as suite_module
+from harness.suite import queue as queue_module
 from harness.suite.filing import file_run
 from harness.suite.session import Session
 from harness.suite.stored import load_baselines
@@ -396,7 +396,9 @@ def explore(adopted, examples, steps=40, seed=None):
     )
     # For speed: no threads, no waiting for the disk, and each unchanging file is parsed once.
     with (
-        patch.object(suite_module, "in_parallel", lambda work, items, _: list(map(work, items))),
+        patch.object(
+            queue_module, "as_they_finish", lambda work, steps, _: (work(s) for s in steps)
+        ),
         patch.object(os, "fsync"),
         patch.object(cases_module, "read_inp", lambda content, _: parsed(content)),
         patch.object(Workspace, "build", lambda _, name: shipped_build(name)),
