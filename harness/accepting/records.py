@@ -1,11 +1,12 @@
 """What an accepted change does to the records: it closes some, and narrows others."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from packaging.version import Version
 
+from harness.bank.cases import Bank
 from harness.bugs import wording
 from harness.bugs.record import Record
 from harness.bugs.store import Store, with_general_faults
@@ -98,8 +99,9 @@ def _narrowed(
     left = [where for where in record.listed if not _is_among(where, [*gone, *dropped])]
     if not gone:  # its fault may well be there still, though no case shows it
         return Settlement(record.updated(expected=left), "no longer expected in a changed case")
-    # A build without baselines is not in use here, and holds no record open.
-    open_on = {w.build for w in left if w.is_general or _is_in_use(suite.session, w.build)}
+    # A case or a build that is not in use here holds no record open.
+    cases = set(Bank(suite.session.workspace).names)
+    open_on = {w.build for w in left if w.is_general or _is_in_use(suite.session, w, cases)}
     if not open_on:
         return Settlement(record.closed(engine), "closed")
     fixed_on = {where.build for where in gone} - open_on
@@ -116,10 +118,12 @@ def _builds(names: set[str]) -> str:
     return "every build" if EVERY in names else ", ".join(sorted(names))
 
 
-def _is_in_use(session: Session, build: str) -> bool:
-    if build in session.workspace.build_names():
-        return bool(session.baselines_for(session.workspace.build(build)))
-    return bool(session.baselines(build))
+def _is_in_use(session: Session, where: Occurrence, cases: Collection[str]) -> bool:
+    if where.build in session.workspace.build_names():
+        baselines = session.baselines_for(session.workspace.build(where.build))
+    else:
+        baselines = session.baselines(where.build)
+    return bool(baselines) and (where.case in cases or where.case in baselines)
 
 
 def _as_intended(

@@ -46,7 +46,7 @@ def measure(
             review = stored.review if stored.review.version == ORACLE_VERSION else None
         review = review or ask_oracle(case.request(), fit)
         if case.settings.sequence is not None and not fit.ended_its_process:
-            sequence = check_sequence(subject, case.request(), case.settings.sequence)
+            sequence = check_sequence(subject, case.request(), fit, case.settings.sequence)
             review = review.updated_by(sequence)
         evidence = Evidence(
             case=case,

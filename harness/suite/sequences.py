@@ -21,11 +21,12 @@ class Departure(NamedTuple):
     difference: Difference
 
 
-def check_sequence(subject: Subject, request: Request, seed: int) -> Review:
+def check_sequence(subject: Subject, request: Request, fit: Fit, seed: int) -> Review:
+    """`fit` is that of the request, and tells how long its neighbours may take."""
     notes = Notes()
     check = notes.start(STATE)
     drawn = draw_fits(request, seed)
-    alone = fitted_alone(subject, drawn)
+    alone = fitted_alone(subject.impatient([fit]), drawn)
     turns = able_to_follow(drawn, alone)
     found = departures(subject, turns, alone)
     if found:

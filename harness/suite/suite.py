@@ -1,6 +1,5 @@
 """Fit the bank on each subject, and judge every fit."""
 
-import shlex
 from collections.abc import Collection, Sequence
 from functools import partial
 
@@ -213,7 +212,7 @@ def _without_sequences(bank: Bank) -> tuple[Gap, ...]:
     if any(name.startswith(f"{SEQUENCES.name}/") for name in bank.files):
         return ()
     what = "Not checked: whether a call depends on earlier calls"
-    remedy = f"To add it: fue-harness add {shlex.quote(str(SEQUENCES))}"
+    remedy = "To add it, copy that folder from a workspace that `init --with-bank` made."
     return (Gap(what, f"there is no series/{SEQUENCES.name}/", remedy, "stated"),)
 
 

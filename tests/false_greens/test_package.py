@@ -130,8 +130,9 @@ def test_a_python_cache_that_spoils_the_next_model(tmp_path, build):
         "Model.forecast = lambda self, steps: _kept.setdefault(steps, _own(self, steps))\n"
     )
     wheel = write_wheel(tmp_path, ("src/fue/__init__.py", "from .series", f"{caching}from .series"))
-    found = objections(cli("fit", "f", "-b", build, "--engine", wheel, "--json", code=1))
-    assert {aspect for aspect, _ in found} == {"memory"}
+    options = ("-b", build, "--engine", wheel, "--no-file", "--json")
+    checks = cli("run", "sequences/calls", *options, code=1).results()["calls", build]["checks"]
+    assert checks["script.check forecast gives what it gives in a fresh process"] == "failed"
 
 
 def test_what_ships_and_no_fit_loads(tmp_path):

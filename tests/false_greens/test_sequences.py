@@ -87,7 +87,7 @@ def faulty_core(session, tmp_path_factory):
 def sequence_with_fault(core, number):
     request = load_file(SEQUENCES / "fits.inp").request()
     chosen = request.with_settings(macheps=number * 1e-17)
-    return check_sequence(core, chosen, request.settings.sequence).checks()
+    return check_sequence(core, chosen, core.fit([chosen])[0], request.settings.sequence).checks()
 
 
 @pytest.mark.parametrize("fault", FAULTS)

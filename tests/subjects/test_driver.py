@@ -72,7 +72,7 @@ def test_a_run_that_gives_up_fails_and_says_what_was_not_run(workspace, engine):
     assert "2 case(s) were not run on x87 (3 fits in a row took over 0.5 s)" in done.err
 
     # Hangs that a record accepts do not keep the later cases from being run.
-    cli("bugs", "accept", 1, "--reason", "for now", cwd=workspace)
+    cli("bugs", "accept", 1, "--reason", "for now", "--timeout", 0.5, cwd=workspace)
     results = cli("run", *options, "--json", cwd=workspace, code=1).results()
     assert [results[name, "x87"]["status"] for name in ("zb", "zc")] == ["timeout", "ok"]
 
