@@ -18,7 +18,7 @@ from harness.values.build import Edit
 Tree = Mapping[str, bytes]  # the engine's files, by their paths in its repository
 UNCHANGED = "none"  # as a fix's `published`
 
-_BLOCK = re.compile(r"^```yaml fix\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+FIX_BLOCK = re.compile(r"^```yaml fix\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")  # as git splits them: a form feed ends no line
 
 
@@ -44,6 +44,7 @@ class Fix(Struct, frozen=True, forbid_unknown_fields=True):
     needs: tuple[str, ...] = ()
     message: str = ""  # of its commit in the engine's repository
     published: str = ""  # which figures of the preserved runs it changes; empty if not measured
+    failing_tests: tuple[str, ...] = ()  # upstream's that assert the old behaviour, by pytest's ids
 
     def __post_init__(self) -> None:
         if not (self.edits or self.needs):
@@ -67,7 +68,7 @@ def has_patch(record: Record) -> bool:
 
 
 def _stated_fix(record: Record) -> Fix | None:
-    block = _BLOCK.search(record.text)
+    block = FIX_BLOCK.search(record.text)
     if not block:
         return None
     line = record.text.count("\n", 0, block.start(1)) + 1

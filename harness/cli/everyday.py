@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _parse_shard(text: str) -> tuple[int, int]:
+def parse_shard(text: str) -> tuple[int, int]:
     parts = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
     if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
         raise UsageError(f"--shard takes I/N with 1 <= I <= N, such as 2/4, not {text!r}")
@@ -54,7 +54,7 @@ def run(
     from harness.suite.session import is_strict
 
     suite = selection.for_run(
-        session, session.recipes(build, binary, made_by), cases or (), _parse_shard(shard)
+        session, session.recipes(build, binary, made_by), cases or (), parse_shard(shard)
     )
     reports = Reports(results, junit, html)
     return run_bank(

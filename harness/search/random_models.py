@@ -1,6 +1,7 @@
 """Random models as users write them, over the whole grammar, with data simulated from each."""
 
 import math
+from collections.abc import Callable
 from random import Random
 from typing import TypeVar
 
@@ -41,12 +42,17 @@ _HELD = 0.08  # the chance that a coefficient is held at its true value
 _BURN_IN = 100
 
 
-def draw(seed: int, number: int) -> Model:
+def draw(
+    seed: int,
+    number: int,
+    length: int | None = None,
+    wanted: Callable[[Model], bool] = lambda structure: True,
+) -> Model:
     """Model `number` of the sequence `seed`. It is identified, and something in it is free."""
     source = Random(f"{seed}/{number}")
     while True:
-        truth = _structure(source)
-        if truth.observations_used() < len(truth.seeds()) + 5:
+        truth = _structure(source, length)
+        if truth.observations_used() < len(truth.seeds()) + 5 or not wanted(truth):
             continue
         model = _seeded(source, _simulated(source, truth))
         if model.seeds() and not defects(model):
@@ -57,7 +63,7 @@ def _pick(source: Random, weights: dict[Choice, float] | dict[Choice, int]) -> C
     return source.choices(list(weights), list(weights.values()))[0]
 
 
-def _structure(source: Random) -> Model:
+def _structure(source: Random, length: int | None) -> Model:
     """The true model for unit innovations, with zeros for data."""
     period = _pick(source, _PERIODS)
     seasonal, dated = period > 1, period > 1 or source.random() < 0.8
@@ -65,7 +71,7 @@ def _structure(source: Random) -> Model:
     # The engine has the yearly difference's factors for quarterly and monthly data only.
     factored = period in (4, 12) and not yearly and source.random() < 0.2
     model = Model(
-        data=(0.0,) * source.randrange(*_pick(source, _LENGTHS)),
+        data=(0.0,) * (length or source.randrange(*_pick(source, _LENGTHS))),
         period=period,
         dated=dated,
         first_period=source.randint(1, period),

@@ -1,4 +1,4 @@
-"""The fixes in the records, as patches. benchmarks/fixes.py shows what they do to the engine."""
+"""The fixes in the records, as patches. proofs/fixes.py shows what they do to the engine."""
 
 import subprocess
 from itertools import permutations

@@ -1,0 +1,95 @@
+"""Is any fit much slower? Each figure is CPU time, beside that of the unpatched engine."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from harness.search.random_models import draw
+from harness.subjects.subject import Subject
+from harness.values.fit import Fit, Request
+from harness.values.model import Model
+from proofs.patches import Engines, Findings, Patch
+
+LIMIT_FOR_ONE, LIMIT_FOR_ALL = 5.0, 2.0
+_NOISE_SECONDS = 0.02
+_RETIMINGS = 2
+_LONG, _MOST_FREE = 2000, 5
+# Each has a loop of its own over the observations, which a patch could make quadratic.
+_FEATURES: list[Callable[[Model], object]] = [
+    lambda model: any(entry.delta for entry in model.inputs),
+    lambda model: any(entry.kind == "easter" for entry in model.inputs),
+    lambda model: any(entry.kind == "regressor" for entry in model.inputs),
+    lambda model: model.ar and model.ma,
+    lambda model: model.yearly_ma and model.yearly_differences,
+    lambda model: model.fixed_ar or model.fixed_ma,
+    lambda model: model.yearly_factors,
+]
+
+
+class Timings:
+    """The times of the same requests on two engines."""
+
+    def __init__(self, unpatched: Subject, patched: Subject) -> None:
+        self._subjects = unpatched, patched
+        self._before = self._after = 0.0
+
+    def add(self, request: Request, before: Fit, after: Fit) -> list[str]:
+        """A fault, if this one is much slower. A fit that ended early says nothing of speed."""
+        if not before.status == after.status == "ok":
+            return []
+        old, new = before.cpu_seconds, after.cpu_seconds
+        for _ in range(_RETIMINGS):  # other work on the machine can only make a time longer
+            if _is_much_slower(old, new):
+                (before,), (after,) = (subject.fit([request]) for subject in self._subjects)
+                old, new = min(old, before.cpu_seconds), min(new, after.cpu_seconds)
+        self._before += old
+        self._after += new
+        if not _is_much_slower(old, new):
+            return []
+        where = f"{request.model.name} on {self._subjects[0].name}"
+        size = f"{len(request.model.data)} observations"
+        return [f"{where}, {size}: {new:.2g} s of CPU for {old:.2g} s"]
+
+    def conclude(self, found: Findings) -> None:
+        if not self._before:
+            return
+        ratio = self._after / self._before
+        words = f"{ratio:.1f} times the CPU on {self._subjects[0].name}"
+        is_slower = self._after > LIMIT_FOR_ALL * self._before + _NOISE_SECONDS
+        (found.faults if is_slower else found.notes).append(words)
+
+
+def _is_much_slower(old: float, new: float) -> bool:
+    return new > LIMIT_FOR_ONE * old + _NOISE_SECONDS
+
+
+class LongSeries:
+    """They are only timed, since the oracle would take far longer than the engine."""
+
+    def __init__(self, engines: Engines, seed: int) -> None:
+        self.engines, self.seed = engines, seed
+
+    @cached_property
+    def requests(self) -> Sequence[Request]:
+        return [Request(self._first_with(feature)) for feature in _FEATURES]
+
+    def _first_with(self, feature: Callable[[Model], object]) -> Model:
+        def is_wanted(model: Model) -> bool:
+            return bool(feature(model)) and len(model.seeds()) <= _MOST_FREE
+
+        return draw(self.seed, _FEATURES.index(feature), length=_LONG, wanted=is_wanted)
+
+    def __call__(self, patch: Patch) -> Findings | None:
+        builds = self.engines.builds_for(patch, ["sse2", "wheel"])
+        found = Findings()
+        for build in builds:
+            unpatched, patched = self.engines.unpatched(build), self.engines.patched(patch, build)
+            timings = Timings(unpatched, patched)
+            fits = unpatched.fit(self.requests), patched.fit(self.requests)
+            for request, before, after in zip(self.requests, *fits, strict=True):
+                found.faults += timings.add(request, before, after)
+                if after.ended_its_process and not before.ended_its_process:
+                    found.faults.append(f"{request.model.name} on {build}: {after.in_words()}")
+            timings.conclude(found)
+            if found.faults:
+                break
+        return found if builds else None
