@@ -124,7 +124,9 @@ class BankProof:
         if not found.faults:
             self._check_records(patch, found)
         if changed and not found.faults:
-            found.faults += self._audit() if patch.name == TOGETHER else self._revert(changed)
+            found.faults += (
+                self._audit() if patch.name == TOGETHER else self._revert(patch, changed)
+            )
         return found
 
     def _accept(self, patch: Patch, changed: Sequence[Result]) -> Iterator[str]:
@@ -141,7 +143,9 @@ class BankProof:
         for record in patch.mends:
             builds = {EVERY, *(build for build in mendable if record.id in mendable[build])}
             now = accepted[record.id]
-            left = [where for where in now.listed if where.build in builds]
+            left = [
+                where for where in now.listed if where.build in builds and where in record.listed
+            ]
             if left:
                 where = f"{left[0].case} on {left[0].build}"
                 found.faults.append(f"{record.id} still expects {left[0].check} to fail in {where}")
@@ -150,18 +154,21 @@ class BankProof:
             elif now.is_open:
                 found.notes.append(f"{record.id} stays open for other builds")
 
-    def _revert(self, changed: Sequence[Result]) -> Iterator[str]:
+    def _revert(self, patch: Patch, changed: Sequence[Result]) -> Iterator[str]:
         checkout = self.checkout
         accepted = checkout.records()
         checkout.revert_engine()
         results = checkout.run(*_selection_of(changed))
-        if all(result.verdict in PASSING for result in results):
-            yield "`run` passes with the patch reverted"
+        failing = {(r.case, r.build) for r in results if r.verdict == "regression"}
         reverted = checkout.records()
-        for record in self.engines.records:
-            was_closed = record.is_open and not accepted[record.id].is_open
-            if was_closed and not reverted[record.id].is_open:
+        for record in patch.mends:
+            if not reverted[record.id].is_open:
                 yield f"a revert does not reopen {record.id}"
+            # A record that stayed open for other builds cannot reopen, so its cases must fail.
+            gone = set(record.listed).difference(accepted[record.id].listed)
+            results_here = {w.result for w in gone if w.build in self.engines.builds}
+            if results_here and failing.isdisjoint(results_here):
+                yield f"after a revert, no case of {record.id} fails"
 
     def _audit(self) -> Iterator[str]:
         evidence = str(self.scratch / "evidence")

@@ -13,6 +13,7 @@ from harness.bugs.store import Store
 from harness.cli.everyday import parse_shard
 from harness.errors import INTERRUPTED, CompileError, HarnessError, UsageError
 from harness.report.console import conclude, say
+from harness.search.examples import require_folder
 from harness.suite.session import open_session
 from harness.values.outcome import Gap, Outcome
 from proofs.bank import BankProof
@@ -41,6 +42,7 @@ def parser() -> argparse.ArgumentParser:
     add("--step", action="append", choices=STEPS, help="only these steps")
     add("--build", action="append", choices=BUILDS, help="only these builds")
     add("--fixes-of", metavar="REVISION", help="take the fix blocks from a git revision")
+    add("--out", type=Path, default=Path("results/finds"), help="for models that reject a patch")
     return options
 
 
@@ -63,10 +65,10 @@ def chosen_patches(engines: Engines, options: argparse.Namespace) -> list[Patch]
 
 
 def steps_for(engines: Engines, options: argparse.Namespace, scratch: Path) -> dict[str, Step]:
-    inputs = RandomInputs(engines, options.seed, options.models)
+    inputs = RandomInputs(engines, options.seed, options.models, options.out)
     steps: dict[str, Step] = {
         "reproduction": lambda patch: reproductions_pass(engines, patch),
-        "speed": LongSeries(engines, options.seed),
+        "speed": LongSeries(engines, options.seed, options.out),
         "models": inputs.models,
         "sequences": inputs.sequences,
         "tests": UpstreamTests(engines),
@@ -136,6 +138,7 @@ def main() -> int:
     options = parser().parse_args()
     if options.models < 1:
         raise UsageError("--models must be at least 1")
+    require_folder(options.out)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     session = open_session(str(SHIPPED), None, "host")
     records = Store(session.workspace).records()

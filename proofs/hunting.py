@@ -1,23 +1,14 @@
 """`hunt` before and after a patch: its own fault must go, and no new one may come."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from harness.check.evidence import Evidence
 from harness.check.known import KnownFaults
 from harness.check.verdict import judge
 from harness.commands.hunt.command import examiner_for
 from harness.commands.hunt.examiner import ModelFault, result_of
+from harness.subjects.hangs import NOT_RUN, was_not_run
 from harness.suite.measure import measure
 from harness.values.fault import Fault
 from proofs.patches import Engines, Patch
-
-
-class Pair(NamedTuple):
-    """One input, without the patch and with it."""
-
-    before: Evidence
-    after: Evidence
 
 
 class Hunter:
@@ -35,25 +26,26 @@ class Hunter:
         self.own_faults = 0  # how often the unpatched engine has shown one
         self.left_to_others = 0  # faults that are new or look like its own, and are not its doing
 
-    def faults_in(self, pairs: Sequence[Pair]) -> list[str]:
-        """A record is known by its failed check, which other records may share.
+    def faults_in(self, before: Evidence, after: Evidence) -> list[str]:
+        """Of one input, without the patch and with it.
 
-        Such a fault is left to them if one of them has no fix, or if it goes with all the fixes.
+        A record is known by its failed check, which other records may share. Such a fault is left
+        to them if one of them has no fix, or if it goes with all the fixes.
         """
-        faults = []
-        for before, after in pairs:
-            old = self.shown_by(before)
-            self.own_faults += any(self._records_of(shown) & self._own for shown in old.values())
-            for fault, shown in self.shown_by(after).items():
-                records = self._records_of(shown)
-                if fault in old and not records & self._own:
-                    continue
-                could_be_theirs = fault in old or _may_be_uncovered(fault, before, after)
-                if could_be_theirs and self._is_left_to(records - self._own, fault, after):
-                    self.left_to_others += 1
-                    continue
-                what = "its fault remains" if fault in old else "a new fault"
-                faults.append(f"{after.case.name} on {self.build}: {what}: {shown.detail}")
+        if was_not_run(before.fit) or was_not_run(after.fit):
+            return [NOT_RUN]
+        old, faults = self.shown_by(before), []
+        self.own_faults += any(self._records_of(shown) & self._own for shown in old.values())
+        for fault, shown in self.shown_by(after).items():
+            records = self._records_of(shown)
+            if fault in old and not records & self._own:
+                continue
+            could_be_theirs = fault in old or _may_be_uncovered(fault, before, after)
+            if could_be_theirs and self._is_left_to(records - self._own, fault, after):
+                self.left_to_others += 1
+                continue
+            what = "its fault remains" if fault in old else "a new fault"
+            faults.append(f"{what}: {shown.detail}")
         return faults
 
     def shown_by(self, evidence: Evidence) -> dict[Fault, ModelFault]:

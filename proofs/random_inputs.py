@@ -6,6 +6,7 @@ The unpatched engine is run and reviewed once. The oracle sees only those result
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count, islice
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,14 +14,14 @@ from harness.check.diff import diff
 from harness.check.evidence import Evidence
 from harness.oracle.all_checks import ask_oracle
 from harness.search.edge_models import draw_any
+from harness.search.examples import save
 from harness.search.random_sequences import calls_case, fits_case
-from harness.subjects.hangs import was_not_run
 from harness.suite.measure import measure
 from harness.values.finding import Case
 from harness.values.fit import Fit
 from harness.values.model import Model
 from proofs.changes import objection_to_change, rounding_explains
-from proofs.hunting import Hunter, Pair
+from proofs.hunting import Hunter
 from proofs.patches import Engines, Findings, Patch
 from proofs.speed import Timings
 
@@ -33,8 +34,9 @@ _PYTHON_SHARE, _MOST_OBSERVATIONS, _MOST_FREE = 0.1, 60, 3
 class RandomInputs:
     """The same inputs for every patch."""
 
-    def __init__(self, engines: Engines, seed: int, models: int) -> None:
+    def __init__(self, engines: Engines, seed: int, models: int, out: Path) -> None:
         self.engines, self.seed, self.count = engines, seed, models
+        self.out = out  # for the models that speak against a patch
         self._unpatched: dict[tuple[str, str], Evidence] = {}
 
     def models(self, patch: Patch) -> Findings | None:
@@ -53,10 +55,11 @@ class RandomInputs:
         for build in builds:
             case_of = fits_case if self.engines.is_core(build) else calls_case
             cases = [case_of(self.seed, number) for number in numbers]
-            after = measure(self.engines.patched(patch, build), cases, {}, thorough=True)
-            pairs = list(map(Pair, self._before(build, cases), after))
+            results = measure(self.engines.patched(patch, build), cases, {}, thorough=True)
             hunter = Hunter(self.engines, patch, build)
-            found.faults += [*hunter.faults_in(pairs), *_not_run(pairs)]
+            for before, after in zip(self._before(build, cases), results, strict=True):
+                faults = hunter.faults_in(before, after)
+                found.faults += [f"{before.case.name} on {build}: {fault}" for fault in faults]
             found.notes.append(f"{len(cases)} on {build}, {hunter.own_faults} with its fault")
         return found if builds else None
 
@@ -69,17 +72,20 @@ class RandomInputs:
             batch = cases[tried : tried + _BATCH]
             tried += len(batch)
             fits = patched.fit([case.request() for case in batch])
-            pairs = list(map(_paired, self._before(build, batch), fits))
-            found.faults += [*hunter.faults_in(pairs), *_not_run(pairs)]
-            for before, after in pairs:
-                found.faults += timings.add(before.case.request(), before.fit, after.fit)
-                changed += bool(diff(before.fit, after.fit))
-                faults = hunter.shown_by(before)
-                objection = objection_to_change(before, after, hunter.claimed, faults)
-                if objection and rounding_explains(unpatched, before, after.fit):
+            for before, fit in zip(self._before(build, batch), fits, strict=True):
+                after = _reviewed(fit, before)
+                changed += bool(diff(before.fit, fit))
+                faults = hunter.faults_in(before, after)
+                faults += timings.add(before.case.request(), before.fit, fit)
+                known = hunter.shown_by(before)
+                objection = objection_to_change(before, after, hunter.claimed, known)
+                if objection and rounding_explains(unpatched, before, fit):
                     by_rounding += 1
                 elif objection:
-                    found.faults.append(f"{before.case.name} on {build}: {objection}")
+                    faults.append(objection)
+                if faults:
+                    file = save(before.case.request().model, self.out, before.case.name)
+                    found.faults.append(f"{file} on {build}: {'; '.join(faults)}")
         counts = {
             "changed": changed,
             "had its fault": hunter.own_faults,
@@ -114,15 +120,8 @@ def _is_small(model: Model) -> bool:
     return len(model.data) <= _MOST_OBSERVATIONS and len(model.seeds()) <= _MOST_FREE
 
 
-def _paired(before: Evidence, fit: Fit) -> Pair:
+def _reviewed(fit: Fit, before: Evidence) -> Evidence:
     """Every bit counts here, and also what the package gave that is no part of a result."""
-    is_same = replace(fit, cpu_seconds=0.0) == replace(before.fit, cpu_seconds=0.0)
-    review = before.review if is_same else ask_oracle(before.case.request(), fit)
-    return Pair(before, replace(before, fit=fit, review=review))
-
-
-def _not_run(pairs: Sequence[Pair]) -> Iterator[str]:
-    for pair in pairs:
-        for evidence in pair:
-            if was_not_run(evidence.fit):
-                yield f"{evidence.case.name} on {evidence.build}: {evidence.fit.message}"
+    if replace(fit, cpu_seconds=0.0) == replace(before.fit, cpu_seconds=0.0):
+        return before
+    return replace(before, fit=fit, review=ask_oracle(before.case.request(), fit))

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 
+from harness.search.examples import save
 from harness.search.random_models import draw
 from harness.subjects.subject import Subject
 from harness.values.fit import Fit, Request
@@ -45,9 +47,7 @@ class Timings:
         self._after += new
         if not _is_much_slower(old, new):
             return []
-        where = f"{request.model.name} on {self._subjects[0].name}"
-        size = f"{len(request.model.data)} observations"
-        return [f"{where}, {size}: {new:.2g} s of CPU for {old:.2g} s"]
+        return [f"{len(request.model.data)} observations take {new:.2g} s of CPU, for {old:.2g} s"]
 
     def conclude(self, found: Findings) -> None:
         if not self._before:
@@ -65,8 +65,8 @@ def _is_much_slower(old: float, new: float) -> bool:
 class LongSeries:
     """They are only timed, since the oracle would take far longer than the engine."""
 
-    def __init__(self, engines: Engines, seed: int) -> None:
-        self.engines, self.seed = engines, seed
+    def __init__(self, engines: Engines, seed: int, out: Path) -> None:
+        self.engines, self.seed, self.out = engines, seed, out
 
     @cached_property
     def requests(self) -> Sequence[Request]:
@@ -86,9 +86,12 @@ class LongSeries:
             timings = Timings(unpatched, patched)
             fits = unpatched.fit(self.requests), patched.fit(self.requests)
             for request, before, after in zip(self.requests, *fits, strict=True):
-                found.faults += timings.add(request, before, after)
+                faults = timings.add(request, before, after)
                 if after.ended_its_process and not before.ended_its_process:
-                    found.faults.append(f"{request.model.name} on {build}: {after.in_words()}")
+                    faults.append(after.in_words())
+                if faults:
+                    file = save(request.model, self.out, f"long {request.model.name}")
+                    found.faults.append(f"{file} on {build}: {'; '.join(faults)}")
             timings.conclude(found)
             if found.faults:
                 break
