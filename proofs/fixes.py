@@ -26,7 +26,6 @@ from proofs.upstream_tests import UpstreamTests
 BUILDS = [*USUAL_BUILDS, "python"]
 STEPS = ["reproduction", "speed", "models", "sequences", "tests", "bank"]  # the cheapest first
 MODELS = 500
-_FAULTS_SHOWN = 30
 
 Step = Callable[[Patch], Findings | None]  # None if no chosen build can take the step
 
@@ -95,10 +94,8 @@ def prove(engines: Engines, patch: Patch, steps: Mapping[str, Step]) -> bool | N
         passed = not found.faults
         row = f"  {name:<12}  {'passed' if passed else 'FAILED'} {cpu_seconds() - start:4.0f} s"
         say(f"{row}  {'; '.join(found.notes)}".rstrip())
-        for fault in found.faults[:_FAULTS_SHOWN]:
+        for fault in found.faults:
             say(f"    {fault}")
-        if len(found.faults) > _FAULTS_SHOWN:
-            say(f"    and {len(found.faults) - _FAULTS_SHOWN} more")
         if not passed:
             break
     return passed
