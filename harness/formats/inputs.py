@@ -52,7 +52,7 @@ def read_input(cursor: Cursor, line: InputLine, filtered: Input, model: Model) -
     kind = keyword(line)
     entry = replace(filtered, kind=kind)
     if kind in DATED_INPUTS:
-        return replace(entry, at=_observation(cursor, line, model))
+        return replace(entry, at=_observation(cursor, line, entry, model))
     if kind in HARMONIC_INPUTS:
         cursor.expect_fields(line, 2, f"fields in `{kind} k`")
         return replace(entry, harmonic=cursor.number(line, line.fields[1], "the harmonic"))
@@ -74,7 +74,7 @@ def read_year(cursor: Cursor, line: InputLine, field: str) -> int:
     return cursor.integer(line, field, "the year", -MAX_YEAR, MAX_YEAR)
 
 
-def _observation(cursor: Cursor, line: InputLine, model: Model) -> int:
+def _observation(cursor: Cursor, line: InputLine, entry: Input, model: Model) -> int:
     date = line.fields[1:]
     if model.period == 1 and len(date) == 1:
         date = ["1", *date]
@@ -84,6 +84,8 @@ def _observation(cursor: Cursor, line: InputLine, model: Model) -> int:
     period = read_period(cursor, line, date[0], model.period)
     years = read_year(cursor, line, date[1]) - model.first_year
     at = years * model.period + period - model.first_period
-    if not 0 <= at < len(model.data):
+    # A held effect may lie in the future, as that of an announced tax rise does.
+    is_estimated = any(coefficient.free for coefficient in (*entry.omega, *entry.delta))
+    if at < 0 or (is_estimated and at >= len(model.data)):
         raise cursor.error(line, f"the date {' '.join(line.fields[1:])} is outside the sample")
     return at
