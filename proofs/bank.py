@@ -17,6 +17,7 @@ from harness.bugs import fix
 from harness.bugs.record import Record
 from harness.bugs.store import Store
 from harness.errors import EvidenceError
+from harness.values.checks import REFERENCE
 from harness.values.finding import EVERY, PASSING
 from proofs.patches import TOGETHER, Engines, Findings, Patch
 
@@ -122,7 +123,7 @@ class BankProof:
         if changed and not found.faults:
             found.faults += self._accept(patch, changed)
         if not found.faults:
-            self._check_records(patch, found)
+            self._check_records(patch, changed, found)
         if changed and not found.faults:
             found.faults += (
                 self._audit() if patch.name == TOGETHER else self._revert(patch, changed)
@@ -136,16 +137,19 @@ class BankProof:
         elif not self.checkout.harness("run", "--no-file", "--against=HEAD", *selection):
             yield "`run` fails after `accept`"
 
-    def _check_records(self, patch: Patch, found: Findings) -> None:
+    def _check_records(self, patch: Patch, changed: Sequence[Result], found: Findings) -> None:
         """No failure may still be expected on a build that the record's patch goes into."""
         mendable = {build: self.engines.mendable_on(build) for build in self.engines.builds}
         accepted = self.checkout.records()
+        # A past run that had the fault keeps it, so a mended result still departs from that.
+        departures = {(result.case, result.build, REFERENCE) for result in changed}
         for record in patch.mends:
             builds = {EVERY, *(build for build in mendable if record.id in mendable[build])}
             now = accepted[record.id]
             left = [
                 where for where in now.listed if where.build in builds and where in record.listed
             ]
+            left = [where for where in left if (*where.result, where.check) not in departures]
             if left:
                 where = f"{left[0].case} on {left[0].build}"
                 found.faults.append(f"{record.id} still expects {left[0].check} to fail in {where}")

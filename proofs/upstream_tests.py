@@ -112,18 +112,21 @@ class UpstreamTests:
             f"{len(unaffected)} call nothing that changed",
             f"{len(broken)} fail without the patch",
         ]
-        return Findings(_departures(patch, failing), notes)
+        unusable = {test for test in before if before[test] != "passed"}
+        return Findings(_departures(patch, failing, unusable), notes)
 
 
-def _departures(patch: Patch, failing: set[str]) -> list[str]:
+def _departures(patch: Patch, failing: set[str], unusable: set[str]) -> list[str]:
+    """A test that does not pass here without the patch may still be listed, for other machines."""
     listed, own = set[str](), set[str]()
     for bug, fix in patch.fixes.items():
         listed.update(fix.failing_tests)
         if bug in patch.own:
             own.update(fix.failing_tests)
+    unlisted, stale = failing - listed, own - failing - unusable
     return [
-        *(f"{test} fails, and is not in `failing_tests`" for test in sorted(failing - listed)),
-        *(f"{test} is in `failing_tests`, and does not fail" for test in sorted(own - failing)),
+        *(f"{test} fails, and is not in `failing_tests`" for test in sorted(unlisted)),
+        *(f"{test} is in `failing_tests`, and does not fail" for test in sorted(stale)),
     ]
 
 

@@ -8,6 +8,7 @@ import pytest
 from harness.formats.inp import read_inp
 from harness.formats.inp_writer import write_inp
 from harness.oracle.identification import defects
+from harness.search.edge_models import draw_any
 from harness.search.minimise import shrink
 from harness.search.random_models import draw
 from harness.search.simpler_models import simpler_models
@@ -84,3 +85,16 @@ def test_a_fault_of_one_length_in_13_is_found_and_shrunk(models, fit_on, engine)
     small = shrink(largest, simpler_models, aborts)
     assert (len(small.data), len(small.seeds())) == (18, 0)
     assert all(float(f"{value:.2g}") == value for value in small.data)
+
+
+def test_the_edge_kinds_are_drawn_among_the_others():
+    models = [draw_any(0, number) for number in range(50)]
+    assert models[:4] == [draw(0, number) for number in range(4)]
+    assert list(map(reread, models)) == models
+    assert not any(map(defects, models))
+    edges = models[4::5]
+    assert any(m.ar and (m.ar, m.yearly_ar) == (m.ma, m.yearly_ma) for m in edges)
+    assert any(entry.at >= len(m.data) for m in edges for entry in m.inputs)
+    assert any(m.period == 12 and (m.first_period + len(m.data) - 1) % 12 == 3 for m in edges)
+    assert any(m.box_cox == 0.5 and min(m.data) == 0 for m in edges)
+    assert any(f.coefficients[0].value > 1 for m in edges for f in m.yearly_ma)
