@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Result(NamedTuple):
     build: str
     verdict: str
     moved: list[str]  # the quantities that no record excuses
+    objections: list[tuple[str, str]]  # the oracle's, each as a check and a mark
 
 
 class Checkout:
@@ -75,7 +77,8 @@ class Checkout:
         results = []
         for row in json.loads(done.stdout)["results"]:
             moved = [found["quantity"] for found in row["unexcused"]]
-            results.append(Result(row["case"], row["build"], row["verdict"], moved))
+            objections = [(found["check"], found["mark"]) for found in row["objections"]]
+            results.append(Result(row["case"], row["build"], row["verdict"], moved, objections))
         return results
 
     def apply(self, diff: bytes) -> None:
@@ -113,10 +116,13 @@ class BankProof:
         checkout.reset()
         on_record = checkout.records().keys()
         checkout.apply(fix.patch(tree, fix.mended(tree, patch.fixes)))
+        remaining = list(self._remaining_in_own_cases(patch, builds))
+        if remaining:
+            return Findings(remaining)
         results = checkout.run(*_as_options(builds))
         changed = [result for result in results if result.verdict not in PASSING]
         found = Findings(notes=[f"{len(changed)} of {len(results)} results changed"])
-        for case, build, verdict, moved in changed:
+        for case, build, verdict, moved, _ in changed:
             if verdict != "fixed":
                 found.faults.append(f"{case} on {build}: {verdict} {', '.join(moved[:3])}")
         found.faults += [f"`run` filed {bug}" for bug in checkout.records().keys() - on_record]
@@ -125,10 +131,23 @@ class BankProof:
         if not found.faults:
             self._check_records(patch, changed, found)
         if changed and not found.faults:
-            found.faults += (
-                self._audit() if patch.name == TOGETHER else self._revert(patch, changed)
-            )
+            last = self._audit() if patch.name == TOGETHER else self._revert(patch, changed)
+            found.faults += last
         return found
+
+    def _remaining_in_own_cases(self, patch: Patch, builds: Sequence[str]) -> Iterator[str]:
+        """A quick first look, which spares a patch that mends too little the whole bank."""
+        own = chain.from_iterable(r.listed for r in patch.mends if r.id in patch.own)
+        listed = [where for where in own if where.build in builds]
+        if not listed:
+            return
+        cases = {where.case for where in listed}
+        on_builds = {where.build for where in listed}
+        results = self.checkout.run("--no-file", *sorted(cases), *_as_options(sorted(on_builds)))
+        objections = {(result.case, result.build): result.objections for result in results}
+        for where in listed:
+            if (where.check, where.mark) in objections.get(where.result, ()):
+                yield f"{where.case} on {where.build} still has {where.fault}"
 
     def _accept(self, patch: Patch, changed: Sequence[Result]) -> Iterator[str]:
         selection = _selection_of(changed)
