@@ -29,8 +29,8 @@ class Hunter:
     def faults_in(self, before: Evidence, after: Evidence) -> list[str]:
         """Of one input, without the patch and with it.
 
-        A record is known by its failed check, which other records may share. Such a fault is left
-        to them if one of them has no fix, or if it goes with all the fixes.
+        Other records may share a check, or have a fault in this result that makes it fail too. So a
+        fault is left to them if one of them has no fix, or if it goes with all the fixes.
         """
         if was_not_run(before.fit) or was_not_run(after.fit):
             return [NOT_RUN]
@@ -40,8 +40,10 @@ class Hunter:
             records = self._records_of(shown)
             if fault in old and not records & self._own:
                 continue
-            could_be_theirs = fault in old or _may_be_uncovered(fault, before, after)
-            if could_be_theirs and self._is_left_to(records - self._own, fault, after):
+            others = records - self._own
+            has_other_cause = bool(others or old.keys() - {fault})
+            was_there = fault in old or _may_be_uncovered(fault, before, after)
+            if has_other_cause and was_there and self._is_left_to(others, fault, after):
                 self.left_to_others += 1
                 continue
             what = "its fault remains" if fault in old else "a new fault"
@@ -56,8 +58,6 @@ class Hunter:
         return {*self._examiner.explaining(shown), *self._known.everywhere(shown.fault)}
 
     def _is_left_to(self, others: set[str], fault: Fault, evidence: Evidence) -> bool:
-        if not others:
-            return False
         if others - self._mendable:
             return True
         mended = self.engines.patched(self.engines.all_fixes, self.build)
