@@ -86,19 +86,21 @@ def _against(before: Evidence, objections: list[Difference], after: Evidence) ->
 
 
 def rounding_explains(unpatched: Subject, before: Evidence, after: Fit) -> bool:
-    """Whether the last bits of the data move the unpatched fit as far, or to another end."""
+    """Whether logL barely moves, or the data's last bits move the unpatched fit as far."""
     fit = before.fit
     moved = {found.aspect for found in _changes(fit, after)}
     if "fit" not in moved or not fit.status == after.status == "ok":
         return False
+    if fit.converged and after.converged and 0 < _distance(fit, after) <= SAME_OPTIMUM:
+        return True
     requests = disturbed(before.case.request(), unpatched.nudges)
     refits = unpatched.fit(list(filter(unpatched.supports, requests)))
-    if any(_ends_elsewhere(fit, refit) for refit in refits):
+    if any(_distance(fit, refit) > SHORTFALL for refit in refits):
         return True
     return not _changes(fit, after, measure_band(fit, refits) or USUAL_ROUNDING)
 
 
-def _ends_elsewhere(fit: Fit, refit: Fit) -> bool:
-    if fit.loglik is None or refit.loglik is None:
-        return False
-    return abs(fit.loglik - refit.loglik) > SHORTFALL
+def _distance(one: Fit, other: Fit) -> float:
+    if one.loglik is None or other.loglik is None:
+        return 0.0
+    return abs(one.loglik - other.loglik)

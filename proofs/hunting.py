@@ -23,6 +23,7 @@ class Hunter:
         self._own = self._mendable.intersection(record.id for record in patch.mends)
         self._excused = KnownFaults(e for e in self._known.general if e.bug not in self._own)
         self.claimed = {e.where.check for e in self._known.entries if e.bug in self._own}
+        self._shared = {e.where.check for e in self._known.entries if e.bug not in self._own}
         self.own_faults = 0  # how often the unpatched engine has shown one
         self.left_to_others = 0  # faults that are new or look like its own, and are not its doing
 
@@ -41,7 +42,7 @@ class Hunter:
             if fault in old and not records & self._own:
                 continue
             others = records - self._own
-            has_other_cause = bool(others or old.keys() - {fault})
+            has_other_cause = fault.check in self._shared or bool(old.keys() - {fault})
             was_there = fault in old or _may_be_uncovered(fault, before, after)
             if has_other_cause and was_there and self._is_left_to(others, fault, after):
                 self.left_to_others += 1
