@@ -1,14 +1,14 @@
 """Is any fit much slower? Each figure is CPU time, beside that of the unpatched engine."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 from harness.search.examples import save
 from harness.search.random_models import draw
 from harness.subjects.subject import Subject
 from harness.values.fit import Fit, Request
-from harness.values.model import Model
+from harness.values.model import OPERATORS, Model
 from proofs.patches import Engines, Findings, Patch
 
 LIMIT_FOR_ONE, LIMIT_FOR_ALL = 5.0, 2.0
@@ -16,15 +16,7 @@ _NOISE_SECONDS = 0.02
 _RETIMINGS = 2
 _LONG, _MOST_FREE = 2000, 5
 # Each has a loop of its own over the observations, which a patch could make quadratic.
-_FEATURES: list[Callable[[Model], object]] = [
-    lambda model: any(entry.delta for entry in model.inputs),
-    lambda model: any(entry.kind == "easter" for entry in model.inputs),
-    lambda model: any(entry.kind == "regressor" for entry in model.inputs),
-    lambda model: model.ar and model.ma,
-    lambda model: model.yearly_ma and model.yearly_differences,
-    lambda model: model.fixed_ar or model.fixed_ma,
-    lambda model: model.yearly_factors,
-]
+_FEATURES = ("delta", "easter", "regressor", "ar", "ma", "yearly_ma", "fixed_ma")
 
 
 class Timings:
@@ -70,13 +62,10 @@ class LongSeries:
 
     @cached_property
     def requests(self) -> Sequence[Request]:
-        return [Request(self._first_with(feature)) for feature in _FEATURES]
-
-    def _first_with(self, feature: Callable[[Model], object]) -> Model:
-        def is_wanted(model: Model) -> bool:
-            return bool(feature(model)) and len(model.seeds()) <= _MOST_FREE
-
-        return draw(self.seed, _FEATURES.index(feature), length=_LONG, wanted=is_wanted)
+        return [
+            Request(draw(self.seed, number, _LONG, partial(_is_small_with, feature)))
+            for number, feature in enumerate(_FEATURES)
+        ]
 
     def __call__(self, patch: Patch) -> Findings | None:
         builds = self.engines.builds_for(patch, ["sse2", "wheel"])
@@ -96,3 +85,12 @@ class LongSeries:
             if found.faults:
                 break
         return found if builds else None
+
+
+def _is_small_with(feature: str, model: Model) -> bool:
+    present: set[str] = {operator for operator in OPERATORS if model.factors(operator)}
+    for entry in model.inputs:
+        present.add(entry.kind)
+        if entry.delta:
+            present.add("delta")
+    return feature in present and len(model.seeds()) <= _MOST_FREE

@@ -95,7 +95,7 @@ def test_patches_apply_one_after_another(tmp_path, session):
     commit(folder := write_engine(tmp_path / "fue", whole=True), "the release")
     git_apply(folder, printed_patch(folder, "12"))
     second = printed_patch(folder, "11")
-    assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-8011", "BUG-8022"]
+    assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-8011", "BUG-8020", "BUG-8022"]
     git_apply(folder, second)
     wanted = mended(session.source.tree(), with_needed_fixes("BUG-8011", RECORDS))
     for name in in_its_sdist(session.source):
