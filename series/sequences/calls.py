@@ -12,7 +12,9 @@ def skip(reason):
 
 
 def checks():
-    yield from checks_of(trial_of(draw(seed=1)))
+    named = dict(checks_of(trial_of(draw(seed=1))))
     _, left_out = public_calls(slow=False)
     for call, reason in left_out.items():
-        yield is_repeatable(call), partial(skip, reason)
+        # The sequence spells out a few calls itself, and those have their checks already.
+        named.setdefault(is_repeatable(call), partial(skip, reason))
+    return named.items()

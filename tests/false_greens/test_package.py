@@ -127,7 +127,7 @@ def objections(done):
 def test_a_python_cache_that_spoils_the_next_model(tmp_path, build):
     caching = (
         "from .model import Model\n_own, _kept = Model.forecast, {}\n"
-        "Model.forecast = lambda self, steps: _kept.setdefault(steps, _own(self, steps))\n"
+        "Model.forecast = lambda self, horizon: _kept.setdefault(horizon, _own(self, horizon))\n"
     )
     wheel = write_wheel(tmp_path, ("src/fue/__init__.py", "from .series", f"{caching}from .series"))
     options = ("-b", build, "--engine", wheel, "--no-file", "--json")

@@ -14,7 +14,15 @@ from harness.suite.sequences import check_sequence
 from harness.values.checks import ORACLE_VERSION
 from harness.values.model import Model
 from tests.package_support import edited_package, replies
-from tests.support import after_fitting, cli, records, replace_in, write_engine, write_wheel
+from tests.support import (
+    after_fitting,
+    cli,
+    copy_of,
+    records,
+    replace_in,
+    write_engine,
+    write_wheel,
+)
 
 START = "if (populate_globals(spec) != 0) return NULL;"
 TRANSFORMED = "    /* DataMat[i]: intervention indicator series */"
@@ -116,11 +124,14 @@ def test_a_box_cox_cache_that_forgets_the_power_fails_a_core_alone(engine):
     assert found["check"] == "memory.state"
 
 
-def test_a_workspace_without_sequences_says_so_and_its_advice_works(workspace, engine):
+def test_a_workspace_without_sequences_says_so_and_its_advice_works(
+    workspace, engine, bank_template
+):
     options = ("-b", "x87", "--no-file", "--json", "--engine", engine(after_fitting(SECOND_FIT)))
     gaps = cli("run", *options, cwd=workspace).json["gaps"]
     (gap,) = [gap for gap in gaps if "depends on earlier calls" in gap["what"]]
-    cli("add", gap["remedy"].partition("fue-harness add ")[2], cwd=workspace)
+    assert "copy that folder from a workspace that `init --with-bank` made" in gap["remedy"]
+    copy_of(bank_template / "series/sequences", workspace / "series/sequences")
     cli("accept", "-b", "x87", "--reason", "as advised", cwd=workspace)
     done = cli("run", *options, cwd=workspace, code=1)
     assert gap not in done.json["gaps"]
