@@ -177,12 +177,7 @@ class Store:
         ]
 
     def index(self, records: Sequence[Record] | None = None) -> str:
-        rows = [
-            f"| [{markdown(r.id)}]({quote(r.path.name)}) | {markdown(r.status)} "
-            f"| {markdown(r.get('severity'))} | {len(r.expected) or ''} "
-            f"| {markdown(r.get('title'))} |"
-            for r in records or self.records()
-        ]
+        rows = list(map(_index_row, records or self.records()))
         head = [
             "# Bug records",
             "",
@@ -223,3 +218,10 @@ def _expected(records: Iterable[Record]) -> list[ExpectedFailure]:
 def _shipped_records() -> dict[str, Record]:
     """By slug, since an earlier release gave its copies of them other numbers."""
     return {record.slug: record for record in Store(Workspace(SHIPPED)).records()}
+
+
+def _index_row(record: Record) -> str:
+    link = f"[{markdown(record.id)}]({quote(record.path.name)})"
+    status, severity = markdown(record.status), markdown(record.get("severity"))
+    expected = len(record.expected) or ""
+    return f"| {link} | {status} | {severity} | {expected} | {markdown(record.get('title'))} |"

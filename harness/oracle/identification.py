@@ -63,7 +63,8 @@ def _columns(model: Model) -> dict[str, Vector]:
             ("delta", by_delta, enumerate(entry.delta, 1)),
         ):
             # The rounding of a wave's angle grows with time, even where the wave itself is zero.
-            size = max(abs(series).max(), count * (entry.kind in HARMONIC_INPUTS))
+            least = count if entry.kind in HARMONIC_INPUTS else 0
+            size = max(abs(series).max(), least)
             for lag in (lag for lag, coefficient in coefficients if coefficient.free):
                 column = np.convolve(
                     np.concatenate([np.zeros(lag), series])[:count], operator, "valid"

@@ -98,10 +98,11 @@ def _miss(value: Valuation, fit: Fit) -> float:
 
 def conventions_for(model: Model) -> Iterator[Conventions]:
     """Each shortcut that can matter to this model, kept or dropped on its own; first all kept."""
-    choices = (
-        [getattr(side, name) for side in (ENGINE, EXACT)[: 1 + (name in model.shortcuts())]]
-        for name in Conventions._fields
-    )
+    matter = model.shortcuts()
+    choices = []
+    for name in Conventions._fields:
+        sides = [ENGINE, EXACT] if name in matter else [ENGINE]
+        choices.append([getattr(side, name) for side in sides])
     return map(Conventions._make, product(*choices))
 
 

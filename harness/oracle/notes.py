@@ -40,11 +40,12 @@ class Notes:
     def review(self) -> Review:
         failed = {found.check for found in self.objections}
         skipped = {code: reason for code, reason in self.skipped.items() if code not in failed}
+        not_passed = failed | skipped.keys()
         return Review(
             version=ORACLE_VERSION,
             objections=tuple(self.objections),
             unchecked=tuple(f"{code}: {reason}" for code, reason in skipped.items()),
-            passed=tuple(c for c in self._started if c not in failed and c not in skipped),
+            passed=tuple(code for code in self._started if code not in not_passed),
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from harness import storage
@@ -58,13 +58,18 @@ def save_text(content: str, folder: Path, title: str, suffix: str) -> Path:
     """Write it under a name that is free, or whose file holds the same text already."""
     text = content.encode()
     stem = re.sub(r"[^a-z0-9]+", "_", title.lower())[:60].strip("_")
-    paths = (folder / (f"{stem}_{n}{suffix}" if n > 1 else stem + suffix) for n in count(1))
-    path = next(
-        path
-        for path in paths
-        if not (path.exists() or path.is_symlink())
-        or (path.is_file() and path.stat().st_size == len(text) and path.read_bytes() == text)
-    )
+    numbered = (folder / f"{stem}_{number}{suffix}" for number in count(2))
+    paths = chain([folder / (stem + suffix)], numbered)
+    path = next(path for path in paths if _is_free(path) or _holds(path, text))
     if not path.exists():
         storage.write_atomically(path, text)
     return path
+
+
+def _is_free(path: Path) -> bool:
+    return not (path.exists() or path.is_symlink())
+
+
+def _holds(path: Path, text: bytes) -> bool:
+    """The size comes first, since another file of that name may be huge."""
+    return path.is_file() and path.stat().st_size == len(text) and path.read_bytes() == text

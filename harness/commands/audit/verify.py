@@ -76,10 +76,9 @@ class Verification(NamedTuple):
             "audit": summary and summary.status.lower(),
             "engine_sha256": digest,
             "rerun": self.rerun,
-            "unreached": summary and summary.unreached,
-            "untested_because": summary and summary.untested_because,
-            "waived": summary and summary.waived,
         }
+        for key in ("unreached", "untested_because", "waived"):
+            document[key] = getattr(summary, key, None)
         return telling(document, lines, self.outcome)
 
 

@@ -52,18 +52,14 @@ def opening(diagnosis: Diagnosis) -> list[str]:
 
 
 def test_rows(diagnosis: Diagnosis) -> list[list[str]]:
-    return [
-        [
-            t.name,
-            f"{t.value:.3g}",
-            f"{t.tolerance:.3g}",
-            "yes" if t.met else "no",
-            f"{t.dominated_by}, in the step before"
-            if t.dominated_by and not t.value
-            else t.dominated_by or "none",
-        ]
-        for t in diagnosis.tests
-    ]
+    rows = []
+    for test in diagnosis.tests:
+        met = "yes" if test.met else "no"
+        parameter = test.dominated_by or "none"
+        if test.dominated_by and not test.value:
+            parameter += ", in the step before"
+        rows.append([test.name, f"{test.value:.3g}", f"{test.tolerance:.3g}", met, parameter])
+    return rows
 
 
 def shown_trials(diagnosis: Diagnosis) -> list[tuple[str, Refit]]:

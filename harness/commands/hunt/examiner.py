@@ -81,11 +81,8 @@ class Examiner(NamedTuple):
     ) -> None:
         """Any change if that was asked for, and else a refusal of what the base fits."""
         build, label = base.name, base.provenance.engine
-        places = [
-            place
-            for place, one in enumerate(seen)
-            if build in one.fits and (self.any_change or one.fits[build].status in _NOT_FITTED)
-        ]
+        statuses = {n: one.fits[build].status for n, one in enumerate(seen) if build in one.fits}
+        places = [n for n, status in statuses.items() if self.any_change or status in _NOT_FITTED]
         requests = [Request(models[place]) for place in places]
         compared = compare_with(base, requests, [seen[place].fits[build] for place in places])
         for place, (theirs, found) in zip(places, compared, strict=True):
@@ -142,12 +139,13 @@ def result_of(findings: Sequence[Finding]) -> ModelResult:
     fits = {finding.build: finding.fit for finding in findings if finding.fit}
     faults = [ModelFault(d.fault, (f.build,), str(d)) for f in findings for d in f.unexcused]
     # Where the oracle objects to a fit, that objection says more than the disagreement.
-    optima = sorted(
-        (f.fit.loglik, f.build)
-        for f in findings
-        if f.fit and f.fit.converged and f.fit.loglik is not None
-        if not any(d.aspect == "fit" and d.check != "fit.std_errors" for d in f.unexcused)
-    )
+    optima = []
+    for finding in findings:
+        fit = finding.fit
+        is_wrong = any(d.aspect == "fit" and d.check != "fit.std_errors" for d in finding.unexcused)
+        if fit and fit.converged and fit.loglik is not None and not is_wrong:
+            optima.append((fit.loglik, finding.build))
+    optima.sort()
     if optima and optima[-1][0] - optima[0][0] > REAL_GAIN:
         ends = (optima[0], optima[-1])
         detail = ", ".join(f"logL {loglik:.6f} on {build}" for loglik, build in ends)
