@@ -38,10 +38,16 @@ def _sums(fit: Fit) -> dict[str, float]:
     }
     vectors |= {measure.name: measure.values(fit) for measure in MEASURES if measure is not LOGLIK}
     settings = (value for _, value in sorted(settings_of(fit).items()))
-    vectors["settings"] = [math.log(abs(value) or 1e-300) + (value < 0) for value in settings]
+    vectors["settings"] = list(map(_signed_log, settings))
     # The weights, from 1 down to a half, are those that the first release stored.
     return {
         name: sum((1 - i * 0.6180339887498949 % 1 / 2) * value for i, value in enumerate(values))
         for name, values in vectors.items()
         if values
     }
+
+
+def _signed_log(value: float) -> float:
+    """As the first release stored it: the sign adds 1."""
+    size = math.log(abs(value) or 1e-300)
+    return size + 1 if value < 0 else size

@@ -74,8 +74,9 @@ def _highest_nearby(
 def _may_be_searched(likelihood: Likelihood, point: Vector) -> bool:
     """The engine refuses a factor that is not invertible, whose twin a held value may rule out."""
     model = likelihood.model.seeded(point.tolist())
-    return all(
-        arma.largest_root(polynomial(factor.coefficients)) <= 1
-        for factor in model.ma + model.yearly_ma
-        if len(factor.coefficients) > 1 and not all(c.free for c in factor.coefficients)
-    )
+    for factor in model.ma + model.yearly_ma:
+        has_held_value = not all(coefficient.free for coefficient in factor.coefficients)
+        may_lack_a_twin = has_held_value and len(factor.coefficients) > 1
+        if may_lack_a_twin and not arma.largest_root(polynomial(factor.coefficients)) <= 1:
+            return False
+    return True

@@ -221,10 +221,9 @@ def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:
     iterations, gradient = out.read_stop(log)
     if gradient and "gnorm" not in values:
         values["gnorm"] = gradient.value if math.isfinite(gradient.value) else "nan"
-    termcode, steps, method = (
-        int(code) if isinstance(code := values.pop(name, printed), float | int) else None
-        for name, printed in (("termcode", announced), ("niter", iterations), ("se_method", 0))
-    )
+    termcode = _as_code(values.pop("termcode", announced))
+    steps = _as_code(values.pop("niter", iterations))
+    method = _as_code(values.pop("se_method", 0))
     trace = tuple(filter(math.isfinite, out.read_trace(log))) if request.settings.trace else ()
     fit = replace(fit, termcode=termcode, announced=announced, iterations=steps, trace=trace)
     absent = ("std_errors", "cov_matrix") if method in _NO_STANDARD_ERRORS else ()
@@ -241,3 +240,8 @@ def _with_values(fit: Fit, values: Values, log: str, request: Request) -> Fit:
 
 def _is_finite(value: Number | tuple[Number, ...]) -> bool:
     return str not in map(type, value if isinstance(value, tuple) else (value,))
+
+
+def _as_code(value: object) -> int | None:
+    """The driver sends every number as a double, or as a word such as `nan`."""
+    return int(value) if isinstance(value, float | int) else None

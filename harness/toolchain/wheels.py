@@ -166,9 +166,8 @@ def _made(result: Files) -> tuple[str, bytes]:
 
 def _flags(commands: Sequence[Sequence[str]]) -> tuple[str, ...]:
     """The compiler's flags in the order of their last use, which is the one that counts."""
-    words = [
-        w for command in commands for w in command if w[:1] == "-" and not _NAMES_A_PATH.match(w)
-    ]
+    options = [word for command in commands for word in command if word.startswith("-")]
+    words = [option for option in options if not _NAMES_A_PATH.match(option)]
     return tuple(reversed(dict.fromkeys(reversed(words))))
 
 

@@ -60,11 +60,10 @@ def _since_base(suite: Suite, run: Run) -> SinceBase:
             if _is_far_slower(time) and _is_far_slower(_on_a_long_series(old, subject)):
                 slowdowns.append(time)
     comparison = explained(session, base, session.source, sides)
-    return SinceBase(
-        comparison._replace(cpu=[*comparison.cpu, *long_times]),
-        tuple(f"Over {MOST_SLOWDOWN} times as slow as {base.label}. {time}" for time in slowdowns),
-        tuple(replace(gap, weight="stated") for side in sides for gap in side.gaps),
-    )
+    comparison = comparison._replace(cpu=[*comparison.cpu, *long_times])
+    too_slow = tuple(f"Over {MOST_SLOWDOWN} times as slow as {base.label}. {t}" for t in slowdowns)
+    gaps = tuple(replace(gap, weight="stated") for side in sides for gap in side.gaps)
+    return SinceBase(comparison, too_slow, gaps)
 
 
 def _changed_subjects(suite: Suite) -> Iterator[Subject]:

@@ -65,7 +65,9 @@ def diagnose(session: Session, case: Case, build: str) -> Diagnosis:
         best = _cure([trial for trial in scales if trial in credible], [original, *credible])
         cause = "scale" if best else "unknown"
         best = best or max(_gains(credible, original), key=lambda t: t.loglik, default=None)
-    final = best if best and (best.converged or fit.status == "ok") else original
+    final = original
+    if best and (best.converged or fit.status == "ok"):
+        final = best
     symptoms = model_symptoms(final.request.model, final.fit)
     symptoms += simplifications(remedies.subject, final)
     if cause == "unknown" and symptoms:

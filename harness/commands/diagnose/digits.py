@@ -27,11 +27,12 @@ def trusted_digits(model: Model, fit: Fit, refits: Sequence[Fit]) -> TrustedDigi
 
     def by_name(quantity: str) -> dict[str, int]:
         columns = [getattr(refit, quantity) for refit in refits]
-        pairs = zip(model.parameter_names(), getattr(fit, quantity), strict=False)
-        return {
-            name: fewest(value, [column[index] if column else None for column in columns])
-            for index, (name, value) in enumerate(pairs)
-        }
+        values = zip(model.parameter_names(), getattr(fit, quantity), strict=False)
+        digits = {}
+        for index, (name, value) in enumerate(values):
+            refitted = [column[index] if column else None for column in columns]
+            digits[name] = fewest(value, refitted)
+        return digits
 
     return TrustedDigits(
         refits=len(refits),
