@@ -15,7 +15,7 @@ PARSED = {
     "parsed minutes": (1, ["2001-05-01 09:00", "2001-05-01 09:01", "2001-05-01 09:02"]),
     "two days": (1, ["2001-05-31", "2001-06-01"]),
 }
-RANGES = {"business months": (12, "BMS"), "minutes": (1, "min"), "months": (12, "MS")}
+RANGES = {"business months": (12, "BMS"), "months": (12, "MS")}
 
 
 def checks():
