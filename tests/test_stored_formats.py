@@ -7,10 +7,13 @@ import re
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
+from harness.bank.cases import load_file
 from harness.bank.workspace import Workspace
 from harness.bugs.store import Store
 from harness.format1.pins import Pin, with_code
+from harness.format1.results import completed
 from harness.suite.stored import builds_with_baselines, load_baselines
 from tests.support import (
     BIN,
@@ -23,6 +26,7 @@ from tests.support import (
     copy_of,
     records,
     replace_in,
+    series,
     snapshot,
     without_slow_audit_builds,
     write_wheel,
@@ -233,3 +237,9 @@ def test_a_long_list_of_format_1_lies_beside_its_record(tmp_path):
     converted = cli("bugs", "show", 9, "--json", cwd=home).json["expected"]
     assert sorted(map(str, converted)) == sorted(map(str, expected))
     assert not [*home.glob("bugs/*.json")]
+
+
+def test_a_forecasts_report_is_no_change_from_a_format_that_never_had_it(fit_on):
+    (today,) = fit_on("wheel", [load_file(series("forecast_file")).request()])
+    old = replace(today.stored(), outputs={"fit.converged": "yes"})
+    assert completed(old, today).outputs["forecast.text"] == today.outputs["forecast.text"]

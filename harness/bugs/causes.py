@@ -75,8 +75,11 @@ def _stage(fault: Fault) -> int:
 def _follows(group: Sequence[FailedResult], earlier: Sequence[FailedResult]) -> bool:
     """Whether most of the cases with this objection fail an earlier check too."""
     fault, other = group[0].fault, earlier[0].fault
-    if fault.aspect == "script" and _stage(other) < len(_STAGES):
-        return True  # it has inputs of its own, and goes through every stage
+    # A script goes through every stage, so any fault of the models may be its cause. Another
+    # script's crash says nothing of it.
+    is_of_models = not all(result.is_of_a_script for result in earlier)
+    if fault.aspect == "script" and is_of_models and _stage(other) < len(_STAGES):
+        return True
     are_stages = max(_stage(fault), _stage(other)) < len(_STAGES)
     cases = _cases(group)
     most_fail_both = 2 * len(cases & _cases(earlier)) > len(cases)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from harness import storage
 from harness.errors import FileError
 from harness.values.build import Provenance
+from harness.values.checks import SCRIPT, CheckStatus
 from harness.values.fault import Difference, Fault, Kind, gravest
 from harness.values.finding import Finding, Occurrence
 from harness.values.run import Run
@@ -24,6 +25,7 @@ class FailedResult(Struct, frozen=True):
     similar_bugs: tuple[str, ...] = ()
     status: str | None = None
     termcode: int | None = None
+    checks: dict[str, CheckStatus] = {}
 
     @classmethod
     def of(cls, finding: Finding) -> "FailedResult":
@@ -35,7 +37,12 @@ class FailedResult(Struct, frozen=True):
             finding.similar_bugs,
             fit.status if fit else None,
             fit.termcode if fit else None,
+            finding.checks,
         )
+
+    @property
+    def is_of_a_script(self) -> bool:
+        return SCRIPT in self.checks
 
     @property
     def kind(self) -> Kind:

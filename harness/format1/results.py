@@ -104,7 +104,7 @@ def _was_never_stored(name: str, old: Fit, today: Fit) -> bool:
         return not today.calls
     if name.startswith("script."):
         return today.status == "raised" or name.endswith(" (index)")
-    return name.startswith("forecast.fuf.") or name.endswith(_MESSAGES)
+    return name.startswith(("forecast.fuf.", "forecast.text")) or name.endswith(_MESSAGES)
 
 
 def _is_same_failure(name: str, old: str, today: Fit) -> bool:

@@ -7,7 +7,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.bugs.causes import by_objection
 from harness.bugs.record import Record
+from harness.bugs.run_results import FailedResult
 from harness.values.finding import Occurrence
 from tests.support import (
     BIN,
@@ -173,3 +175,20 @@ def test_any_text_stays_text_in_the_front_matter(text):
     record = Record(ROOT, FOREIGN).updated(accepted=text, expected=[where])
     again = Record(ROOT, record.text)
     assert (again.get("accepted"), again.expected, again.status) == (text, (where,), "open")
+
+
+@pytest.mark.parametrize(
+    ("crashing", "groups"),
+    [({"script.passes": "skipped"}, [["crashes"], ["fails"]]), ({}, [["crashes", "fails"]])],
+    ids=["a script", "a model"],
+)
+def test_a_failed_script_follows_from_a_models_crash_and_not_from_a_scripts(crashing, groups):
+    def result(case, checks, **fault):
+        return FailedResult(
+            case, "wheel", (Occurrence(case=case, build="wheel", **fault),), checks=checks
+        )
+
+    crash = result("crashes", crashing, check="fit.status", mark="exit(1)")
+    failure = result("fails", {"script.passes": "failed"}, check="script.passes", aspect="script")
+    found = by_objection([failure, crash])
+    assert [[one.case for one in group] for group in found] == groups
