@@ -1,7 +1,7 @@
 """Hold each call of a sequence to what it gives in a fresh process, after its model's recipe."""
 
 import importlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -25,6 +25,7 @@ class Trial(NamedTuple):
     statements: list
     departures: dict  # by the name of the rule
     returned: set  # the calls that ended without an exception at least once
+    differing: Counter  # by rule, how many answers differ from those of a fresh process
 
 
 def trial_of(statements):
@@ -33,21 +34,21 @@ def trial_of(statements):
     ended = in_fresh_process(lambda: Sequence(statements).run())
     if not ended:
         death = Departure(statements[-1], statements, [[]], "None")
-        return Trial(statements, {SURVIVES: death}, set())
+        return Trial(statements, {SURVIVES: death}, set(), Counter())
     found, answers, returned = ended
-    by_origin = defaultdict(list)
+    by_origin, differing = defaultdict(list), Counter()
     for answer in answers:
         by_origin[answer.origin].append(answer)
     for group in by_origin.values():
-        for answer in wrong_answers(group, found):
+        for answer in wrong_answers(group, found, differing):
             history = statements[: answer.place + answer.is_after]
             statement = statements[answer.place]
             departure = Departure(statement, history, [answer.recipe], answer.expression)
             found[is_repeatable(answer.call)] = departure
-    return Trial(statements, found, returned)
+    return Trial(statements, found, returned, differing)
 
 
-def wrong_answers(group, found):
+def wrong_answers(group, found, differing):
     """Of the answers of one fitted model, those that break a rule which is not yet in `found`.
 
     A process costs more than a call. So they first share one, where they run in reverse order:
@@ -57,7 +58,11 @@ def wrong_answers(group, found):
     group.sort(key=lambda answer: answer.disturbs)
     values = in_fresh_process(partial(values_together, group)) or [None] * len(group)
     for answer, value in zip(group, values, strict=True):
-        if value == answer.value or is_repeatable(answer.call) in found:
+        if value == answer.value:
+            continue
+        rule = is_repeatable(answer.call)
+        differing[rule] += 1
+        if rule in found:
             continue
         if in_fresh_process(partial(value_alone, answer)) != answer.value:
             yield answer
@@ -101,6 +106,10 @@ def checks_of(trial):
 
 def require_kept(trial, rule, call):
     if rule in trial.departures:
-        raise AssertionError(f"broken by `{trial.departures[rule].statement[:80]}`")
+        message = f"broken by `{trial.departures[rule].statement[:80]}`"
+        # With the count, a second fault in this call changes the result of a known one.
+        if trial.differing[rule]:
+            message += f", and {trial.differing[rule]} answer(s) differ"
+        raise AssertionError(message)
     if call not in trial.returned:  # the same exception on both sides shows nothing
         raise SkipTest(f"{call} never returned")
