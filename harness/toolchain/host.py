@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from weakref import WeakSet
 
 from harness import storage
 from harness.errors import EvidenceError
@@ -38,7 +37,7 @@ class HostSandbox:
         self.toolchain = toolchain
         self._folder = scratch_folder()
         self._environment = environment | {"TMPDIR": str(self._folder)}
-        self._started: WeakSet[HostProcess] = WeakSet()
+        self._started: set[HostProcess] = set()
         self._closed = threading.Event()
 
     def path_of(self, path: Path) -> str:
@@ -76,12 +75,13 @@ class HostSandbox:
 
     def start(self, command: Sequence[str], stdin: int = subprocess.PIPE) -> "HostProcess":
         process = HostProcess(command, self._folder, self._environment, stdin, self._closed)
+        self._started -= {other for other in self._started.copy() if other.has_ended}
         self._started.add(process)
         return process
 
     def close(self) -> None:
         self._closed.set()
-        for process in list(self._started):
+        for process in self._started.copy():  # other threads may still be starting some
             process.kill()
         shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -114,6 +114,10 @@ class HostProcess:
         assert self._process.stdout
         self.lines: Iterator[bytes] = self._process.stdout
 
+    @property
+    def has_ended(self) -> bool:
+        return self._process.returncode is not None
+
     def send(self, line: bytes) -> None:
         assert self._process.stdin
         with contextlib.suppress(BrokenPipeError):
@@ -129,7 +133,7 @@ class HostProcess:
         return Finished(self._process.returncode, errors)
 
     def kill(self) -> None:
-        if self._process.returncode is None:
+        if not self.has_ended:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
