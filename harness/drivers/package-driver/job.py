@@ -121,10 +121,9 @@ class Job:
         if request["task"] == "probe":
             self.step("probe", self.probe)
         elif self.step("load", self.load, "case.inp"):
-            if self.step("fit", self.fit, "case.inp") and request["task"] != "fit":
+            is_fitted = self.step("fit", self.fit, "case.inp")
+            if is_fitted and request["task"] != "fit":
                 self.deliver(self.models["case.inp"], request["horizon"])
-            elif result := self.models["case.inp"]._result:
-                self.send("ifault", int(result.ifault))
 
     def deliver(self, model: Any, horizon: int) -> None:
         errors = numbers(model.std_errors)
@@ -169,6 +168,8 @@ class Job:
             raw = estimate(*arguments, **options)
             if not raw["ifault"]:
                 searches.append(result_as_json({**raw, "residuals": ()}))
+            elif name == "case.inp":  # a model need not keep the result of a fit that failed
+                self.send("ifault", int(raw["ifault"]))
             return raw
 
         vars(binding)["estimate"] = watched
