@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from harness.commands.hunt.deadline import Deadline
 from harness.commands.hunt.examiner import Examiner, ModelFault, ModelResult
-from harness.parallel import within
 from harness.search.examples import Answer, shrunk
 from harness.search.random_models import draw
 from harness.subjects.subject import Progress
@@ -17,7 +17,6 @@ from harness.values.model import Model
 _FIRST_BATCH, _LARGEST_BATCH = 8, 128
 _FITS_FOR_NEW, _FITS_FOR_KNOWN = 2000, 100  # to shrink one find
 _SEARCH_SHARE = 0.8  # of --seconds; the rest is for shrinking
-_GRACE_SECONDS = 2.0  # so that even the shortest search can finish its first batch
 
 
 class Extent(NamedTuple):
@@ -52,7 +51,7 @@ class ModelSearch:
     abandoned: range = range(0)  # the models that were being fitted when the time ran out
     all_shrunk: bool = False
     _finds: dict[tuple[Fault, bool], Find] = field(default_factory=dict)
-    _deadline: float | None = None
+    _deadline: Deadline = field(default_factory=Deadline)
 
     @property
     def finds(self) -> list[Find]:
@@ -61,7 +60,7 @@ class ModelSearch:
 
     def run(self, extent: Extent) -> None:
         if extent.seconds:
-            self._deadline = time.monotonic() + extent.seconds + _GRACE_SECONDS
+            self._deadline = Deadline(extent.seconds)
         with self.progress.task("models", extent.models, quiet=True) as advance:
             for numbers in _batches(extent):
                 models = [draw(extent.seed, number) for number in numbers]
@@ -85,9 +84,7 @@ class ModelSearch:
         self.all_shrunk = True
 
     def _examine(self, examiner: Examiner, models: Sequence[Model]) -> list[ModelResult]:
-        if self._deadline is None:
-            return examiner.examine(models)
-        return within(self._deadline - time.monotonic(), lambda: examiner.examine(models))
+        return self._deadline.wait_for(lambda: examiner.examine(models))
 
     def _note(self, model: Model, result: ModelResult) -> None:
         statuses = {fit.status for fit in result.fits.values()}

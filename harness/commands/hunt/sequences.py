@@ -11,9 +11,9 @@ import msgspec
 
 from harness.check.known import bugs_of
 from harness.commands.hunt import reproductions
+from harness.commands.hunt.deadline import Deadline
 from harness.commands.hunt.examiner import Examiner
 from harness.commands.hunt.reproductions import Reproduction
-from harness.parallel import within
 from harness.search.fit_sequences import Turn, draw_fits
 from harness.search.minimise import shrink, without_a_run
 from harness.search.random_sequences import FINDINGS, calls_case, case_of_statements, fits_case
@@ -27,7 +27,6 @@ from harness.values.fit import OBSERVED
 
 T = TypeVar("T")
 _MOST_TRIES, _BATCH = 400, 8  # to shrink one find
-_GRACE_SECONDS = 2.0
 
 
 @dataclass
@@ -53,7 +52,7 @@ class SequenceSearch:
     unchecked: int = 0  # sequences whose check was skipped on some build
     ran_out_of_time: bool = False
     _finds: dict[tuple[str, bool], SequenceFind] = field(default_factory=dict)
-    _deadline: float | None = None
+    _deadline: Deadline = field(default_factory=Deadline)
 
     @property
     def finds(self) -> list[SequenceFind]:
@@ -62,8 +61,7 @@ class SequenceSearch:
     def run(self, seed: int, sequences: int | None, seconds: float | None) -> None:
         """Of `seconds`, half are kept for shrinking."""
         began = time.monotonic()
-        if seconds is not None:
-            self._deadline = began + seconds + _GRACE_SECONDS
+        self._deadline = Deadline(seconds)
         try:
             with self.progress.task("sequences", sequences, quiet=True) as advance:
                 for number in islice(count(), sequences):
@@ -74,15 +72,10 @@ class SequenceSearch:
             with self.progress.task("shrinking", len(self._finds), quiet=True) as advance:
                 for find in self.finds:
                     if not find.bugs:  # a record has an example already
-                        self._in_time(partial(_shrink, find))
+                        self._deadline.wait_for(partial(_shrink, find))
                     advance()
         except TimeoutError:
             self.ran_out_of_time = True
-
-    def _in_time(self, work: Callable[[], T]) -> T:
-        if self._deadline is None:
-            return work()
-        return within(self._deadline - time.monotonic(), work)
 
     def _try(self, seed: int, number: int) -> None:
         keys, was_skipped = set(), False
@@ -90,12 +83,12 @@ class SequenceSearch:
             case = fits_case(seed, number)
             if not subject.supports(case.request()):
                 case = calls_case(seed, number)
-            failed, is_whole = self._in_time(partial(self._failures, subject, case))
+            failed, is_whole = self._deadline.wait_for(partial(self._failures, subject, case))
             was_skipped |= not is_whole
             also_in_base = failed
             if failed and subject.name in self.examiner.bases:
                 base = self.examiner.bases[subject.name]
-                also_in_base, _ = self._in_time(partial(self._failures, base, case))
+                also_in_base, _ = self._deadline.wait_for(partial(self._failures, base, case))
             for check, shown in failed.items():
                 bugs = self._expecting(check, subject) if check in also_in_base else ()
                 key = (check, bool(bugs))
