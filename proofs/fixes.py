@@ -5,6 +5,7 @@ import os
 import secrets
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -76,23 +77,23 @@ def steps_for(engines: Engines, options: argparse.Namespace, scratch: Path) -> d
     return {name: steps[name] for name in STEPS if name in (options.step or STEPS)}
 
 
-def prove(engines: Engines, patch: Patch, steps: Mapping[str, Step]) -> bool | None:
+def prove(patch: Patch, steps: Mapping[str, Step]) -> bool | None:
     """Print each step as it ends, and stop at the first that fails. None if none could run."""
     others = [record.id for record in patch.mends if record.id != patch.name]
     say(f"{patch.name}, with {' '.join(others)}" if others and patch.own else patch.name, "bold")
     passed = None
     for name, step in steps.items():
-        start = cpu_seconds()
+        start = time.monotonic()
         try:
-            with engines.for_one_step():
-                found = step(patch)
+            found = step(patch)
         except (CompileError, UsageError) as error:  # it does not compile, or does not apply
             found = Findings([error.cause])
         if found is None:
             say(f"  {name:<12}  skipped: it needs a build that was not chosen")
             continue
         passed = not found.faults
-        row = f"  {name:<12}  {'passed' if passed else 'FAILED'} {cpu_seconds() - start:4.0f} s"
+        seconds = time.monotonic() - start
+        row = f"  {name:<12}  {'passed' if passed else 'FAILED'} {seconds:4.0f} s"
         say(f"{row}  {'; '.join(found.notes)}".rstrip())
         for fault in found.faults:
             say(f"    {fault}")
@@ -147,10 +148,11 @@ def main() -> int:
         patches = chosen_patches(engines, options)
         engines.source(engines.all_fixes)  # or a collision would be blamed on another patch
         steps = steps_for(engines, options, Path(scratch))
-        say(f"Seed {options.seed}. Times are CPU, without the fits of the unpatched engine.")
+        say(f"Seed {options.seed}")
         for patch in patches:
             try:
-                verdicts[patch.name] = prove(engines, patch, steps)
+                with engines.for_one_patch():
+                    verdicts[patch.name] = prove(patch, steps)
             except (KeyboardInterrupt, HarnessError):
                 say(f"To resume, add --seed {options.seed} --from {patch.name}")
                 raise

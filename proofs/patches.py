@@ -80,11 +80,13 @@ class Engines:
         return Session(self.session.workspace, self._factory, self.source(patch)).subject(build)
 
     @contextmanager
-    def for_one_step(self) -> Iterator[None]:
-        """The patched engines end with this block, which frees them and counts their CPU."""
-        with SubjectFactory(RECIPES, "host") as self._factory:
-            yield
-        self._factory = self.session.factory
+    def for_one_patch(self) -> Iterator[None]:
+        """The patched engines end with this block, which frees their memory."""
+        try:
+            with SubjectFactory(RECIPES, "host") as self._factory:
+                yield
+        finally:
+            self._factory = self.session.factory
 
     def is_core(self, build: str) -> bool:
         return self.session.workspace.build(build).subject == "core"

@@ -149,7 +149,7 @@ def test_shards_and_a_resumed_run_leave_out_no_patch(core):
 
 
 def test_a_patch_that_takes_no_step_has_not_passed(core, inputs):
-    verdict = fixes.prove(core, shipped(core, "BUG-8023"), {"models": inputs.models})
+    verdict = fixes.prove(shipped(core, "BUG-8023"), {"models": inputs.models})
     options = fixes.parser().parse_args([])
     assert fixes.outcome_of({"BUG-8006": True, "BUG-8023": verdict}, options).status == "INCOMPLETE"
 
