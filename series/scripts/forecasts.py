@@ -27,6 +27,26 @@ def observe():
     }
 
 
+def checks():
+    yield "the report has the calibration", report_has_calibration
+    yield "no change since before the series", no_change_since_before_the_series
+
+
+def report_of_short_series():
+    model = sales(9, mu=0.0, estimate_mu=False, interventions=[])
+    return model, fue.write_fuf_out(model, model.forecast_fuf(10))
+
+
+def report_has_calibration():
+    _, report = report_of_short_series()
+    assert "Calibration" in report, "it is left out"
+
+
+def no_change_since_before_the_series():
+    model, report = report_of_short_series()
+    assert f"{100 * np.log(model.series.data[1]):.4f}" not in report, "a level is given as a change"
+
+
 def check_horizons():
     model = sales(60, freq=12, ma_s=[[0.3]], ma_s_free=[[False]]).fit()
     whole = model.forecast(26)
@@ -83,5 +103,5 @@ def files():
         "annual": sales(22, freq=1, start=(1950, 1), estimate_mu=False).write_fuf(3, 0.25),
         "plain": plain.write_fuf(2, 2.0),
         "annual_report": Path("annual.out").read_text(),
-        "quarterly_report": fue.write_fuf_out(plain, plain.forecast_fuf(10)),
+        "quarterly_report": report_of_short_series()[1],
     }

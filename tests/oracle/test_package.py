@@ -212,7 +212,7 @@ def test_the_replay_asks_about_every_record_on_cases_that_exist():
 def test_a_search_that_did_not_converge_may_be_continued_upwards(delivered):
     model, fit, calls = delivered[RICH]
     stopped = replace(calls.fit.value, converged=False)
-    for gain, objects in ((5.0, False), (-5.0, True)):
+    for gain, objects in ((5.0, False), (-5.0, True), (float("inf"), True)):
         found = faults(model, fit, calls, fit=stopped, refit=fit.loglik + gain)
         assert ("rewrite.refit" in found) == objects
     assert faults(model, fit, calls, refit=fit.loglik + 5.0) == ["rewrite.refit"]

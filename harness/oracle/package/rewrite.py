@@ -1,5 +1,6 @@
 """The aspect `rewrite`: the .pre is the fitted model, reads back, and refits to its optimum."""
 
+import math
 from decimal import Decimal
 
 from msgspec.structs import replace
@@ -44,7 +45,7 @@ def check(notes: Notes, fitted: Fitted, calls: PackageCalls) -> None:
     if loglik is None:
         return
     optimum = fitted.result.loglik
-    if loglik > optimum and not fitted.result.converged:
+    if optimum < loglik < math.inf and not fitted.result.converged:
         return  # the first search claimed no maximum, and a .pre is the way to continue it
     # Two searches that both pass the gradient test can end a few thousandths apart.
     if not abs(loglik - optimum) <= GAIN_LIMIT:
