@@ -11,10 +11,10 @@ import _theory as theory
 import fue
 import matplotlib.pyplot as plt
 import numpy as np
-from _figures import description, figures_of
+from _figures import description, figures_of, levels_of_bands
 from _outlooks import outlooks
 from _panels import checks_of_figure, panels_of_forecast, points
-from _samples import noise, refusal, sales
+from _samples import close, noise, refusal, sales
 from _shown import merged, skip
 from fue import plots
 from matplotlib.figure import Figure
@@ -51,7 +51,31 @@ def checks():
     drawn = {plot.function for plot in all_plots()}
     for name in sorted(public_plots() - drawn):
         found.append((name, partial(skip, "no case draws this plot")))
-    return merged(found)
+    yield from merged(found)
+    yield "an undated series", undated_series_is_numbered
+    yield "undated residuals", undated_residuals_are_numbered
+    yield "the bands of the errors", bands_have_the_unit_of_the_errors
+
+
+def undated_series_is_numbered():
+    (figure,) = figures_of(fue.TimeSeries([3.0, 1.0, 2.0], freq=0, start=(1, 1)).plot)
+    assert list(figure.axes[0].lines[0].get_xdata()) == [1, 2, 3], "other numbers"
+
+
+def undated_residuals_are_numbered():
+    with without_pixels():
+        figure, *_ = figures_of(sales(freq=0, start=(1, 1)).fit().plot_residuals)
+    assert list(figure.axes[0].lines[0].get_xdata()) == list(range(2, 41)), "other numbers"
+
+
+def bands_have_the_unit_of_the_errors():
+    """That is per cent, whatever the rescaling factor."""
+    model = sales(refactor=1.0, mu=0.01, interventions=[])
+    forecast = model.forecast_fuf(4, sigma2=0.01**2)
+    with without_pixels():
+        (figure,) = figures_of(plots.plot_forecast, model, forecast)
+    lower, upper = levels_of_bands(figure.axes[1])
+    assert close([lower, upper], [-2, 2]), f"they are at {lower:.3g} and {upper:.3g}"
 
 
 def public_plots():
@@ -158,7 +182,6 @@ def of_models():
 
 
 def of_forecasts():
-    # bands_of_forecast_errors has another rescaling factor.
     for kind, model, forecast in outlooks(refactor=100.0):
         truth = panels_of_forecast(model, forecast)
         yield from plotted(kind, [truth], plots.plot_forecast, model, forecast, save_prefix="sales")

@@ -159,7 +159,7 @@ def test_a_shallow_clone_is_not_its_own_control(project, tmp_path):
 
 
 def test_a_private_function_may_be_renamed(project):
-    work = project("plot_of_undated_series", "reworded", builds=("wheel",))
+    work = project("plots", "reworded", builds=("wheel",))
     for module, name in (("plots", "_obs_to_decimal_year"), ("inp", "_next_data")):
         path = work.folder / f"src/fue/{module}.py"
         path.write_text(path.read_text().replace(name, f"{name}_renamed"))

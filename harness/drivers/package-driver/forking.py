@@ -28,6 +28,7 @@ from replies import IN_IMPORT, Ending, divert_output, last_words, reply
 
 MEMORY_BYTES = 4096 << 20
 PIPE_BYTES = 1 << 20  # one read takes all that a pipe can hold
+COLLECT_AFTER = 50_000  # new objects; at the usual 700, importing a library is slower
 POLL_MILLISECONDS = 100
 PR_SET_PDEATHSIG = 1
 
@@ -71,6 +72,7 @@ def answer(folder: Path, batches: Iterator[Batch], scratch: Path, out: BinaryIO)
     sys.stdout.flush()
     os.dup2(errors, 2)
     gc.freeze()
+    gc.set_threshold(COLLECT_AFTER)
     gc.enable()
     for batch in chain([first], batches):
         if not serve(package, batch, scratch, out):
