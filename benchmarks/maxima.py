@@ -10,7 +10,7 @@ from random import Random
 import numpy as np
 
 from harness.bank.workspace import SHIPPED
-from harness.check.optima import REAL_GAIN
+from harness.check.diff import REAL_GAIN
 from harness.commands.diagnose.diagnosis import diagnose
 from harness.errors import HarnessError
 from harness.formats.inp_writer import write_inp

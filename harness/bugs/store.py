@@ -129,6 +129,22 @@ class Store:
             raise EvidenceError(f"no id is free after {_id(FILED[-1])} in {self.folder}")
         return _id(number)
 
+    def renumber_duplicates(self) -> list[str]:
+        """Of two records with one id, a person's keeps it, or else the older."""
+
+        def claim(record: Record) -> tuple[bool, str]:
+            return record.get("reporter") == "fue-harness", record.get("reported")
+
+        done, seen = [], set()
+        with self.editing():
+            for record in sorted(self.records(), key=claim):
+                if record.id in seen:
+                    renamed = record.renumbered(self.next_id(), self.folder)
+                    self.save(renamed, in_place_of=record)
+                    done.append(f"{record.path.name} is now {renamed.id}")
+                seen.add(record.id)
+        return done
+
     def draft(
         self,
         title: str,

@@ -23,6 +23,7 @@ from harness.values.text import first_other_line, is_same_answer, unified_diff
 Tolerance = Literal["exact", "tight"] | Band
 
 SAME_OPTIMUM = 1e-6  # in logL
+REAL_GAIN = 0.01  # in logL: less is within what a stopping test leaves behind
 USUAL_ROUNDING = Band("the usual tolerances for another platform")
 _UNCERTAINTY = {"std_errors", "covariance", "se_method"}
 _STOP = {"termcode", "announced", "iterations"}
@@ -60,6 +61,16 @@ def diff(old: Fit, new: Fit, tolerance: Tolerance = "tight") -> tuple[Difference
         aspect: Aspect = "memory" if SANITIZER in new.outputs else "fit"
         values = [_difference(classify(old, new, [status]), status, aspect, new.ending)]
     return (*values, *fields, *_other_settings(old, new))
+
+
+def same_optimum(one: Fit, other: Fit) -> bool:
+    if one.loglik is None or other.loglik is None:
+        return one.status == other.status
+    return abs(one.loglik - other.loglik) <= SAME_OPTIMUM
+
+
+def same_outcome(one: Fit, other: Fit) -> bool:
+    return same_optimum(one, other) and one.termcode == other.termcode
 
 
 def classify(old: Fit, new: Fit, mismatches: Sequence[Mismatch]) -> Kind:

@@ -94,11 +94,10 @@ def check(workspace: "Workspace") -> "Reply":
 @command(app)
 def renumber(workspace: "Workspace") -> "Reply":
     """Give free numbers to records that share an id, as after a merge."""
-    from harness.bugs.numbering import mend_duplicates
     from harness.bugs.store import Store
     from harness.report.reply import telling
 
-    done = mend_duplicates(Store(workspace))
+    done = Store(workspace).renumber_duplicates()
     return telling({"renumbered": done}, done or ["No two records share an id."])
 
 

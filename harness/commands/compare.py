@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from harness.bank.cases import Bank
-from harness.check.optima import REAL_GAIN
+from harness.check.diff import REAL_GAIN
 from harness.errors import EvidenceError, UsageError
 from harness.report.console import say, table
 from harness.report.reply import Reply

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from harness.check.bands import disturbed
-from harness.check.optima import same_optimum, same_outcome
+from harness.check.diff import same_optimum, same_outcome
 from harness.errors import UsageError
 from harness.report.console import say, table
 from harness.report.documents import fit_summary

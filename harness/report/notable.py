@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from harness.check.optima import REAL_GAIN
+from harness.check.diff import REAL_GAIN
 from harness.values.change import Change
 from harness.values.fit import FITTED, Fit
 

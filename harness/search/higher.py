@@ -1,6 +1,6 @@
 """Look for a higher maximum than the one that a fit found."""
 
-from harness.check.optima import REAL_GAIN
+from harness.check.diff import REAL_GAIN
 from harness.oracle.all_checks import ask_oracle
 from harness.search.seeds import arma_starts
 from harness.subjects.subject import Subject

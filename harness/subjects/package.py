@@ -18,8 +18,8 @@ from harness.subjects.driver import Driver
 from harness.subjects.hangs import GIVEN_UP
 from harness.subjects.package_outputs import proof_outputs
 from harness.subjects.subject import Pace, Subject
-from harness.toolchain.pinned_wheels import pinned_wheel
 from harness.toolchain.pip import Target
+from harness.toolchain.published import pinned_wheel
 from harness.toolchain.source import CORE
 from harness.values.build import Build
 from harness.values.fit import SHORTFALL, Fit, Request, Settings

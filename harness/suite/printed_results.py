@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from harness.check.optima import same_optimum
+from harness.check.diff import same_optimum
 from harness.values.fit import REPORT, Fit, Output
 from harness.values.invertible import invertible_form
 from harness.values.model import Model

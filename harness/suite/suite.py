@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from harness.bank.cases import Bank
 from harness.bank.workspace import SEQUENCES
 from harness.bugs.store import Store
+from harness.check.diff import same_outcome
 from harness.check.evidence import Evidence
-from harness.check.optima import same_outcome
 from harness.check.verdict import judge
 from harness.errors import CompileError, EvidenceError
 from harness.format1.pins import with_todays_checks

@@ -85,10 +85,9 @@ class Target(NamedTuple):
             "sys_platform": "win32" if windows else "linux",
         }
 
-    def options(self, platforms: Sequence[str] = ()) -> list[str]:
-        """pip's options for its wheels, or for those of them that have one of these tags."""
-        platforms = platforms or self.platforms()
-        tags = (f"--platform={platform}" for platform in platforms)
+    def options(self) -> list[str]:
+        """pip's options for its wheels."""
+        tags = (f"--platform={platform}" for platform in self.platforms())
         return ["--only-binary=:all:", f"--python-version={self.python}", *tags]
 
 

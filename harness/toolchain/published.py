@@ -1,4 +1,4 @@
-"""The wheels that come with a release. builds/engines.yaml pins the published ones by hash."""
+"""Published wheels, pinned by hash: the engine's in builds/engines.yaml, and others in scripts."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -26,7 +26,8 @@ def hashes_of_wheels(version: str) -> dict[str, str]:
 
     def chosen(target: pip.Target) -> dict[str, bytes]:
         try:
-            return _download(version, target.options())
+            options = ["--no-deps", *target.options()]
+            return pip.download(f"a wheel of fue {version}", [f"fue=={version}"], options).files
         except NotFoundError:
             return {}
 
@@ -49,17 +50,31 @@ def published_wheel(
     name = chosen_wheel(pinned, target)
     if not name:
         return None
-    content = storage.cache_get("published", pinned[name])
-    if content is None:
-        version = name.split("-")[1]
-        announce(f"downloading the wheel of fue {version}")
-        # A release may have several wheels that fit, and pip might prefer another.
-        platforms = sorted({tag.platform for tag in parse_wheel_filename(name)[3]})
-        content = _download(version, target.options(platforms)).get(name)
-        if not content:
-            raise NotFoundError(f"the package index does not have {name}")
-        storage.cache_put("published", pinned[name], download.verified(content, pinned[name], name))
-    return name, content
+    return name, pinned_wheel(name, pinned[name], announce)
+
+
+def pinned_wheel(name: str, sha256: str, announce: Announce) -> bytes:
+    """One wheel of any project, by its file name. It is not installed."""
+    content = storage.cache_get("published", sha256)
+    if content is not None:
+        return content
+    announce(f"downloading {name}")
+    project, version, _, tags = parse_wheel_filename(name)
+    tag = max(tags, key=str)
+    options = [
+        "--no-deps",
+        "--only-binary=:all:",
+        "--ignore-requires-python",
+        f"--implementation={tag.interpreter[:2]}",
+        f"--python-version={tag.interpreter[2:]}",
+        f"--abi={tag.abi}",
+        f"--platform={tag.platform}",
+    ]
+    content = pip.download(name, [f"{project}=={version}"], options).files.get(name)
+    if not content:
+        raise NotFoundError(f"the package index does not have {name}")
+    storage.cache_put("published", sha256, download.verified(content, sha256, name))
+    return content
 
 
 def fits(wheel: str, target: pip.Target) -> bool:
@@ -80,8 +95,3 @@ def newest_python(wheels: Iterable[str]) -> str | None:
 
 def is_pure(wheel: str) -> bool:
     return wheel.endswith(_PURE)
-
-
-def _download(version: str, options: list[str]) -> dict[str, bytes]:
-    what = f"a wheel of fue {version}"
-    return pip.download(what, [f"fue=={version}"], ["--no-deps", *options]).files

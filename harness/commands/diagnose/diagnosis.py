@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from harness.check.bands import disturbed
-from harness.check.optima import REAL_GAIN
+from harness.check.diff import REAL_GAIN
 from harness.commands.diagnose.digits import TrustedDigits, trusted_digits
 from harness.commands.diagnose.remedies import Refit, Remedies
 from harness.commands.diagnose.simplifying import simplifications

@@ -2,7 +2,7 @@
 
 import math
 
-from harness.check.optima import REAL_GAIN
+from harness.check.diff import REAL_GAIN
 from harness.commands.diagnose.diagnosis import Diagnosis
 from harness.commands.diagnose.remedies import Refit
 from harness.report.console import say, table

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from harness.check.diff import REAL_GAIN
 from harness.check.known import KnownFaults, bugs_of
-from harness.check.optima import REAL_GAIN
 from harness.subjects.hangs import was_not_run
 from harness.subjects.subject import Subject
 from harness.suite.measure import judge_alone
