@@ -1,3 +1,3 @@
 """Regression tests and provenance for the fue time-series estimator."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
