@@ -89,7 +89,8 @@ class Result(Struct, frozen=True):
         """The search that the package chose, before it inverted any MA factor."""
         as_high = [search for search in self.searches if search.loglik == self.loglik]
         same_stop = [search for search in as_high if search.sgrad == self.sgrad]
-        return next(iter(same_stop or as_high), None)
+        same_errors = [search for search in same_stop if search.se_method == self.se_method]
+        return next(iter(same_errors or same_stop or as_high), None)
 
 
 class Forecast(Struct, frozen=True):

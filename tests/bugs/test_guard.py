@@ -93,3 +93,10 @@ def test_the_oracle_objects_where_a_higher_search_was_dropped(delivered, place, 
     searches[place] = replace(searches[place], loglik=fit.loglik + gain)
     step = replace(calls.fit, value=replace(calls.fit.value, searches=tuple(searches)))
     assert failed_checks(model, fit, replace(calls, fit=step)) == ["fit.restarts"]
+
+
+def test_a_search_that_is_repeated_for_its_hessian_is_the_one_that_was_kept(delivered):
+    result = delivered["found/ma_runs_away"][2].fit.value
+    kept = result.kept_search()
+    rough = replace(kept, se_method="bfgs", std_errors=tuple(2 * e for e in kept.std_errors))
+    assert replace(result, searches=(rough, *result.searches)).kept_search() == kept
