@@ -1,6 +1,6 @@
 """May a patch change this result? Only where its record's check failed, or for the better."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
@@ -26,9 +26,9 @@ def _changes(before: Fit, after: Fit, band: Band = USUAL_ROUNDING) -> list[Diffe
     return [found for found in diff(before, after, band) if found.name not in _INTERNAL]
 
 
-def objection_to_change(
+def objections_to_change(
     before: Evidence, after: Evidence, claimed: Collection[str], faults: Collection[Fault]
-) -> str:
+) -> Iterator[tuple[Aspect, str]]:
     """Each aspect needs its own reason, or a mended report would excuse any change of the fit.
 
     `claimed` has the checks that the patch's records expect to fail, and `faults` what `hunt`
@@ -45,13 +45,20 @@ def objection_to_change(
         evidence = _against(before, objections, after)
         loss = obstacle(evidence, changes)
         if loss:
-            return loss
+            yield aspect, loss
+            continue
         better = improvement(evidence, after.review.checks()) or gain_in_accuracy(evidence)
-        is_hidden = _is_hidden(aspect, before, claimed, faults)
-        if not (better or is_hidden or _searched_further(before.fit, after)):
+        if better or _searched_further(before.fit, after):
+            continue
+        if aspect == "rewrite" and _refit_warns(before.fit) and not _refit_warns(after.fit):
+            continue  # that search now converges
+        if not _is_hidden(aspect, before, claimed, faults):
             worst = gravest(found for found in changes if found.aspect == aspect)
-            return f"it changes, and is no better: {worst}"
-    return ""
+            yield aspect, f"it changes, and is no better: {worst}"
+
+
+def _refit_warns(fit: Fit) -> bool:
+    return bool(fit.calls and fit.calls.refit.warnings)
 
 
 def _is_hidden(
@@ -70,6 +77,10 @@ def _searched_further(before: Fit, after: Evidence) -> bool:
         return False
     if now.converged and "fit.maximum" in passed:
         return True
+    # The package also counts a frozen search as converged, if its gradient is small.
+    words = [fit.outputs.get("fit.converged") for fit in (before, now)]
+    if words == ["no", "yes"] and "fit.converged" in passed:
+        return True
     return "fit.loglik" in passed and now.loglik > before.loglik + SAME_OPTIMUM
 
 
@@ -85,7 +96,7 @@ def _against(before: Evidence, objections: list[Difference], after: Evidence) ->
     return replace(after, stored=baseline, comparison=Comparison(diff(before.fit, after.fit)))
 
 
-def rounding_explains(unpatched: Subject, before: Evidence, after: Fit) -> bool:
+def rounding_explains(unpatched: Subject, before: Evidence, after: Fit, aspect: Aspect) -> bool:
     """Whether logL barely moves, or the data's last bits move the unpatched fit as far."""
     fit = before.fit
     moved = {found.aspect for found in _changes(fit, after)}
@@ -97,7 +108,8 @@ def rounding_explains(unpatched: Subject, before: Evidence, after: Fit) -> bool:
     refits = unpatched.fit(list(filter(unpatched.supports, requests)))
     if any(_distance(fit, refit) > SHORTFALL for refit in refits):
         return True
-    return not _changes(fit, after, measure_band(fit, refits) or USUAL_ROUNDING)
+    beyond_the_band = _changes(fit, after, measure_band(fit, refits) or USUAL_ROUNDING)
+    return all(found.aspect != aspect for found in beyond_the_band)
 
 
 def _distance(one: Fit, other: Fit) -> float:

@@ -37,6 +37,10 @@ class Patch:
         edits = chain.from_iterable(fix.edits for fix in self.fixes.values())
         return any(edit.file.startswith(CORE) for edit in edits)
 
+    def mends_the_core(self) -> bool:
+        """By its own edits. A fix in Python that needs one in C still leaves the core its fault."""
+        return any(edit.file.startswith(CORE) for edit in self.fixes[self.name].edits)
+
 
 @dataclass
 class Findings:
@@ -97,10 +101,10 @@ class Engines:
         return [build for build in chosen if patch.goes_into_the_core() or not self.is_core(build)]
 
     def mendable_on(self, build: str) -> set[str]:
-        """The records whose patches go into it. A fix in Python leaves the core as it is."""
+        """The records whose patches mend it."""
         bugs: set[str] = set()
         for patch in self.patches:
-            if self.builds_for(patch, [build]):
+            if patch.mends_the_core() or not self.is_core(build):
                 bugs.update(patch.own)
         return bugs
 

@@ -20,7 +20,7 @@ from harness.suite.measure import measure
 from harness.values.finding import Case
 from harness.values.fit import Fit
 from harness.values.model import Model
-from proofs.changes import objection_to_change, rounding_explains
+from proofs.changes import objections_to_change, rounding_explains
 from proofs.hunting import Hunter
 from proofs.patches import Engines, Findings, Patch
 from proofs.speed import Timings
@@ -78,11 +78,14 @@ class RandomInputs:
                 faults = hunter.faults_in(before, after)
                 faults += timings.add(before.case.request(), before.fit, fit)
                 known = hunter.shown_by(before)
-                objection = objection_to_change(before, after, hunter.claimed, known)
-                if objection and rounding_explains(unpatched, before, fit):
-                    by_rounding += 1
-                elif objection:
-                    faults.append(objection)
+                objections = dict(objections_to_change(before, after, hunter.claimed, known))
+                unexplained = [
+                    words
+                    for aspect, words in objections.items()
+                    if not rounding_explains(unpatched, before, fit, aspect)
+                ]
+                by_rounding += bool(objections) and not unexplained
+                faults += unexplained[:1]
                 if faults:
                     file = save(before.case.request().model, self.out, before.case.name)
                     found.faults.append(f"{file} on {build}: {'; '.join(faults)}")
