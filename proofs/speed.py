@@ -24,6 +24,7 @@ class Timings:
 
     def __init__(self, unpatched: Subject, patched: Subject) -> None:
         self._subjects = unpatched, patched
+        self._requests: list[Request] = []
         self._before = self._after = 0.0
 
     def add(self, request: Request, before: Fit, after: Fit) -> list[str]:
@@ -35,6 +36,7 @@ class Timings:
             if _is_much_slower(old, new):
                 (before,), (after,) = (subject.fit([request]) for subject in self._subjects)
                 old, new = min(old, before.cpu_seconds), min(new, after.cpu_seconds)
+        self._requests.append(request)
         self._before += old
         self._after += new
         if not _is_much_slower(old, new):
@@ -44,10 +46,18 @@ class Timings:
     def conclude(self, found: Findings) -> None:
         if not self._before:
             return
-        ratio = self._after / self._before
-        words = f"{ratio:.1f} times the CPU on {self._subjects[0].name}"
-        is_slower = self._after > LIMIT_FOR_ALL * self._before + _NOISE_SECONDS
-        (found.faults if is_slower else found.notes).append(words)
+        old, new = self._before, self._after
+        if _are_slower(old, new):  # the unpatched engine may have been timed on a quieter machine
+            old, new = (self._seconds_on(subject) for subject in self._subjects)
+        words = f"{new / old:.1f} times the CPU on {self._subjects[0].name}"
+        (found.faults if _are_slower(old, new) else found.notes).append(words)
+
+    def _seconds_on(self, subject: Subject) -> float:
+        return sum(fit.cpu_seconds for fit in subject.fit(self._requests))
+
+
+def _are_slower(old: float, new: float) -> bool:
+    return new > LIMIT_FOR_ALL * old + _NOISE_SECONDS
 
 
 def _is_much_slower(old: float, new: float) -> bool:
