@@ -227,10 +227,11 @@ class Done:
         return {result["verdict"] for result in self.json["results"]}
 
 
-def cli(*arguments, cwd=ROOT, code=0, program=None, stdin=None, prelude="", **variables):
+def cli(*arguments, cwd=ROOT, code=0, says="", program=None, stdin=None, prelude="", **variables):
     """Run the command as a user would, and check its exit code.
 
-    `program=HARNESS` starts a new Python for it, which only tests of starting up need.
+    A failure needs `says`, some words that tell which failure it is, unless the test reads the
+    result itself. `program=HARNESS` starts a new Python, which only tests of starting up need.
     """
     words, settings = list(map(str, arguments)), environment(**variables)
     if program:
@@ -240,6 +241,7 @@ def cli(*arguments, cwd=ROOT, code=0, program=None, stdin=None, prelude="", **va
         process = fork_server.run(words, cwd, settings, stdin, prelude)
     done = Done(process)
     assert code is None or done.code == code, done.text[-3000:]
+    assert says in " ".join(done.text.split()), done.text[-3000:]
     return done
 
 

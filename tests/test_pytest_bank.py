@@ -37,7 +37,14 @@ def test_a_failure_shows_the_difference(workspace, engine):
 
 def test_known_is_a_strict_xfail(workspace, engine):
     folder = engine(WIDER_ERRORS)
-    cli("run", "--engine", folder, cwd=workspace, code=1)
+    cli(
+        "run",
+        "--engine",
+        folder,
+        cwd=workspace,
+        code=1,
+        says="Only the standard errors or covariances changed",
+    )
     cli("bugs", "accept", "1", "--reason", "x", cwd=workspace)
     text = pytest_in(workspace, "--fue", "--fue-engine", folder)
     assert "6 xfailed" in text

@@ -30,7 +30,7 @@ def timeless(workspace):
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_next_command_completes_it(workspace, engine, tmp_path, sent):
     options = ("-b", "x87", "--engine", engine(LOOSER_STEPTOL))
-    cli("run", *options, cwd=workspace, code=1)
+    cli("run", *options, cwd=workspace, code=1, says="Changed tolerances or defaults")
     before, whole = timeless(workspace), copy_of(workspace, tmp_path / "whole")
     cli("accept", *options, "--reason", "x", cwd=whole)
     # The journal, the two files of baselines, the record and the index.

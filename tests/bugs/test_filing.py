@@ -44,7 +44,9 @@ def front_matter(path):
 
 def test_a_record_is_ready_to_act_on(workspace, engine):
     (workspace / "bugs/BUG-0041-foreign.md").write_text(FOREIGN)
-    cli("run", "--engine", engine(LOWER), "--no-file", cwd=workspace, code=1)
+    cli(
+        "run", "--engine", engine(LOWER), "--no-file", cwd=workspace, code=1, says="A lower optimum"
+    )
     assert len(records(workspace)) == 1
     done = cli("run", "--engine", engine(LOWER), "--json", cwd=workspace, code=1)
     assert {result["bug"] for result in done.json["results"]} == {"BUG-9001"}
@@ -60,7 +62,12 @@ def test_a_record_is_ready_to_act_on(workspace, engine):
     ):
         assert fact in text
     assert str(workspace.parent) not in text
-    cli(*shlex.split(re.search(r"^fue-harness (run .*)", text, re.M)[1]), cwd=workspace, code=1)
+    cli(
+        *shlex.split(re.search(r"^fue-harness (run .*)", text, re.M)[1]),
+        cwd=workspace,
+        code=1,
+        says="A lower optimum",
+    )
     assert "2 report(s), all valid" in cli("check", program=[BIN / "fue-bug"], cwd=workspace).out
     assert "which is not YAML" in cli("bugs", "list", cwd=workspace).out
     assert "BUG-9001" in (workspace / "bugs/INDEX.md").read_text()
@@ -68,17 +75,56 @@ def test_a_record_is_ready_to_act_on(workspace, engine):
 
 
 def test_another_kind_gets_its_own_record_and_severity(workspace, engine):
-    cli("run", "--engine", engine(WIDER_ERRORS), "-b", "sse2", cwd=workspace, code=1)
-    cli("run", "--engine", engine(WIDER_ERRORS), "-b", "x87", cwd=workspace, code=1)
     cli(
-        "run", "--engine", engine(WIDER_ERRORS, when_fitting(70, "abort();")), cwd=workspace, code=1
+        "run",
+        "--engine",
+        engine(WIDER_ERRORS),
+        "-b",
+        "sse2",
+        cwd=workspace,
+        code=1,
+        says="Only the standard errors or covariances changed",
+    )
+    cli(
+        "run",
+        "--engine",
+        engine(WIDER_ERRORS),
+        "-b",
+        "x87",
+        cwd=workspace,
+        code=1,
+        says="Only the standard errors or covariances changed",
+    )
+    cli(
+        "run",
+        "--engine",
+        engine(WIDER_ERRORS, when_fitting(70, "abort();")),
+        cwd=workspace,
+        code=1,
+        says="Only the standard errors or covariances changed",
     )
     assert [front_matter(path)["severity"] for path in records(workspace)] == ["low", "critical"]
 
 
 def test_accepting_holds_for_the_observed_values_alone(workspace, engine):
-    cli("run", "--engine", engine(WIDER_ERRORS), cwd=workspace, code=1)
-    cli("bugs", "accept", "BUG-9001", "--reason", " ", cwd=workspace, code=2)
+    cli(
+        "run",
+        "--engine",
+        engine(WIDER_ERRORS),
+        cwd=workspace,
+        code=1,
+        says="Only the standard errors or covariances changed",
+    )
+    cli(
+        "bugs",
+        "accept",
+        "BUG-9001",
+        "--reason",
+        " ",
+        cwd=workspace,
+        code=2,
+        says="a reason is needed",
+    )
     cli("bugs", "accept", "BUG-9001", "--reason", "a small-sample factor", cwd=workspace)
     assert cli("run", "--engine", engine(WIDER_ERRORS), "--json", cwd=workspace).verdicts() == {
         "known"
@@ -93,7 +139,7 @@ def test_accepting_holds_for_the_observed_values_alone(workspace, engine):
 
 
 def test_a_return_reopens_the_record_and_a_persons_words_survive(workspace, engine):
-    cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
+    cli("run", "--engine", engine(LOWER), cwd=workspace, code=1, says="A lower optimum")
     (path,) = records(workspace)
     written = [
         "# ask upstream",
@@ -107,8 +153,8 @@ def test_a_return_reopens_the_record_and_a_persons_words_survive(workspace, engi
     cli("bugs", "accept", "1", "--reason", "for now", cwd=workspace)
     cli("bugs", "close", "1", "--engine", engine(), cwd=workspace)
     assert "BUG-9001 reopened" in cli("run", "--engine", engine(LOWER), cwd=workspace, code=1).out
-    cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
-    cli("run", "--engine", engine(HIGHER), cwd=workspace, code=1)
+    cli("run", "--engine", engine(LOWER), cwd=workspace, code=1, says="A lower optimum")
+    cli("run", "--engine", engine(HIGHER), cwd=workspace, code=1, says="A wrong logL")
     assert records(workspace) == [path]
     assert all(words in path.read_text() for words in written)
     assert path.read_text().count("<!-- evidence") == 2
@@ -141,13 +187,13 @@ def test_a_matrix_files_one_record_from_its_json(workspace, engine, tmp_path):
     files = [tmp_path / f"{build}.json" for build in ("sse2", "x87")]
     for file in files:
         options = ("--engine", engine(LOWER), "-b", file.stem, "--no-file", "--results", file)
-        cli("run", *options, cwd=workspace, code=1)
+        cli("run", *options, cwd=workspace, code=1, says="A lower optimum")
     assert "BUG-9001 filed" in cli("bugs", "file", *files, cwd=workspace).out
     before = snapshot(workspace)
     cli("bugs", "file", *files, cwd=workspace)
     assert snapshot(workspace) == before
     assert "on sse2, x87" in front_matter(records(workspace)[0])["title"]
-    cli("bugs", "file", ROOT / "LICENSE", cwd=workspace, code=2)
+    cli("bugs", "file", ROOT / "LICENSE", cwd=workspace, code=2, says="is damaged")
 
 
 def test_the_shipped_records_pass_both_checks(bank):

@@ -93,7 +93,7 @@ def test_the_pinned_release_ships_with_signed_evidence(tmp_path, bank):
     assert "NOT CHECKED" in cli("verify", bundle, code=3).out
     assert "not signed by this key" in cli("verify", bundle, "--key", other, code=1).out
     assert_tampering_is_named(bundle, "--key", public)
-    cli("audit", "--out", bundle, code=2)
+    cli("audit", "--out", bundle, code=2, says="is not an empty folder")
 
     statement = bundle / "test-result.json"
     envelope, forged = (

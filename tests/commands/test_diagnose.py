@@ -133,7 +133,7 @@ def test_more_iterations_are_tried_before_they_are_advised():
 
 
 def test_the_input_is_never_overwritten():
-    cli("diagnose", "a1", "--write", series("a1"), code=2)
+    cli("diagnose", "a1", "--write", series("a1"), code=2, says="is not overwritten")
 
 
 @needs_archive

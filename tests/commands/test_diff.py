@@ -96,7 +96,7 @@ def test_an_audit_stops_an_engine_that_is_far_slower_on_a_long_series(cores, eng
     assert "Over 3 times as slow as 0.1.17. CPU time for a series of 4000" in done.out
     assert "may not ship" in done.out
     assert "CPU time for 3 case(s) on x87" in (cores / "b/changes.md").read_text()
-    cli("verify", "b", cwd=cores, code=1)
+    cli("verify", "b", cwd=cores, code=1, says="the audit that it records is FAILED")
 
 
 def test_a_coefficient_that_changes_significance_comes_before_a_larger_move():

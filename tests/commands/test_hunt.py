@@ -175,10 +175,15 @@ def test_time_bounds_the_search(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [("--models", 1, "--seconds", 1), ("--seconds", "nan"), ("--out", "README.md")]
+    ("options", "why"),
+    [
+        (("--models", 1, "--seconds", 1), "and not both"),
+        (("--seconds", "nan"), "must be above 0"),
+        (("--out", "README.md"), "needs a folder"),
+    ],
 )
-def test_bad_options_are_refused(options):
-    cli("hunt", *options, code=2)
+def test_bad_options_are_refused(options, why):
+    cli("hunt", *options, code=2, says=why)
 
 
 def examining(monkeypatch, later):

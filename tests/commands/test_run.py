@@ -117,9 +117,29 @@ def test_without_the_preserved_runs_it_says_so(no_github):
     last = cli("run", "--no-file", "-b", "x87", **no_github).out.splitlines()[-1]
     assert last.startswith("INCOMPLETE: 28 runs were not compared")
     assert "FUE_HARNESS_ARCHIVE" in last
-    cli("run", "--no-file", "-b", "x87", "--strict", code=3, **no_github)
-    cli("run", "--no-file", "-b", "x87", CI="true", code=3, **no_github)
-    cli("run", "--no-file", "-b", "x87", "a2", "RIPC.1", code=3, **no_github)  # it was named
+    cli(
+        "run",
+        "--no-file",
+        "-b",
+        "x87",
+        "--strict",
+        code=3,
+        says="28 runs were not compared",
+        **no_github,
+    )
+    cli(
+        "run",
+        "--no-file",
+        "-b",
+        "x87",
+        CI="true",
+        code=3,
+        says="28 runs were not compared",
+        **no_github,
+    )
+    cli(
+        "run", "--no-file", "-b", "x87", "a2", "RIPC.1", code=3, says="cannot download", **no_github
+    )  # it was named
 
 
 @needs_archive
@@ -160,13 +180,13 @@ def test_selecting_cases(workspace, tmp_path):
     assert "no case was selected" in cli("run", "typo", "--json", code=3).json["error"]
     assert len(cli("run", "f.inp", "--json", cwd=workspace / "series").results()) == 2
     cli("init", tmp_path / "empty")
-    cli("run", "--workspace", tmp_path / "empty", code=3)
+    cli("run", "--workspace", tmp_path / "empty", code=3, says="no case was selected")
 
 
 def test_shards_cover_the_bank_once(workspace):
     shards = [cli("run", "--shard", f"{i}/2", "--json", cwd=workspace).results() for i in (1, 2)]
     assert sorted([*shards[0], *shards[1]]) == sorted(cli("run", "--json", cwd=workspace).results())
-    cli("run", "--shard", "3/2", cwd=workspace, code=2)
+    cli("run", "--shard", "3/2", cwd=workspace, code=2, says="--shard takes I/N")
 
 
 def test_a_baseline_is_never_trusted_over_the_engine(workspace):

@@ -17,7 +17,9 @@ def shorter_steps(share):
 
 
 def test_small_accepted_edits_add_up_to_one_record(workspace, engine, tmp_path):
-    cli("drift", cwd=workspace, code=3)
+    cli(
+        "drift", cwd=workspace, code=3, says="there is no passing run to watch since the last reset"
+    )
     alarms = []
     for share in (1.0, 0.98, 0.9, 0.85):
         options = ("-b", "x87", "--engine", engine(shorter_steps(share)))
@@ -32,8 +34,8 @@ def test_small_accepted_edits_add_up_to_one_record(workspace, engine, tmp_path):
     assert "<svg" in (tmp_path / "d.html").read_text()
     assert len(records(workspace)) == 1
     cli("check", program=[BIN / "fue-bug"], cwd=workspace)
-    cli("bugs", "close", "1", cwd=workspace, code=1)
-    cli("drift", "--reset", cwd=workspace, code=2)
+    cli("bugs", "close", "1", cwd=workspace, code=1, says="BUG-9001 stays open")
+    cli("drift", "--reset", cwd=workspace, code=2, says="nothing was reset")
     cli("drift", "--reset", "--reason", "the steps are safer", cwd=workspace)
     cli("run", *options, "--record", cwd=workspace)
     cli("drift", cwd=workspace)
@@ -46,7 +48,16 @@ def test_an_unchanged_history_raises_no_alarm_whatever_is_run(workspace, engine)
     for _ in range(5):
         cli("run", "--record", cwd=workspace)
     cli("run", "f", "--record", "--engine", engine(COMMENT), cwd=workspace)
-    cli("run", "--record", "--no-file", "--engine", engine(LOWER), cwd=workspace, code=1)
+    cli(
+        "run",
+        "--record",
+        "--no-file",
+        "--engine",
+        engine(LOWER),
+        cwd=workspace,
+        code=1,
+        says="A lower optimum",
+    )
     cli("add", series("a1"), cwd=workspace)
     cli("accept", *SSE2_AND_X87, "--reason", "a new case", cwd=workspace)
     cli("run", "--record", cwd=workspace)
@@ -84,9 +95,17 @@ def test_a_series_from_stdin_or_a_column(tmp_path):
         cli("drift", tmp_path / "x.csv", "--column", "error", *CHART, "--json").json["alarm_at"]
         is None
     )
-    cli("drift", tmp_path / "x.csv", *CHART, code=2)
-    cli("drift", "-", *CHART[:4], stdin=EXAMPLE, code=2)
-    cli("drift", "-", *CHART[:5], "nan", stdin=EXAMPLE, code=2)
+    cli("drift", tmp_path / "x.csv", *CHART, code=2, says="has 2 columns of numbers")
+    cli("drift", "-", *CHART[:4], stdin=EXAMPLE, code=2, says="a series needs either --k and --h")
+    cli(
+        "drift",
+        "-",
+        *CHART[:5],
+        "nan",
+        stdin=EXAMPLE,
+        code=2,
+        says="k must be 0 or more and h above 0",
+    )
 
 
 def test_a_chart_from_a_baseline_a_shift_and_a_rate():

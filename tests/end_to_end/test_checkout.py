@@ -55,7 +55,14 @@ def test_the_checkout_is_the_engine_and_its_commit_is_named(checkout, engine):
     bad = commit(checkout, "a slip")[:12]
     assert f"[engine {bad}]" in cli("run", "-b", "x87", "--no-file", cwd=checkout, code=1).out
     assert f"[engine {start}]" in cli("run", "-b", "x87", "--engine", "HEAD~", cwd=checkout).out
-    cli("run", "--engine", "no-such-branch", cwd=checkout, code=2)
+    cli(
+        "run",
+        "--engine",
+        "no-such-branch",
+        cwd=checkout,
+        code=2,
+        says="the engine no-such-branch is neither a version",
+    )
 
 
 def test_the_control_is_the_commit_that_stored_the_baselines(checkout, engine):
@@ -94,7 +101,9 @@ def test_init_leaves_their_tracker_alone_and_writes_a_workflow(engine):
 
 
 def test_two_branches_that_each_filed_a_record_are_renumbered(workspace, engine):
-    cli("run", "-b", "x87", "--engine", engine(LOWER), cwd=workspace, code=1)
+    cli(
+        "run", "-b", "x87", "--engine", engine(LOWER), cwd=workspace, code=1, says="A lower optimum"
+    )
     (workspace / "bugs/BUG-9001-merged.md").write_text(UPSTREAM.replace("0001", "9001"))
     assert "bugs renumber" in cli("bugs", "check", cwd=workspace, code=1).out
     assert "is now BUG-9002" in cli("bugs", "renumber", cwd=workspace).out
@@ -107,8 +116,8 @@ def test_a_renamed_case_keeps_its_baselines_reference_and_pins(bank):
     result = done.results()["series a", "sse2"]
     assert (result["verdict"], result["differences"][0]["against"]) == ("known", "reference")
     before = snapshot(bank)
-    for name in ("box_jenkins/a2", "../outside"):
-        cli("rename", "series a", name, cwd=bank, code=2)
+    for name, why in (("box_jenkins/a2", "another case is called"), ("../outside", "not a name")):
+        cli("rename", "series a", name, cwd=bank, code=2, says=why)
     assert snapshot(bank) == before
 
 
@@ -142,7 +151,7 @@ def test_the_hook_stops_a_bad_commit(checkout, engine):
 
 def test_an_intended_change_takes_one_accept(checkout, engine):
     engine(WIDER_UNCERTAINTY)
-    cli("run", cwd=checkout, code=1)
+    cli("run", cwd=checkout, code=1, says="Only the standard errors or covariances changed")
     before = snapshot(checkout / "cases")
     preview = cli("accept", *SSE2_AND_X87, cwd=checkout, code=2).out
     assert (
@@ -193,4 +202,4 @@ def test_other_fixes_are_fixed_and_file_nothing(bank, engine, edit, case):
 def test_a_dropped_shortcut_excuses_no_worse_search(bank, engine):
     short = ("fue_api.c", "spec->maxits      = 500;", "spec->maxits = 2;")
     options = ("delta_cut_at_40_lags", "-b", "x87", "--engine", engine(LIFTED, short))
-    cli("accept", *options, "--reason", "exact", cwd=bank, code=1)
+    cli("accept", *options, "--reason", "exact", cwd=bank, code=1, says="a lower optimum")

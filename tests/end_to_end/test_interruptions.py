@@ -122,7 +122,9 @@ def test_during_a_filing_or_an_accept(workspace, engine, sent, write):
 
     cut_short("run", "-b", "x87", "--engine", engine(LOWER))
     cli("bugs", "check", cwd=workspace)
-    cli("run", "-b", "x87", "--engine", engine(LOWER), cwd=workspace, code=1)
+    cli(
+        "run", "-b", "x87", "--engine", engine(LOWER), cwd=workspace, code=1, says="A lower optimum"
+    )
     assert len(records(workspace)) == 1
 
     options = (*SSE2_AND_X87, "--engine", engine(COUNTED_FROM_1))

@@ -66,7 +66,7 @@ def test_a_damaged_cache_is_made_again(workspace, private_cache):
 
 def test_another_user_with_a_read_only_workspace(workspace, engine, private_cache):
     options = ("-b", "sse2", "--engine", engine(LOOSER_STEPTOL))
-    cli("run", *options, cwd=workspace, code=1)
+    cli("run", *options, cwd=workspace, code=1, says="Changed tolerances or defaults")
     folder = copy_of(workspace, workspace.with_name("mis cálculos"))
     program = HARNESS
     if os.geteuid() == 0:  # nobody, who may still read root's Python
@@ -124,7 +124,7 @@ def test_a_decimal_comma_locale(workspace, tmp_path, encoding):
 )
 def test_a_damaged_file_is_named_and_left_alone(workspace, engine, name, old, new, cause):
     if name == "record":
-        cli("run", "--engine", engine(LOWER), cwd=workspace, code=1)
+        cli("run", "--engine", engine(LOWER), cwd=workspace, code=1, says="A lower optimum")
     replace_in(records(workspace)[0] if name == "record" else workspace / name, old, new)
     before = snapshot(workspace)
     for arguments in (["run"], ["accept", "-b", "sse2", "-b", "x87", "--reason", "x"]):

@@ -21,8 +21,8 @@ from tests.support import (
 
 
 def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
-    def user(*arguments, code=0):
-        return cli(*arguments, program=installed, cwd=home, code=code)
+    def user(*arguments, **expected):
+        return cli(*arguments, program=installed, cwd=home, **expected)
 
     home = tmp_path / "mi trabajo, año 1"
     cli("init", home, program=installed, cwd=tmp_path)
@@ -33,9 +33,9 @@ def test_a_new_user_from_init_to_a_closed_record(installed, engine, tmp_path):
     user("accept", "-b", "x87", "--reason", "first baselines")
     user("run")
     for edit in (LOWER, HIGHER):
-        user("run", "--engine", engine(edit), code=1)
+        user("run", "--engine", engine(edit), code=1, says="regression")
         assert len(records(home)) == 1
-    user("bugs", "close", "BUG-9001", "--engine", engine(LOWER), code=1)
+    user("bugs", "close", "BUG-9001", "--engine", engine(LOWER), code=1, says="BUG-9001 stays open")
     user("bugs", "close", "BUG-9001", "--engine", engine())
     assert "status: fixed" in records(home)[0].read_text()
     user("run", "--engine", engine())
@@ -80,7 +80,7 @@ def test_add_skips_foreign_files_and_never_overwrites(workspace, tmp_path):
     shutil.copy(series("d"), folder / "b.inp")
     assert "another case is called mine/b" in cli("add", folder, cwd=workspace, code=2).out
     assert "flag_2.inp:29" in cli("add", SERIES / "refused/flag_2.inp", cwd=workspace, code=2).out
-    cli("init", workspace, code=2)
+    cli("init", workspace, code=2, says="is a workspace already")
     assert snapshot(workspace) == before
 
 
@@ -134,12 +134,12 @@ def test_accept_blesses_a_fault_only_through_a_record(workspace, engine, edit, c
     before = snapshot(workspace)
     assert cause in cli("accept", "--reason", "x", *options, cwd=workspace, code=1).err
     assert snapshot(workspace) == before
-    cli("run", *options, cwd=workspace, code=1)
-    cli("accept", "--reason", "x", *options, cwd=workspace, code=1)
+    cli("run", *options, cwd=workspace, code=1, says="regression")
+    cli("accept", "--reason", "x", *options, cwd=workspace, code=1, says="nothing was accepted")
     cli("bugs", "accept", "1", "--reason", "intended", cwd=workspace)
     cli("accept", "--reason", "x", *options, cwd=workspace)
     cli("run", *options, cwd=workspace)
-    cli("bugs", "close", "1", *options[:2], cwd=workspace, code=1)
+    cli("bugs", "close", "1", *options[:2], cwd=workspace, code=1, says="BUG-9001 stays open")
 
 
 def test_pin_records_the_hash_and_leaves_the_baselines(workspace):
@@ -147,7 +147,7 @@ def test_pin_records_the_hash_and_leaves_the_baselines(workspace):
     line = next(line for line in releases.read_text().splitlines() if "0.1.16" in line)
     replace_in(releases, line + "\n", "")
     before = snapshot(workspace / "reference_runs")
-    cli("run", "--engine", "0.1.16", cwd=workspace, code=2)
+    cli("run", "--engine", "0.1.16", cwd=workspace, code=2, says="engine 0.1.16 is not pinned")
     # It calls pip for the wheel of each Python on each platform. One Python shows that.
     prelude = "from harness.toolchain import pythons; pythons.PINNED = {'3.11': '3.11'}"
     done = cli("pin", "0.1.16", "-b", "x87", cwd=workspace, code=1, prelude=prelude)
@@ -155,6 +155,13 @@ def test_pin_records_the_hash_and_leaves_the_baselines(workspace):
     assert line in releases.read_text()
     assert snapshot(workspace / "reference_runs") == before
     assert records(workspace) == []
-    cli("run", "-b", "x87", cwd=workspace, code=1)
-    cli("pin", "0.0.99", cwd=workspace, code=2)
+    cli(
+        "run",
+        "-b",
+        "x87",
+        cwd=workspace,
+        code=1,
+        says="Only the standard errors or covariances changed",
+    )
+    cli("pin", "0.0.99", cwd=workspace, code=2, says="the package index has no sdist of fue 0.0.99")
     assert "pinned: 0.1.16" in releases.read_text()

@@ -42,7 +42,15 @@ def test_fit_does_not_pass_a_model_that_is_not_identified(name):
 def test_a_name_keeps_its_accents(tmp_path):
     cli("diagnose", REPORTED / "windows_name.inp", "--write", tmp_path / "mended.inp", "--json")
     assert "Concentración".encode("cp1252") in (tmp_path / "mended.inp").read_bytes()
-    cli("fit", REPORTED / "windows_name.inp", "-b", "wheel", "--json", code=1)
+    cli(
+        "fit",
+        REPORTED / "windows_name.inp",
+        "-b",
+        "wheel",
+        "--json",
+        code=1,
+        says="did not converge",
+    )
 
 
 def test_loops_of_links_end(workspace, engine, tmp_path):
@@ -60,6 +68,6 @@ def test_loops_of_links_end(workspace, engine, tmp_path):
 def test_a_header_outside_the_tree_leaves_no_stale_object(workspace, engine, tmp_path):
     header = tmp_path / f"my constants {os.urandom(4).hex()}.h"
     edit = ("internal/drvmlest.c", "LOG2PI = 1.837877066", f'LOG2PI =\n#include "{header}"\n')
-    for value, code in (("1.837877066", 0), ("1.837977066", 1)):
+    for value, code, words in (("1.837877066", 0, "PASSED"), ("1.837977066", 1, "A lower optimum")):
         header.write_text(value)
-        cli("run", "-b", "x87", "--engine", engine(edit), cwd=workspace, code=code)
+        cli("run", "-b", "x87", "--engine", engine(edit), cwd=workspace, code=code, says=words)

@@ -155,7 +155,7 @@ def test_a_shallow_clone_is_not_its_own_control(project, tmp_path):
     commit(work.folder, "A slight fault")
     git(tmp_path, "clone", "-q", "--depth=1", work.folder.as_uri(), "clone")
     assert "could not be compared" in cli("run", cwd=tmp_path / "clone", code=3).out
-    work("run", code=1)
+    work("run", code=1, says="Only the standard errors or covariances changed")
 
 
 def test_a_private_function_may_be_renamed(project):

@@ -44,7 +44,7 @@ def test_a_run_passes_after_each_accept_along_the_releases(project):
 
 def test_the_record_of_a_wide_regression_stays_short(bank, engine):
     options = ("features", "-b", "x87", "--engine", engine(LOWER))
-    cli("run", *options, cwd=bank, code=1)
+    cli("run", *options, cwd=bank, code=1, says="A lower optimum")
     record = records(bank)[-1]
     number = 9001
     assert (record.name[:8], record.stat().st_size < 20_000) == (f"BUG-{number:04}", True)

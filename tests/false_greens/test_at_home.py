@@ -105,7 +105,7 @@ def test_a_forgotten_requirement_files_one_record(project):
 def test_every_command_in_a_record_of_the_package_is_taken(project):
     work = project("f", builds=("wheel",))
     work.edit(LOWER)
-    work("run", code=1)
+    work("run", code=1, says="A lower optimum")
     advice = re.findall(r"^fue-harness (.*)", filed(work)[0].read_text(), re.MULTILINE)
     codes = {line.split()[0]: work(*shlex.split(line), code=None).code for line in advice}
     assert codes == {"run": 1, "bisect": 0}

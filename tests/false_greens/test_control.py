@@ -30,7 +30,15 @@ def test_without_its_control_a_result_is_not_shown_to_agree(cores, engine, cut_o
     audit = ("audit", "--out", "b", *options)
     done = cli(*audit, cwd=cores, code=3, prelude=cached_compiles(), **cut_off)
     assert "may not ship" in done.out
-    cli("run", "-b", "x87", *options, cwd=cores, code=1)
+    cli(
+        "run",
+        "-b",
+        "x87",
+        *options,
+        cwd=cores,
+        code=1,
+        says="Only the standard errors or covariances changed",
+    )
 
 
 @pytest.mark.parametrize("edits", [(), (COMMENT,)], ids=["unedited", "edited"])
@@ -41,8 +49,18 @@ def test_an_accepted_checkout_is_a_control_too(workspace, engine, tmp_path, edit
     cli("run", "-b", "x87", "--engine", engine(*edits), cwd=workspace)
     accepted = copy_of(engine(*edits), tmp_path / "accepted")
     options = ("run", "-b", "x87", "--no-file", "--engine", engine(*edits, WIDER_UNCERTAINTY))
-    cli(*options, cwd=workspace, code=3 if edits else 1)  # unedited, it is the pinned release
-    cli(*options, "--against", accepted, cwd=workspace, code=1)
+    if edits:
+        cli(*options, cwd=workspace, code=3, says="could not be compared with the engine")
+    else:  # it is the pinned release
+        cli(*options, cwd=workspace, code=1, says="Only the standard errors")
+    cli(
+        *options,
+        "--against",
+        accepted,
+        cwd=workspace,
+        code=1,
+        says="Only the standard errors or covariances changed",
+    )
 
 
 def test_what_a_baseline_of_the_first_release_lacks_is_listed(tmp_path, engine):

@@ -43,7 +43,7 @@ def test_parameters_that_change_places_are_a_change(workspace, tmp_path):
 
 def test_an_accepted_break_hides_no_other(workspace, tmp_path):
     engine = ("--engine", write_wheel(tmp_path, RENAMED))
-    cli(*RUN, *engine, cwd=workspace, code=1)
+    cli(*RUN, *engine, cwd=workspace, code=1, says="A script case that fails")
     (record,) = records(workspace)
     cli("bugs", "accept", record.name[:8], *engine, "--reason", "They agreed", cwd=workspace)
     assert cli(*RUN, *engine, "--json", cwd=workspace).verdicts() == {"known"}

@@ -91,7 +91,14 @@ def test_a_build_that_shares_baselines_has_its_own_only_where_a_record_says(work
     near, own = ("-b", "near"), workspace / "reference_runs/baselines/near"
     refusal = cli("accept", *near, "--reason", "x", cwd=workspace, code=1).err
     assert "f on near: it differs from x87" in refusal
-    cli("run", "f", *near, cwd=workspace, code=1)
+    cli(
+        "run",
+        "f",
+        *near,
+        cwd=workspace,
+        code=1,
+        says="The same optimum with a different termcode or iteration count",
+    )
     cli("bugs", "accept", 1, "--reason", "a looser test", cwd=workspace)
     assert [path.name for path in own.iterdir()] == ["f.json"]
     assert cli("run", "f", *near, "--json", cwd=workspace).verdicts() == {"known"}

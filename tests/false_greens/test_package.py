@@ -57,7 +57,16 @@ def test_the_audit_builds_from_what_the_sdist_would_hold(quick, engine):
 
 def test_a_package_that_does_not_build_is_an_error_in_junit(quick, engine):
     folder = engine(("setup.py", "import os", "import nothing"), whole=True)
-    cli("run", "--engine", folder, "--junit", "r.xml", cwd=quick, code=3)
+    cli(
+        "run",
+        "--engine",
+        folder,
+        "--junit",
+        "r.xml",
+        cwd=quick,
+        code=3,
+        says="the package does not build",
+    )
     assert '<error message="wheel could not run here' in (quick / "r.xml").read_text()
 
 

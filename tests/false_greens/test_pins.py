@@ -15,7 +15,7 @@ AIC = "result->aic += 2.0;"
 
 def test_a_pin_holds_each_value_as_a_baseline_does(bank, engine):
     options = ("run", "a1", "-b", "sse2", "--json", "--engine")
-    cli(*options, engine(after_fitting(AIC)), cwd=bank, code=1)
+    cli(*options, engine(after_fitting(AIC)), cwd=bank, code=1, says="1 regression")
     cli(
         "bugs",
         "accept",
@@ -32,13 +32,16 @@ def test_a_pin_holds_each_value_as_a_baseline_does(bank, engine):
 def test_a_pin_lets_no_other_source_use_the_band(workspace, engine):
     on_another_cpu(workspace)
     options = ("run", "-b", "x87", "--engine")
-    cli(*options, engine(after_fitting(AIC)), cwd=workspace, code=1)
+    cli(
+        *options, engine(after_fitting(AIC)), cwd=workspace, code=1, says="A wrong AIC or BIC (aic)"
+    )
     cli("bugs", "accept", 1, "--reason", "x", cwd=workspace)
     cli(
         *options,
         engine(after_fitting(AIC + "result->std_errors[0] *= 1.0001;")),
         cwd=workspace,
         code=1,
+        says="Only the standard errors or covariances changed",
     )
 
 
@@ -64,7 +67,14 @@ def test_a_case_that_is_no_longer_fitted_never_agrees(workspace, engine):
     lower = ("--engine", engine(("fue_api.h", "FUE_MAX_POLYORD  64", "FUE_MAX_POLYORD 3")))
     assert "lacks" in cli("accept", *options, *lower, "--reason", "x", cwd=workspace, code=1).err
     cli("accept", *options, "--reason", "x", cwd=workspace)
-    cli("run", *options, *lower, cwd=workspace, code=1)
+    cli(
+        "run",
+        *options,
+        *lower,
+        cwd=workspace,
+        code=1,
+        says="A failure (this engine lacks a polynomial of this order)",
+    )
     cli("bugs", "accept", 1, "--reason", "x", cwd=workspace)
     cli("accept", *options, *lower, "--reason", "x", cwd=workspace)
     assert cli("run", *options, *lower, "--json", cwd=workspace).verdicts() == {"known"}

@@ -94,9 +94,9 @@ def rules(bank_template, tmp_path):
     return folder
 
 
-def on_wheel(command, workspace, wheel, *options, code):
+def on_wheel(command, workspace, wheel, *options, **expected):
     return cli(
-        command, *CASES, "-b", "wheel", "--engine", wheel, *options, cwd=workspace, code=code
+        command, *CASES, "-b", "wheel", "--engine", wheel, *options, cwd=workspace, **expected
     )
 
 
@@ -108,7 +108,7 @@ def test_each_fault_fails_its_rule_and_is_not_accepted(rules, tmp_path):
 
     baselines = sorted(rules.glob("reference_runs/baselines/wheel/rules/*"))
     stored = [file.read_bytes() for file in baselines]
-    on_wheel("accept", rules, wheel, "--reason", "intended", code=1)
+    on_wheel("accept", rules, wheel, "--reason", "intended", code=1, says="nothing was accepted")
     assert len(stored) == len(CASES)
     assert [file.read_bytes() for file in baselines] == stored
 

@@ -142,7 +142,7 @@ def test_a_sequence_has_a_record_that_closes_and_takes_in_no_other_fault(workspa
     cli("add", SEQUENCES / "fits.inp", cwd=workspace)
     cli("accept", "-b", "x87", "--reason", "the start", cwd=workspace)
     options = ("fits", "-b", "x87", "--engine", engine(FORGETS_THE_POWER))
-    cli("run", *options, cwd=workspace, code=1)
+    cli("run", *options, cwd=workspace, code=1, says="regression")
     (record,) = records(workspace)
     bug = record.name[:8]
     cli("bugs", "accept", bug, "--reason", "for now", *options[3:], cwd=workspace)

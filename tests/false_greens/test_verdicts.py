@@ -85,7 +85,7 @@ def test_a_fix_is_noticed_and_its_revert_reopens_the_record(project, bug, fix, c
     assert work.statuses() == before | {bug: "fixed"}
     work("run")
     git(work.folder, "revert", "--no-edit", fixed)
-    work.accept(code=1)
+    work.accept(code=1, says="nothing was accepted")
     assert f"{bug} reopened" in work("run", code=1).out
     assert work.statuses() == before
 
@@ -139,7 +139,7 @@ def test_a_correct_fit_in_place_of_none_is_an_improvement(workspace, engine, end
     shutil.copy(series("e1"), workspace / "series/mine.inp")
     broken = ("mine", "-b", "x87", "--engine", engine(when_fitting(100, ending)))
     if cli("accept", *broken, "--reason", "x", cwd=workspace, code=None).code:
-        cli("run", *broken, cwd=workspace, code=1)
+        cli("run", *broken, cwd=workspace, code=1, says="A failure (Aborted)")
         cli("bugs", "accept", 1, "--reason", "x", cwd=workspace)
         cli("accept", *broken, "--reason", "x", cwd=workspace)
     done = cli("run", *broken[:4], engine(), cwd=workspace, code=1)
@@ -161,7 +161,7 @@ def test_bisect_blames_no_fix_that_was_accepted(project):
     commit(work.folder, "free the model")
     work.accept()
     work.edit(*edits.NO_LEAK, LOWER)
-    work("run", code=1)
+    work("run", code=1, says="A lower optimum")
     found = work("bisect", "--json").json
     assert found["commit"] is None
     assert [hunk["file"] for hunk in found["hunks"]] == ["csrc/internal/drvmlest.c"]

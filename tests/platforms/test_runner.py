@@ -141,7 +141,7 @@ def test_a_crash_on_one_wheel_is_accepted_for_that_wheel_case_and_signal(quick, 
         return {(r["case"], r["build"]): r["verdict"] for r in results if r["verdict"] != "agrees"}
 
     write_replies(files, made, musl, crash)
-    cli("run", *options, cwd=quick, code=1)
+    cli("run", *options, cwd=quick, code=1, says="A failure (Segmentation fault)")
     accepting = ("bugs", "accept", "BUG-9001", "--reason", "until it is mended")
     assert "--replies DIR" in cli(*accepting, cwd=quick, code=3).err
     cli(*accepting, "--replies", files / "replies", cwd=quick)

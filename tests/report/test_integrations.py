@@ -81,7 +81,14 @@ def test_names_stay_text_everywhere(awkward, engine, tmp_path):
 
 def test_junit_tells_known_and_unavailable_from_a_pass(tmp_path):
     options = ("a1", "a2", "RIPC.1", "-b", "sse2", "--no-file", "--junit", tmp_path / "x.xml")
-    cli("run", *options, "--strict", code=3, FUE_HARNESS_ARCHIVE=tmp_path)
+    cli(
+        "run",
+        *options,
+        "--strict",
+        code=3,
+        says="does not have its files",
+        FUE_HARNESS_ARCHIVE=tmp_path,
+    )
     tests = ElementTree.parse(tmp_path / "x.xml").findall(".//testcase")
     assert [[child.tag for child in test] for test in tests] == [["skipped"], [], ["error"]]
     assert "BUG-8001" in tests[0][0].get("message")

@@ -54,6 +54,7 @@ def test_a_failing_page_in_a_browser(engine, tmp_path):
         "--html",
         tmp_path / "run.html",
         code=1,
+        says="A lower optimum",
     )
     # The page runs no script, so another one frames it at a phone's width and measures it.
     (tmp_path / "frame.html").write_text(

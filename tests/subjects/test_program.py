@@ -78,7 +78,7 @@ def test_it_has_baselines_and_its_ending_counts(workspace, program, lines, statu
     program(lines)
     (result,) = cli("run", *options, "--json", cwd=workspace, code=1).json["results"]
     assert (result["build"], result["status"]) == ("program:old program", status)
-    cli("accept", *options, "--reason", "no", cwd=workspace, code=1)
+    cli("accept", *options, "--reason", "no", cwd=workspace, code=1, says="nothing was accepted")
 
 
 def test_its_input_is_in_the_layout_of_the_c_program(workspace, program, tmp_path):
@@ -87,7 +87,15 @@ def test_its_input_is_in_the_layout_of_the_c_program(workspace, program, tmp_pat
     without_banner = write_inp(odd).split("\n", 5)[5]
     (workspace / "series/odd.inp").write_text(without_banner)
     copying = program(f"cp case.inp '{tmp_path}/given'")
-    cli("run", "odd", "--binary", copying, cwd=workspace, code=1)
+    cli(
+        "run",
+        "odd",
+        "--binary",
+        copying,
+        cwd=workspace,
+        code=1,
+        says="New, since there is no baseline yet",
+    )
     given = (tmp_path / "given").read_bytes()
     lines = [line.split() for line in given.decode().splitlines()]
     assert (lines[5][1], len(lines[8]), lines[10]) == ("Frequency", 4, ["0"])
@@ -165,7 +173,7 @@ def test_a_wrong_ljung_box_q_fails(workspace, program):
     (result,) = cli("run", *options, "--json", cwd=workspace, code=1).json["results"]
     assert wrong_figures(result) == {("report.figures", "ljung_box_q")}
     assert [d["observed"] for d in result["differences"]] == [73.36]
-    cli("accept", *options, "--reason", "no", cwd=workspace, code=1)
+    cli("accept", *options, "--reason", "no", cwd=workspace, code=1, says="nothing was accepted")
 
 
 def test_a_held_ma_coefficient_may_be_printed_in_either_form(workspace, tmp_path):

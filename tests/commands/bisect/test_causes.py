@@ -46,7 +46,7 @@ def test_one_bad_line_among_12_commits_and_20_harmless_hunks(engine, workspace):
         source.write_bytes(b"/* step %d */\n" % number + source.read_bytes())
         commit(folder, f"step {number}")
     bad = git(folder, "rev-parse", "HEAD~4")
-    cli("run", "-b", "x87", cwd=folder, code=1)
+    cli("run", "-b", "x87", cwd=folder, code=1, says="A lower optimum")
     before = snapshot(folder / "csrc")
     done = cli("bisect", "-b", "x87", "--json", cwd=folder).json
     line = line_of(folder, f"csrc/{LOWER[0]}", "1.837977066")
