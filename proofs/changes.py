@@ -23,7 +23,16 @@ _INTERNAL = ("fit.searches", "fit.estimates_before_inversion", "fit.std_errors_b
 
 def _changes(before: Fit, after: Fit, band: Band = USUAL_ROUNDING) -> list[Difference]:
     """The oracle cannot tell whether a change within the band is for the better."""
-    return [found for found in diff(before, after, band) if found.name not in _INTERNAL]
+    ignored = list(_INTERNAL)
+    if _warnings_of_the_file(before) == _warnings_of_the_file(after):
+        # The refit starts at the optimum, where the seeds' last digits decide whether it freezes
+        # and warns. Its logL is still compared, and so are the warnings of the first fit.
+        ignored.append("rewrite.warnings")
+    return [found for found in diff(before, after, band) if found.name not in ignored]
+
+
+def _warnings_of_the_file(fit: Fit) -> list[str]:
+    return [*fit.calls.write_pre.warnings, *fit.calls.reload.warnings] if fit.calls else []
 
 
 def objections_to_change(
@@ -50,15 +59,9 @@ def objections_to_change(
         better = improvement(evidence, after.review.checks()) or gain_in_accuracy(evidence)
         if better or _searched_further(before.fit, after):
             continue
-        if aspect == "rewrite" and _refit_warns(before.fit) and not _refit_warns(after.fit):
-            continue  # that search now converges
         if not _is_hidden(aspect, before, claimed, faults):
             worst = gravest(found for found in changes if found.aspect == aspect)
             yield aspect, f"it changes, and is no better: {worst}"
-
-
-def _refit_warns(fit: Fit) -> bool:
-    return bool(fit.calls and fit.calls.refit.warnings)
 
 
 def _is_hidden(
