@@ -138,7 +138,8 @@ class BankProof:
     def _remaining_in_own_cases(self, patch: Patch, builds: Sequence[str]) -> Iterator[str]:
         """A quick first look, which spares a patch that mends too little the whole bank."""
         own = chain.from_iterable(r.listed for r in patch.mends if r.id in patch.own)
-        listed = [where for where in own if where.build in builds]
+        mended = [build for build in builds if patch.name in self.engines.mendable_on(build)]
+        listed = [where for where in own if where.build in mended]
         if not listed:
             return
         cases = {where.case for where in listed}
