@@ -24,6 +24,8 @@ def gain_in_accuracy(evidence: Evidence) -> str:
         return "logL is now nearer to the oracle's"
     if _forecasts_are_nearer(evidence, baseline):
         return "forecast_fuf is now nearer to forecast"
+    if _written_seeds_are_nearer(evidence, baseline):
+        return "the .pre has more digits of the estimates"
     return ""
 
 
@@ -51,3 +53,20 @@ def _forecasts_are_nearer(evidence: Evidence, baseline: Baseline) -> bool:
         return False
     allowed = moved[_FUF_DISTANCE].allowed
     return all(float(new) <= float(old) + allowed for old, new in zip(before, now, strict=True))
+
+
+def _written_seeds_are_nearer(evidence: Evidence, baseline: Baseline) -> bool:
+    """Whether the .pre came nearer to the estimates, while nothing else moved."""
+    if any(found.aspect != "rewrite" for found in evidence.comparison.differences):
+        return False
+    before, now = _errors_of_seeds(baseline.fit), _errors_of_seeds(evidence.fit)
+    if len(before) != len(now) or before == now:
+        return False
+    return all(new <= old for old, new in zip(before, now, strict=True))
+
+
+def _errors_of_seeds(fit: Fit) -> list[float]:
+    seeds = fit.outputs.get("rewrite.seeds", ())
+    if not isinstance(seeds, tuple) or len(seeds) != len(fit.estimates):
+        return []
+    return [abs(float(seed) - value) for seed, value in zip(seeds, fit.estimates, strict=True)]
