@@ -47,3 +47,21 @@ def test_a_nearer_likelihood_needs_the_oracles_approval():
 def test_the_two_forecasts_must_come_nearer_and_nothing_else_move(fit, verdict):
     baseline = replace(BASELINE, fit=with_distances(5e-7, 0.0))
     assert judged(fit, baseline=baseline).verdict == verdict
+
+
+def with_seeds_off_by(error, fit=FIT):
+    return replace(fit, outputs={"rewrite.seeds": tuple(value + error for value in fit.estimates)})
+
+
+@pytest.mark.parametrize(
+    ("fit", "verdict"),
+    [
+        (with_seeds_off_by(1e-7), "fixed"),
+        (with_seeds_off_by(1e-3), "regression"),
+        (with_seeds_off_by(1e-7, replace(FIT, iterations=FIT.iterations + 1)), "regression"),
+    ],
+    ids=["more digits", "fewer digits", "with another change"],
+)
+def test_a_pre_file_must_come_nearer_to_the_estimates_and_nothing_else_move(fit, verdict):
+    baseline = replace(BASELINE, fit=with_seeds_off_by(1e-4))
+    assert judged(fit, baseline=baseline).verdict == verdict
