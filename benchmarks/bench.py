@@ -12,10 +12,7 @@ from pathlib import Path
 from growth import cases, commands, hunt, length
 from last_release import audit, edit, tests, tox
 from overheads import bisect, warm, wheel, windows
-from timing import (
-    CHECKOUT,
-    Bench,
-)
+from timing import CHECKOUT, Bench
 
 from harness.bank.workspace import RECIPES, SHIPPED
 from harness.report.console import table
@@ -38,12 +35,12 @@ def main() -> None:
     compileall.compile_dir(SHIPPED / "harness", quiet=1)  # as an installed wheel is
     with tempfile.TemporaryDirectory() as scratch, SubjectFactory(RECIPES, "host") as factory:
         bench = Bench(Session(CHECKOUT, factory), Path(scratch), options.tiny)
-        rows = [row for name in options.parts or PARTS for row in PARTS[name](bench)]
+        chosen = options.parts or PARTS
+        rows = [row for name in chosen for row in PARTS[name](bench)]
         print(f"{bench.session.subject('sse2').provenance.cpu}, {factory.jobs} cores")
     if options.tiny:
         print(f"{len(rows)} measures work. At this size their figures mean nothing.")
         return
-    missed = [row for row in rows if row.most and row.ours > row.most * row.theirs]
     cells = (
         [
             row.measure,
@@ -51,12 +48,12 @@ def main() -> None:
             f"{row.yardstick}, {row.theirs:.3g} {row.unit}",
             f"{row.ours / row.theirs:.2f}",
             row.most,
-            "MISSED" if row in missed else "",
+            "MISSED" if row.misses_its_target else "",
         ]
         for row in rows
     )
     table(["measure", "ours", "yardstick", "ratio", "at most", ""], cells)
-    sys.exit(bool(missed))
+    sys.exit(any(row.misses_its_target for row in rows))
 
 
 if __name__ == "__main__":

@@ -44,6 +44,10 @@ class Row(NamedTuple):
     most: float | None  # the target for ours over theirs
     unit: str = "s"
 
+    @property
+    def misses_its_target(self) -> bool:
+        return self.most is not None and self.ours > self.most * self.theirs
+
 
 class Bench(NamedTuple):
     """What each part is given."""

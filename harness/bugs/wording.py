@@ -75,7 +75,7 @@ def new_body(results: Sequence[FailedResult], seen: RunResults) -> str:
     if similar:
         summary += f" On other cases, this check fails because of {' or '.join(similar)}."
     impact = _IMPACT[min((result.kind for result in results), key=gravity)]
-    if all(map(_is_of_a_script, results)):
+    if all(result.is_of_a_script for result in results):
         impact = "Users who call the package as the script does get an error or another answer."
     return sections(
         Summary=summary,
@@ -83,10 +83,6 @@ def new_body(results: Sequence[FailedResult], seen: RunResults) -> str:
         Reproduction=_block(results, seen).rstrip(),
         Validation="`fue-harness bugs close` with this record's id checks that it is gone.",
     )
-
-
-def _is_of_a_script(result: FailedResult) -> bool:
-    return result.fault.aspect == "script"
 
 
 def sections(**texts: str) -> str:
