@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +20,8 @@ CHECKOUT = Workspace(SHIPPED)
 TIMER = """
 import contextlib, ctypes, os, resource, subprocess, sys, time
 ctypes.CDLL(None).prctl(36, 1)
-start, quiet = time.perf_counter(), subprocess.DEVNULL
-code = subprocess.call(sys.argv[1:], stdout=quiet, stderr=quiet)
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=sys.stderr)
 wall = time.perf_counter() - start
 with contextlib.suppress(ChildProcessError):
     while os.waitpid(-1, os.WNOHANG)[0]:
@@ -78,10 +79,14 @@ def cost(
     """A `code` of None stands for either verdict."""
     words = list(map(str, command))
     timer = [sys.executable, "-I", "-S", "-c", TIMER, *words]
-    measured = subprocess.check_output(timer, cwd=folder, env=os.environ | variables)
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        environment = os.environ | variables
+        measured = subprocess.check_output(timer, cwd=folder, env=environment, stderr=output)
+        output.seek(0)
+        last_lines = "".join(output.readlines()[-40:])
     ended, wall, cpu, kilobytes = map(float, measured.split())
     if ended not in ((0, 1) if code is None else (code,)):
-        sys.exit(f"{' '.join(words)} exits {ended:.0f} in {folder}")
+        sys.exit(f"{last_lines}{' '.join(words)} exits {ended:.0f} in {folder}")
     return Cost(wall, cpu, kilobytes / 1024)
 
 
