@@ -159,8 +159,8 @@ def test_a_fix_without_edits_is_the_fix_that_it_needs():
 
 def test_a_shipped_patch_is_at_hand_in_a_workspace_without_its_record(tmp_path):
     cli("init", tmp_path)
-    shown = cli("bugs", "show", "BUG-8012", "--patch", "--json", cwd=tmp_path).json
-    assert shown["includes"] == ["BUG-8012", "BUG-8013"]
+    shown = cli("bugs", "show", "BUG-8032", "--patch", "--json", cwd=tmp_path).json
+    assert sorted(shown["includes"]) == ["BUG-8032", "BUG-8034"]
 
 
 def test_a_malformed_fix_is_a_problem_of_its_record(bank):

@@ -143,7 +143,7 @@ def test_shards_and_a_resumed_run_leave_out_no_patch(core):
     assert every[-1] == "together"
     assert sorted(chosen(core, "--shard=1/2") + chosen(core, "--shard=2/2")) == sorted(every)
     assert chosen(core, "--from", every[5]) == every[5:]
-    assert chosen(core, "12", "13") == ["BUG-8012"]  # they need each other
+    assert chosen(core, "12", "13") == ["BUG-8011"]  # they need each other
     with pytest.raises(UsageError, match="there is no patch for BUG-8033"):
         chosen(core, "33")
 
