@@ -32,6 +32,7 @@ from harness.formats.inp_writer import write_inp
 from harness.search.random_models import draw
 from harness.suite.session import Session
 from harness.suite.stored import load_baselines
+from harness.values.fit import Fit
 
 MODELS_IN_THE_BANK = 200
 # The fits are given, so that pytest-regressions is charged for its comparisons alone.
@@ -63,14 +64,20 @@ def many_cases(folder: Path, count: int, build: str = "sse2") -> Path:
         without_reference = replace(known[name].input, reference_sha256=None)
         rows[f"case{number}"] = replace(known[name], input=without_reference)
     Workspace(folder).write_together(baseline_files(Workspace(folder), {build: rows}))
-    fits = {
-        case: {"loglik": [row.fit.loglik], "iterations": [float(row.fit.iterations or 0)]}
-        | {name: getattr(row.fit, name) for name in ("estimates", "std_errors", "residuals")}
-        for case, row in rows.items()
-    }
+    fits = {case: _numbers_of(row.fit) for case, row in rows.items()}
     (folder / "fits.json").write_bytes(msgspec.json.encode(fits))
     (folder / "test_fits.py").write_text(REGRESSIONS_TEST)
     return folder
+
+
+def _numbers_of(fit: Fit) -> dict[str, object]:
+    return {
+        "loglik": [fit.loglik],
+        "iterations": [float(fit.iterations or 0)],
+        "estimates": fit.estimates,
+        "std_errors": fit.std_errors,
+        "residuals": fit.residuals,
+    }
 
 
 def cases(bench: Bench) -> Iterator[Row]:
