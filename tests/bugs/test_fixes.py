@@ -94,10 +94,10 @@ def test_no_edit_names_a_record():
 def test_patches_apply_one_after_another(tmp_path, session):
     commit(folder := write_engine(tmp_path / "fue", whole=True), "the release")
     git_apply(folder, printed_patch(folder, "12"))
-    second = printed_patch(folder, "11")
-    assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-8011", "BUG-8020", "BUG-8022"]
+    second = printed_patch(folder, "21")
+    assert ID.findall(second.decode().partition("\n\n")[0]) == ["BUG-8019", "BUG-8021"]
     git_apply(folder, second)
-    wanted = mended(session.source.tree(), with_needed_fixes("BUG-8011", RECORDS))
+    wanted = mended(session.source.tree(), with_needed_fixes("BUG-8021", RECORDS))
     for name in in_its_sdist(session.source):
         assert (folder / name).read_bytes() == wanted[name]
     done = cli("bugs", "show", "11", "--patch", cwd=folder, code=2)
