@@ -58,8 +58,8 @@ def pinned_wheel(name: str, sha256: str, announce: Announce) -> bytes:
     content = storage.cache_get("published", sha256)
     if content is not None:
         return content
-    announce(f"downloading {name}")
     project, version, _, tags = parse_wheel_filename(name)
+    announce(f"downloading a wheel of {project} {version}")
     tag = max(tags, key=str)
     options = [
         "--no-deps",
