@@ -149,3 +149,7 @@ def find_workspace(chosen: Path | None = None, checkout: Path | None = None) -> 
             raise UsageError(f"this checkout has several workspaces: {names}", "Give --workspace.")
         found = next(iter(inside), None)
     return Workspace(found) if found else Workspace(SHIPPED, writable=False)
+
+
+def is_a_sequence(case: str) -> bool:
+    return case.startswith(f"{SEQUENCES.name}/")

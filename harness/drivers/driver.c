@@ -618,7 +618,7 @@ int main(int argc, char **argv)
 #ifdef __SANITIZE_ADDRESS__
     /* The first use reads the debug data, which each worker that lists leaks would do again. */
     char place[256];
-    if (request < end && request[1] != IN_TURN)
+    if (request < end && request[1] == FIT)
         __sanitizer_symbolize_pc((char *)fue_estimate + 1, "%s:%l", place, sizeof place);
 #endif
     /* The end of a worker interrupts ppoll. It is blocked elsewhere, so that none is missed. */

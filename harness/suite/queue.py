@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from harness.bank.workspace import is_a_sequence
 from harness.errors import CompileError, EvidenceError
 from harness.parallel import as_they_finish
 from harness.subjects.subject import Progress, Subject
@@ -57,7 +58,8 @@ def _parts_of_models(models: list[Case]) -> Iterator[list[Case]]:
 def _parts_of_scripts(cases: Sequence[Case]) -> list[list[Case]]:
     """Each list of libraries has a driver of its own, so these parts can run side by side."""
     by_libraries = defaultdict(list)
-    for case in cases:
+    # A sequence takes longest. If it started last, it would end the run alone on one core.
+    for case in sorted(cases, key=lambda case: not is_a_sequence(case.name)):
         if case.script:
             by_libraries[case.script.dependencies].append(case)
     return [by_libraries[libraries] for libraries in sorted(by_libraries)]

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from harness.bank.cases import Bank
-from harness.bank.workspace import SEQUENCES
+from harness.bank.workspace import SEQUENCES, is_a_sequence
 from harness.bugs.store import Store
 from harness.check.diff import same_outcome
 from harness.check.evidence import Evidence
@@ -209,7 +209,7 @@ class Suite:
 
 def _without_sequences(bank: Bank) -> tuple[Gap, ...]:
     """Every other case has a process of its own, so it cannot show this."""
-    if any(name.startswith(f"{SEQUENCES.name}/") for name in bank.files):
+    if any(map(is_a_sequence, bank.files)):
         return ()
     what = "Not checked: whether a call depends on earlier calls"
     remedy = "To add it, copy that folder from a workspace that `init --with-bank` made."

@@ -64,3 +64,8 @@ def test_the_package_is_imported_once_for_a_whole_run(workspace, tmp_path):
     done = cli("run", "-b", "wheel", "--engine", wheel, "--json", cwd=workspace, code=1)
     assert {result["verdict"] for result in done.json["results"]} == {"new"}
     assert log.read_text() == "."
+
+
+def test_the_slowest_script_starts_first():
+    (step,) = steps_in_order(BUILDS[2:], [script("rules/a"), script("sequences/b")], edited=[])
+    assert [case.name for case in step.cases] == ["sequences/b", "rules/a"]

@@ -16,7 +16,7 @@ import tempfile
 import time
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NoReturn
@@ -27,8 +27,7 @@ from machine import libc
 from replies import IN_IMPORT, Ending, divert_output, last_words, reply
 
 MEMORY_BYTES = 4096 << 20
-PIPE_BYTES = 1 << 20  # one read takes all that a pipe can hold
-COLLECT_AFTER = 50_000  # new objects; at the usual 700, importing a library is slower
+COLLECT_AFTER = 500_000  # new objects; at the usual 700, importing a library is slower
 POLL_MILLISECONDS = 100
 PR_SET_PDEATHSIG = 1
 
@@ -41,7 +40,7 @@ class Fork:
     pid: int
     folder: Path
     deadline: float
-    received: bytearray = field(default_factory=bytearray)
+    answers: BinaryIO  # a file, since each write to a pipe would wake the driver
     is_overdue: bool = False
 
     def has_ended(self) -> bool:
@@ -103,7 +102,9 @@ def reap(worker: Fork) -> bytes:
     shutil.rmtree(worker.folder, ignore_errors=True)
     seconds = usage.ru_utime + usage.ru_stime
     how = Ending(signal.SIGALRM) if worker.is_overdue and status else ending(status)
-    return reply(worker.number, how, seconds, words, bytes(worker.received))
+    with worker.answers:
+        worker.answers.seek(0)
+        return reply(worker.number, how, seconds, words, worker.answers.read())
 
 
 def ending(status: int) -> Ending:
@@ -119,17 +120,13 @@ def serve(package: ImportedPackage, batch: Batch, scratch: Path, out: BinaryIO) 
         while waiting and len(workers) < batch.jobs:
             reader, worker = start(package, batch, scratch, out, *waiting.pop())
             workers[reader] = worker
-            events.register(reader, select.POLLIN)
+            events.register(reader, select.POLLHUP)
         # A process that the package started may hold a worker's pipe open after that has ended.
         ended = {reader for reader, worker in workers.items() if worker.has_ended()}
         for reader, _ in events.poll(0 if ended else POLL_MILLISECONDS):
             if reader not in workers:
                 return False
-            chunk = os.read(reader, PIPE_BYTES)
-            if chunk:
-                workers[reader].received.extend(chunk)
-            else:
-                ended.add(reader)
+            ended.add(reader)
         for reader in ended:
             events.unregister(reader)
             os.close(reader)
@@ -141,18 +138,25 @@ def serve(package: ImportedPackage, batch: Batch, scratch: Path, out: BinaryIO) 
 def start(
     package: ImportedPackage, batch: Batch, scratch: Path, out: BinaryIO, index: int, request: bytes
 ) -> tuple[int, Fork]:
-    """Returns the worker with the pipe on which it answers."""
+    """Returns the worker, with a pipe that is closed when it ends."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
+    answers = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115 (`reap` closes it)
     deadline = time.monotonic() + batch.seconds
     parent, (reader, writer) = os.getpid(), os.pipe()
     pid = os.fork()
     if not pid:
         out.close()
-        # A process that the package forks must not answer in the worker's place.
-        os.register_at_fork(after_in_child=lambda: os.dup2(os.open(os.devnull, os.O_RDWR), writer))
-        work(Job(package, os.fdopen(writer, "wb")), request, folder, parent)
+        os.register_at_fork(after_in_child=lambda: silence(answers.fileno(), writer))
+        work(Job(package, answers), request, folder, parent)
     os.close(writer)
-    return reader, Fork(index, pid, folder, deadline)
+    return reader, Fork(index, pid, folder, deadline, answers)
+
+
+def silence(*descriptors: int) -> None:
+    """A process that the package forks must not answer in the worker's place."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in descriptors:
+        os.dup2(nowhere, descriptor)
 
 
 def imported_in_child(count: int, out: BinaryIO) -> int:

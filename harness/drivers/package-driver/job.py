@@ -71,14 +71,14 @@ class ImportedPackage:
 class Job:
     """Each step is sent as it ends, so that a death leaves the earlier ones."""
 
-    def __init__(self, package: ImportedPackage, pipe: BinaryIO) -> None:
-        self.package, self.pipe = package, pipe
+    def __init__(self, package: ImportedPackage, answers: BinaryIO) -> None:
+        self.package, self.answers = package, answers
         self.models: dict[str, Any] = {}
         self.forecast: Any = None  # the last one from forecast_fuf
 
     def send(self, name: str, value: object) -> None:
-        self.pipe.write(f'"{name}":{json.dumps(value, separators=(",", ":"))}\n'.encode())
-        self.pipe.flush()
+        self.answers.write(f'"{name}":{json.dumps(value, separators=(",", ":"))}\n'.encode())
+        self.answers.flush()
 
     def step(self, name: str, call: Callable[..., object], *arguments: object) -> bool:
         self.send("running", name)
