@@ -122,6 +122,13 @@ def test_a_failure_has_the_words_of_the_build(session, edit, words):
     assert "Traceback" not in raised.value.cause
 
 
+def test_a_new_requirement_of_the_build_is_asked_for_after_a_build_without_it(session):
+    session.factory.make(edited(session.source, ("setup.py", "import os", "import os\n")), WHEEL)
+    asking = ("setup.py", "\nsetup(", "\nsetup(setup_requires=['cffi<0'],")
+    with pytest.raises(EvidenceError, match="cffi<0"):
+        session.factory.make(edited(session.source, asking), WHEEL)
+
+
 def test_a_python_that_is_not_here_comes_from_conda_forge(session, monkeypatch):
     monkeypatch.setattr(pythons, "_described", lambda *_: None)
     python = pythons.find_python(Target("3.11", "x86_64"), print, local=True)

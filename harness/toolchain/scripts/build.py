@@ -1,9 +1,11 @@
 """build.py: call the hooks of PEP 517 on tree/, as job.json says, and write result.zip.
 
 That holds `made/`, with the sdist or the wheel, the `compiles` and their `objects/`. If the backend
-asks for more than the job lists, it holds only those requirements, in `wanted`.
+asks for more than the job lists, it holds only those requirements, in `wanted`. An empty
+object marks a job that was found to list them all.
 """
 
+import hashlib
 import json
 import os
 import shlex
@@ -20,16 +22,27 @@ def build(job: dict[str, Any], result: zipfile.ZipFile) -> None:
     from pyproject_hooks import BuildBackendHookCaller
 
     hooks = BuildBackendHookCaller(str(HOME / "tree"), job["backend"], job["backend_path"])
-    requires = getattr(hooks, f"get_requires_for_build_{job['kind']}")()
-    wanted = [requirement for requirement in requires if requirement not in job["requires"]]
-    if wanted:
-        result.writestr("wanted", json.dumps(wanted))
-        return
+    # Asking takes as long as compiling a file, and an edit of the C cannot change the answer.
+    satisfied = Path("objects", digest_without_c(job))
+    if not satisfied.exists():
+        requires = getattr(hooks, f"get_requires_for_build_{job['kind']}")()
+        wanted = [requirement for requirement in requires if requirement not in job["requires"]]
+        if wanted:
+            result.writestr("wanted", json.dumps(wanted))
+            return
+    result.writestr(str(satisfied), "")
     name = getattr(hooks, f"build_{job['kind']}")(str(HOME))
     result.write(HOME / name, f"made/{name}")
     result.write(HOME / "compiles", "compiles")
     for line in set((HOME / "compiles").read_text().splitlines()):
         result.write(Path("objects", json.loads(line)["object"]))
+
+
+def digest_without_c(job: dict[str, Any]) -> str:
+    paths = sorted(path for path in Path("tree").rglob("*") if path.is_file())
+    contents = [path.read_bytes() for path in paths if path.suffix not in (".c", ".h")]
+    digests = [hashlib.sha256(content).hexdigest() for content in contents]
+    return hashlib.sha256(ascii((job, paths, digests)).encode()).hexdigest()
 
 
 if __name__ == "__main__":
