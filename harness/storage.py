@@ -7,6 +7,7 @@ import re
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -179,7 +180,9 @@ def convert(document: object, shape: type[T], path: Path, line: int | None = Non
         raise FileError(path, line, f"is not valid: {error}") from error
 
 
+@lru_cache(maxsize=1024)
 def parse_yaml(text: str, path: Path, first_line: int = 1) -> Any:
+    """A command asks for some files many times. They share the result, so do not change it."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
         depth = 0
@@ -203,8 +206,9 @@ def load_yaml(path: Path, shape: type[T], **implied: object) -> T:
     document = parse_yaml(read_stored(path), path)
     if not isinstance(document, dict):
         raise FileError(path, None, "is not a YAML mapping", _RESTORE)
-    check_format(document.pop("format", None), path)
-    return convert(document | implied, shape, path)
+    fields = document | implied
+    check_format(fields.pop("format", None), path)
+    return convert(fields, shape, path)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -1,6 +1,7 @@
 """The changed statements of a C file, laid out so that gcov counts each of their branches."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from harness.subjects.measured import Spot
@@ -56,8 +57,12 @@ def _changed_macros(before: Source, source: Source) -> set[str]:
 
 
 def _macros_of(source: Source) -> set[tuple[str, ...]]:
-    texts = (content.decode("latin-1") for content in source.files.values())
-    return {tokens for text in texts for tokens in macros(text)}
+    return {tokens for content in source.files.values() for tokens in _macros_in(content)}
+
+
+@cache  # the two sources share most files
+def _macros_in(content: bytes) -> list[tuple[str, ...]]:
+    return list(macros(content.decode("latin-1")))
 
 
 class CLayout:

@@ -8,6 +8,7 @@ import tarfile
 import tomllib
 import zlib
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
@@ -224,6 +225,7 @@ def directory_hash(files: Mapping[str, bytes]) -> str:
     return storage.sha256("".join(lines).encode(errors="replace"))
 
 
+@lru_cache(maxsize=2)  # the pinned release is both the base and the control
 def _from_sdist(sdist: bytes, name: str) -> Source:
     source = from_tree(name, unpack(sdist, name))
     return replace(source, sdist_name=name, sdist_sha256=storage.sha256(sdist))
