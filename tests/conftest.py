@@ -10,7 +10,7 @@ from hypothesis import settings
 from harness import storage
 from harness.bank.workspace import RECIPES
 from harness.errors import EvidenceError
-from harness.subjects.factory import SubjectFactory
+from harness.subjects.factory import SubjectFactory, available_cores
 from harness.suite.session import Session
 from tests.support import (
     ARCHIVE,
@@ -30,6 +30,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 IN_CI = bool(os.environ.get("CI"))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a test often waits: for a download, or for a time limit."""
+    return available_cores() + 1
 
 
 @pytest.fixture(scope="session", autouse=True)

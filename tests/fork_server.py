@@ -51,11 +51,22 @@ def serve():
             importlib.import_module(module.name)
     for library in ("filelock", "tabulate"):
         importlib.import_module(library)
+    read_what_ships()
     gc.freeze()
     for line in sys.stdin:
         if not (pid := os.fork()):
             os._exit(execute(**json.loads(line)))
         print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), flush=True)
+
+
+def read_what_ships():
+    """The harness remembers each of these by its content, so no command needs to parse it again."""
+    from harness.bank.workspace import SHIPPED, Workspace
+    from harness.bugs.store import Store
+
+    shipped = Workspace(SHIPPED)
+    shipped.releases()
+    Store(shipped).known().on_record()
 
 
 def execute(arguments, cwd, env, prelude, folder):

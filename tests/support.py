@@ -112,6 +112,16 @@ def without_slow_audit_builds(workspace):
         (workspace / f"builds/{name}.yaml").write_text(held)
 
 
+# What `cli` leaves out for speed, unless it starts a new Python: waiting for the disk, and five
+# of the six runs in which `accept` sees whether a script repeats.
+SHORTCUTS = """
+import os
+from harness.accepting import baselines
+os.fsync = lambda descriptor: None
+baselines._RUNS_OF_A_SCRIPT = 1
+"""
+
+
 def cached_compiles(*but):
     """A prelude for `cli`: an audit compiles only these builds from clean."""
     return f"""
@@ -194,7 +204,8 @@ def write_wheel(folder, *edits, python="3.11"):
 
 
 def git(folder, *arguments):
-    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *arguments]
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+    command += ["-c", "core.compression=0", *arguments]
     return subprocess.check_output(command, cwd=folder, text=True, errors="replace").strip()
 
 
@@ -238,7 +249,7 @@ def cli(*arguments, cwd=ROOT, code=0, says="", program=None, stdin=None, prelude
         streams = {"input": stdin, "capture_output": True, "text": True}
         process = subprocess.run([*program, *words], cwd=cwd, env=settings, timeout=600, **streams)
     else:
-        process = fork_server.run(words, cwd, settings, stdin, prelude)
+        process = fork_server.run(words, cwd, settings, stdin, SHORTCUTS + prelude)
     done = Done(process)
     assert code is None or done.code == code, done.text[-3000:]
     assert says in " ".join(done.text.split()), done.text[-3000:]

@@ -9,6 +9,7 @@ from tests.support import (
     BIN,
     CHECKOUT,
     ROOT,
+    SHORTCUTS,
     cached_compiles,
     cli,
     commit,
@@ -53,9 +54,9 @@ def test_the_tutorial_works_as_written(tmp_path):
     without_slow_audit_builds(folder / "cases")
     # Its audits compile only `sanitized` from clean, and that without optimisation.
     replace_in(folder / "cases/builds/sanitized.yaml", "-O1", "-O0")
-    (command := tmp_path / "fue-harness").write_text(
-        f"#!{sys.executable}{cached_compiles('sanitized')}from harness.cli import main\nmain()\n"
-    )
+    prelude = SHORTCUTS + cached_compiles("sanitized")
+    command = tmp_path / "fue-harness"
+    command.write_text(f"#!{sys.executable}{prelude}from harness.cli import main\nmain()\n")
     command.chmod(0o755)
     path = f"{tmp_path}:{path}"
     done = cli("-ec", f"git add{script}", program=["sh"], cwd=folder, PATH=path, **person)

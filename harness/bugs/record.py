@@ -72,11 +72,11 @@ class Record:
                 return text
         return "" if text in ("null", "~") or text.startswith("#") else text
 
-    @property
+    @cached_property
     def id(self) -> str:
         return self.get("id")
 
-    @property
+    @cached_property
     def status(self) -> str:
         return self.get("status").partition(" #")[0].strip()
 
@@ -99,7 +99,7 @@ class Record:
         """Where the harness last saw its fault. `bugs accept` makes those expected."""
         return self._occurrences("observed")
 
-    @property
+    @cached_property
     def is_accepted(self) -> bool:
         return bool(self.get("accepted")) and (self.is_open or self.status == "wontfix")
 
@@ -112,7 +112,7 @@ class Record:
         """Its path in the workspace."""
         return f"{self.path.parent.name}/{self.path.name}"
 
-    @property
+    @cached_property
     def slug(self) -> str:
         """Its file's name without the number, which a copy keeps in another tracker."""
         return self.path.name[len(self.id) :]

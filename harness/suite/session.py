@@ -263,8 +263,8 @@ class Session:
     def accepted_by_default(self) -> list[str]:
         """The usual builds, and any other that has baselines and shares none."""
         workspace = self.workspace
-        others = [name for name in workspace.build_names() if has_baselines(workspace, name)]
-        unusual = [name for name in others if name not in USUAL_BUILDS]
+        others = [name for name in workspace.build_names() if name not in USUAL_BUILDS]
+        unusual = [name for name in others if has_baselines(workspace, name)]
         return [*USUAL_BUILDS, *(name for name in unusual if not workspace.build(name).baselines)]
 
 

@@ -90,7 +90,7 @@ def test_the_variable_may_name_an_engine_with_a_space(workspace, engine, tmp_pat
 
 
 def test_an_audit_stops_an_engine_that_is_far_slower_on_a_long_series(cores, engine):
-    slow = when_fitting(4000, "for (volatile long k = 0; k < 8000000000; k++) {}")
+    slow = when_fitting(4000, "for (volatile long k = 0; k < 3000000000; k++) {}")
     options = ("--engine", engine(slow), "--untested-because", "a long series", "--out", "b")
     done = cli("audit", *options, cwd=cores, code=1, prelude=cached_compiles())
     assert "Over 3 times as slow as 0.1.17. CPU time for a series of 4000" in done.out

@@ -10,6 +10,7 @@ from tests.false_greens import edits
 from tests.support import (
     BIN,
     COMMENT,
+    HARNESS,
     WIDER_UNCERTAINTY,
     baseline_files,
     cli,
@@ -183,5 +184,5 @@ def test_a_script_that_does_not_repeat_is_refused(project):
     script = "def observe():\n    return {'names': list({'ar', 'ma', 'mu', 'omega', 'delta'})}\n"
     (work.folder / "series/unordered.py").write_text(script)
     before = snapshot(work.folder)
-    assert "unordered on wheel is not repeatable" in work.accept(code=1).err
+    work.accept(code=1, says="unordered on wheel is not repeatable", program=HARNESS)
     assert snapshot(work.folder) == before

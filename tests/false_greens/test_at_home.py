@@ -104,6 +104,9 @@ def test_a_forgotten_requirement_files_one_record(project):
 
 def test_every_command_in_a_record_of_the_package_is_taken(project):
     work = project("f", builds=("wheel",))
+    releases = work.folder / "builds/engines.yaml"  # `bisect` would install every one
+    earlier = re.compile(r"^  0\.1\.(\d|1[0-4]): \w{64}\n", re.MULTILINE)
+    releases.write_text(earlier.sub("", releases.read_text()))
     work.edit(LOWER)
     work("run", code=1, says="A lower optimum")
     advice = re.findall(r"^fue-harness (.*)", filed(work)[0].read_text(), re.MULTILINE)

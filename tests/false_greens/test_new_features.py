@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from tests.support import cli, commit, series, without_slow_audit_builds
+from tests.support import cached_compiles, cli, commit, series, without_slow_audit_builds
 
 PYTEST = [sys.executable, "-m", "pytest"]
 KEYWORD = (
@@ -92,7 +92,7 @@ def test_untested_changes_stop_an_audit_unless_it_is_told_why(workspace, engine,
 
     def audit(name, *options, code):
         arguments = ("--engine", folder, "--out", tmp_path / name, *options)
-        done = cli("audit", *arguments, cwd=workspace, code=code)
+        done = cli("audit", *arguments, cwd=workspace, code=code, prelude=cached_compiles())
         verified = cli("verify", tmp_path / name, cwd=workspace, code=code)
         assert changes in done.out and changes in verified.out
         return verified.out

@@ -23,7 +23,7 @@ from harness.suite.sequences import able_to_follow, departures, fitted_alone
 from harness.values.checks import NAMED_CHECK_CODE, STATE
 from harness.values.fault import Difference
 from harness.values.finding import Case
-from harness.values.fit import OBSERVED
+from harness.values.fit import OBSERVED, Fit
 
 T = TypeVar("T")
 _MOST_TRIES, _BATCH = 400, 8  # to shrink one find
@@ -129,7 +129,7 @@ def _shrink_calls(find: SequenceFind) -> None:
     rule = find.shown.check.removeprefix(NAMED_CHECK_CODE)
 
     def show_it(cases: list[Case]) -> Iterator[bool]:
-        for fit in find.subject.fit([case.request() for case in cases]):
+        for fit in _as_they_are_read(find.subject, cases):
             returned = str(fit.outputs.get(OBSERVED + FINDINGS, "{}"))
             found = msgspec.json.decode(returned, type=dict[str, Reproduction])
             find.example = found.get(rule, find.example)
@@ -143,6 +143,13 @@ def _shrink_calls(find: SequenceFind) -> None:
         if statements[-1:] != (find.example.statement,):
             statements += (find.example.statement,)
         _shortest(statements, still)
+
+
+def _as_they_are_read(subject: Subject, cases: Sequence[Case]) -> Iterator[Fit]:
+    """One case for each core at a time, since the first that shows the fault ends the reading."""
+    jobs = subject.pace.jobs
+    for first in range(0, len(cases), jobs):
+        yield from subject.fit([case.request() for case in cases[first : first + jobs]])
 
 
 def _shrink_fits(find: SequenceFind) -> None:
