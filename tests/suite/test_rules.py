@@ -436,18 +436,46 @@ def by_its_bytes(baseline, case):
     return case.sha256 == baseline.input.file_sha256
 
 
-@pytest.mark.parametrize(
-    ("broken", "place", "name", "old_fault"),
-    [
-        ("rule 4", verdict, "obstacle", excused_by_a_fix),
-        ("rule 5", verdict, "has_gone", gone_if_nothing_reports_it),
-        ("rule 7", control, "control_for", its_own_control),
-        ("rule 8", changes, "examples", lambda quantity: []),
-        ("rule 9", wording, "next_step", always_accept),
-        ("rule 10", Baseline, "is_of", by_its_bytes),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_it_finds_an_old_fault_that_is_put_back(adopted, broken, place, name, old_fault):
-    with patch.object(place, name, old_fault), pytest.raises(AssertionError, match=broken):
-        explore(adopted, 300, seed=1 if broken == "rule 7" else None)  # a seed that finds it soon
+# For each rule, a fault that the harness once had, and the shortest steps that show it.
+OLD_FAULTS = {
+    "rule 4": (
+        (verdict, "obstacle", excused_by_a_fix),
+        [
+            ("fix_and_plant_in_one_commit", ("rounded_pi", EVERY_CASE), ("lower", 0)),
+            ("plant", ("fit.criteria", EVERY_CASE)),
+        ],
+    ),
+    "rule 5": (
+        (verdict, "has_gone", gone_if_nothing_reports_it),
+        [("plant", ("unsupported", 0)), ("close_a_record", -1)],
+    ),
+    "rule 7": (
+        (control, "control_for", its_own_control),
+        [("plant", ("subtle", EVERY_CASE)), ("move_to_another_machine",)],
+    ),
+    "rule 8": (
+        (changes, "examples", lambda quantity: []),
+        [("plant", ("reworded", 0)), ("accept_cases", None)],
+    ),
+    "rule 9": (
+        (wording, "next_step", always_accept),
+        [("plant", ("unsupported", 0)), ("follow_the_advice",)],
+    ),
+    "rule 10": ((Baseline, "is_of", by_its_bytes), [("write_comments", 0)]),
+}
+
+
+def take_steps(adopted, steps):
+    maintainer = Maintainer(adopted)
+    with maintainer.folder:
+        for name, *arguments in steps:
+            getattr(maintainer, name)(*arguments)
+            maintainer.the_rules_hold()
+
+
+@pytest.mark.parametrize("broken", OLD_FAULTS)
+def test_it_notices_an_old_fault_that_is_put_back(adopted, broken):
+    old_fault, steps = OLD_FAULTS[broken]
+    take_steps(adopted, steps)
+    with patch.object(*old_fault), pytest.raises(AssertionError, match=broken):
+        take_steps(adopted, steps)
