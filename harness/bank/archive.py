@@ -31,7 +31,7 @@ class Archive:
         """Only GitHub may be out of reach: a mirror was asked for by name."""
         offline = isinstance(error, UnreachableError) and not self._mirror
         weight: Weight = "offline" if offline else "blocking"
-        return Gap("runs were not compared", error.cause, _ADVICE, weight)
+        return Gap("run(s) were not compared", error.cause, _ADVICE, weight)
 
     def files(self, listed: Listed) -> dict[str, bytes]:
         """The input and the report, verified, by their paths in a mirror."""

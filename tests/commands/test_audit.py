@@ -137,7 +137,7 @@ def test_a_missing_archive_and_a_changed_reference_fail(cores, tmp_path):
     harness = partial(cli, cwd=cores, code=3, prelude=CACHED)
     shutil.copy(ROOT / "reference_runs/preserved.yaml", cores / "reference_runs")
     done = harness("audit", "--out", "b", FUE_HARNESS_ARCHIVE=tmp_path / "none")
-    assert "28 runs were not compared" in done.out
+    assert "28 run(s) were not compared" in done.out
     harness("verify", "b")
     archive = copy_archive(tmp_path / "archive")
     replace_in(next(archive.glob(f"*/{RIPC}")), "-100.92", "-100.93")

@@ -115,7 +115,7 @@ def test_the_report_shows_what_needs_attention_and_how_to_rerun_it(engine, works
 
 def test_without_the_preserved_runs_it_says_so(no_github):
     last = cli("run", "--no-file", "-b", "x87", **no_github).out.splitlines()[-1]
-    assert last.startswith("INCOMPLETE: 28 runs were not compared")
+    assert last.startswith("INCOMPLETE: 28 run(s) were not compared")
     assert "FUE_HARNESS_ARCHIVE" in last
     cli(
         "run",
@@ -124,7 +124,7 @@ def test_without_the_preserved_runs_it_says_so(no_github):
         "x87",
         "--strict",
         code=3,
-        says="28 runs were not compared",
+        says="28 run(s) were not compared",
         **no_github,
     )
     cli(
@@ -134,7 +134,7 @@ def test_without_the_preserved_runs_it_says_so(no_github):
         "x87",
         CI="true",
         code=3,
-        says="28 runs were not compared",
+        says="28 run(s) were not compared",
         **no_github,
     )
     cli(
