@@ -16,6 +16,7 @@ from harness.report.console import TerminalProgress, say, table
 from harness.subjects.factory import SubjectFactory
 from harness.suite.measure import judge_alone
 from harness.suite.session import Session
+from harness.values.checks import NAMED_CHECK_CODE
 from harness.values.fault import Difference
 
 TARGET = 23
@@ -43,7 +44,9 @@ def replay(session: Session, bugs: Sequence[UpstreamBug]) -> list[list[object]]:
         except EvidenceError as error:
             return ["not run", bug.had, bug.case, error.cause]
         before = [found for found in on_had if bug.shows_as(found.fault, model)]
-        after = [found for found in on_clean if found.aspect == aspect]
+        # A script's named checks are each about a matter of their own.
+        unnamed = [found for found in on_clean if not found.check.startswith(NAMED_CHECK_CODE)]
+        after = [found for found in unnamed if found.aspect == aspect]
         verdict = "still objects" if after else "found" if before else "missed"
         check = next((f"{d.check} {d.mark}" for d in (*after, *before)), "nothing objects")
         return [verdict, f"{bug.had}, not {clean}", "/".join(bug.case.split("/")[-2:]), check]

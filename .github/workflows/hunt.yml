@@ -79,3 +79,13 @@ jobs:
         with:
           python-version: "3.11"
       - run: ./tox -e fixes -- --shard "$SHARD"
+
+  replay:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: ./tox -e replay

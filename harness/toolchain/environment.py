@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -66,6 +67,8 @@ def install(name: str, wheel: bytes, folder: Path) -> None:
     from installer.exceptions import InstallerError
     from installer.sources import WheelFile
 
+    # Some wheels of numpy hold stray bytecode. It is left out, which is nothing for a user to mend.
+    warnings.filterwarnings("ignore", "Skip installing .*__pycache__", RuntimeWarning)
     places = {scheme: str(folder / scheme) for scheme in ("scripts", "headers", "data")}
     places |= dict.fromkeys(("purelib", "platlib"), str(folder))
     try:

@@ -5,13 +5,14 @@ The threads run in a process of their own, since a failure can end it in many wa
 
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import fue
 from _samples import noise
 
-_ROUNDS = 15  # on a busy machine, a few may pass by luck
+_OVERLAPS = 15  # a few may pass by luck
+_MOST_LONG_FITS = 200  # an engine's lock may never let the other thread in
 
 
 def observe():
@@ -35,16 +36,26 @@ def loglik(data):
 
 
 def fit_in_two_threads():
-    """One long fit spans many short ones, so that they overlap even on a single core."""
     long, short = noise(4000), noise(50)
-    alone = {"long": {loglik(long)}, "short": {loglik(short)}}
-    together = {"long": set(), "short": set()}
-    for _ in range(_ROUNDS):
-        other = threading.Thread(target=lambda: together["long"].add(loglik(long)))
-        other.start()
-        while other.is_alive():
-            together["short"].add(loglik(short))
-        assert together == alone
+    long_alone, short_alone = loglik(long), loglik(short)
+    short_results = []
+
+    def fit_the_long_series():
+        """On a busy machine the threads often take turns, so only a real overlap counts."""
+        overlaps = 0
+        for _ in range(_MOST_LONG_FITS):
+            before = len(short_results)
+            assert loglik(long) == long_alone
+            overlaps += len(short_results) > before
+            if overlaps == _OVERLAPS:
+                return
+
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(fit_the_long_series)
+        while not other.done():
+            short_results.append(loglik(short))
+        other.result()
+    assert all(result == short_alone for result in short_results)
 
 
 if __name__ == "__main__":
