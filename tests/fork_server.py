@@ -60,7 +60,7 @@ def serve():
 
 
 def read_what_ships():
-    """The harness remembers each of these by its content, so no command needs to parse it again."""
+    """The harness parses each of these once in a process, so no fork needs to parse it again."""
     from harness.bank.workspace import SHIPPED, Workspace
     from harness.bugs.store import Store
 

@@ -41,12 +41,13 @@ def syntax_of(code: bytes) -> Syntax:
 
 
 def _read(code: bytes) -> Syntax:
-    syntax = Syntax(frozenset(), code)
-    with contextlib.suppress(SyntaxError, ValueError, RecursionError):  # running it reports that
+    file_names: frozenset[str] = frozenset()
+    try:
         tree = ast.parse(code)
-        syntax = Syntax(frozenset(_file_names(tree)), code)
-        syntax = syntax._replace(meaning=ascii(_dumped(tree, {})).encode())
-    return syntax
+        file_names = frozenset(_file_names(tree))
+        return Syntax(file_names, ascii(_dumped(tree, {})).encode())
+    except (SyntaxError, ValueError, RecursionError):  # running it reports that
+        return Syntax(file_names, code)
 
 
 def _file_names(tree: ast.Module) -> Iterator[str]:

@@ -184,5 +184,5 @@ def test_a_script_that_does_not_repeat_is_refused(project):
     script = "def observe():\n    return {'names': list({'ar', 'ma', 'mu', 'omega', 'delta'})}\n"
     (work.folder / "series/unordered.py").write_text(script)
     before = snapshot(work.folder)
-    work.accept(code=1, says="unordered on wheel is not repeatable", program=HARNESS)
+    assert "unordered on wheel is not repeatable" in work.accept(code=1, program=HARNESS).err
     assert snapshot(work.folder) == before
